@@ -1,0 +1,57 @@
+import { isUtf8 } from 'node:buffer';
+
+/** A header as it travels. The value holds one character per byte (Latin-1), so any byte can be sent and recorded. */
+export type Header = [name: string, value: string];
+
+const OPENING = '=?base64?';
+const CLOSING = '?=';
+
+/** Every value sent under a name, without the outer whitespace that HTTP discards. */
+export function headerValues(headers: readonly Header[] | undefined, name: string): string[] {
+  const wanted = name.toLowerCase();
+  return (headers ?? [])
+    .filter(([candidate]) => candidate.toLowerCase() === wanted)
+    .map(([, value]) => value.replace(/^[ \t]+|[ \t]+$/g, ''));
+}
+
+export function headerValue(headers: readonly Header[] | undefined, name: string): string | undefined {
+  return headerValues(headers, name)[0];
+}
+
+export function mediaType(headers: readonly Header[] | undefined): string | undefined {
+  return headerValue(headers, 'content-type')?.split(';')[0]?.trim().toLowerCase();
+}
+
+export function hasMarkers(value: string): boolean {
+  return value.startsWith(OPENING) && value.endsWith(CLOSING) && value.length >= OPENING.length + CLOSING.length;
+}
+
+export function markerForm(text: string): string {
+  return `${OPENING}${Buffer.from(text).toString('base64')}${CLOSING}`;
+}
+
+/** The form in which a client must mirror a value into `Mcp-Name` or `Mcp-Param-*`. */
+export function encodeHeaderValue(text: string): string {
+  const plain = /^[!-~]([ -~]*[!-~])?$/.test(text) && !(text.startsWith(OPENING) && text.endsWith(CLOSING));
+  return plain ? text : markerForm(text);
+}
+
+export interface DecodedValue {
+  /** What a lenient reader would take the value for. */
+  text: string;
+  encoded: boolean;
+  flaw?: 'raw-bytes' | 'bad-base64' | 'unpadded' | 'bad-utf8';
+}
+
+export function decodeHeaderValue(value: string): DecodedValue {
+  if (/[^\t -~]/.test(value)) return { text: value, encoded: false, flaw: 'raw-bytes' };
+  if (!hasMarkers(value)) return { text: value, encoded: false };
+  const payload = value.slice(OPENING.length, -CLOSING.length);
+  const bytes = Buffer.from(payload, 'base64');
+  const decoded = { text: bytes.toString(), encoded: true };
+  if (!/^[A-Za-z0-9+/]*={0,2}$/.test(payload)) return { ...decoded, flaw: 'bad-base64' };
+  if (payload.length % 4 !== 0) {
+    return { ...decoded, flaw: payload.length % 4 === 1 || payload.endsWith('=') ? 'bad-base64' : 'unpadded' };
+  }
+  return isUtf8(bytes) ? decoded : { ...decoded, flaw: 'bad-utf8' };
+}
