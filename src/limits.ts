@@ -1,6 +1,8 @@
 /** Bounds on what a target may make us hold or do. Each can be changed under `limits` in the config. */
 export interface Limits {
   responseBytes: number;
+  /** All replies of one run together. */
+  runBytes: number;
   streamEvents: number;
   pages: number;
   nesting: number;
@@ -15,6 +17,7 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Limits = {
   responseBytes: 32 * 2 ** 20,
+  runBytes: 96 * 2 ** 20,
   streamEvents: 10_000,
   pages: 1_000,
   nesting: 200,

@@ -62,6 +62,8 @@ export interface Exchange extends Trip {
   expect?: Expectation;
   /** The well-formed exchange that must have been served for this negative one to count. */
   twin?: number;
+  /** The legacy GET exchanges that resumed this one's stream after the server closed it. */
+  resumed?: number[];
   /** What the origin behind an intermediary received and answered for this exchange, in order. */
   origin?: Trip[];
   /** Which link of a chain it was recorded on, when not the one between us and the target. */
@@ -141,6 +143,8 @@ export interface Finding {
   fix?: string;
   /** How often the same fault occurred in this case, when more than once. */
   count?: number;
+  /** The recorded transcript lists this finding, so it is no failure. */
+  anticipated?: true;
 }
 
 export interface CaseResult {

@@ -1,0 +1,154 @@
+import type { Exchange } from '../evidence/types.ts';
+import type { StreamEvent, Trip, WireResponse } from '../transport/types.ts';
+import { MetaKey, MODERN_REVISION } from './constants.ts';
+import { headerValue } from './headers.ts';
+import { dig, isObject, type Json, type JsonObject, parseJson } from './json.ts';
+
+/** One body, SSE event or stdout line that came back. */
+export interface Frame {
+  text: string;
+  /** Undefined when the text is not JSON. */
+  value: Json | undefined;
+  at: number;
+}
+
+export type Sent = 'request' | 'notification' | 'response' | 'batch' | 'invalid' | 'not-json' | 'no-message';
+
+/** A trip with its JSON read. It holds no judgement. */
+export interface Reading {
+  sent: Sent;
+  /** What was sent, when it was a JSON object. */
+  request: JsonObject;
+  method?: string;
+  id?: Json;
+  params: JsonObject;
+  meta: JsonObject;
+  status?: number;
+  frames: Frame[];
+  /** Every JSON object that came back, in order, with batches unpacked. */
+  messages: JsonObject[];
+  /** The response with the request's id, or else the first response. */
+  reply?: JsonObject;
+  result?: JsonObject;
+  error?: JsonObject;
+  code?: Json;
+}
+
+export interface View extends Reading {
+  exchange: Exchange;
+  revision: string;
+  modern: boolean;
+  http: boolean;
+  /** The reply is an SSE stream. */
+  sse: boolean;
+}
+
+export function isResponse(message: Json | undefined): boolean {
+  if (!isObject(message)) return false;
+  return 'result' in message || 'error' in message || ('id' in message && !('method' in message));
+}
+
+// A body of many megabytes is read while replaying and again while judging.
+const parsed = new WeakMap<StreamEvent | WireResponse, { text: string; value: Json | undefined }>();
+
+function frame(holder: StreamEvent | WireResponse, text: string, at: number): Frame {
+  let known = parsed.get(holder);
+  if (known?.text !== text) {
+    known = { text, value: parseJson(text) };
+    parsed.set(holder, known);
+  }
+  return { ...known, at };
+}
+
+export function readEvent(event: StreamEvent): Frame {
+  return frame(event, event.data, event.at);
+}
+
+function framesOf({ response, endedAt }: Trip): Frame[] {
+  if (!response) return [];
+  if (!response.events) return response.body.trim() ? [frame(response, response.body, endedAt)] : [];
+  // SSE events under another name are not addressed to an MCP client, unless they hold a JSON-RPC message anyway.
+  return response.events
+    .filter(({ data, event }) => data.trim() && (!event || event === 'message' || data.includes('"jsonrpc"')))
+    .map(readEvent);
+}
+
+function classify(trip: Trip, body: Json | undefined): Sent {
+  if (trip.request.method !== 'POST') return 'no-message';
+  if (body === undefined) return 'not-json';
+  if (Array.isArray(body)) return 'batch';
+  if (!isObject(body) || body.jsonrpc !== '2.0') return 'invalid';
+  if (typeof body.method !== 'string') return 'result' in body || 'error' in body ? 'response' : 'invalid';
+  if (body.params !== undefined && !isObject(body.params)) return 'invalid';
+  if (!('id' in body)) return 'notification';
+  return typeof body.id === 'string' || Number.isInteger(body.id) ? 'request' : 'invalid';
+}
+
+const objectOrEmpty = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
+
+/** `continuations` are the trips that resumed its stream. */
+export function readTrip(trip: Trip, continuations: Trip[] = []): Reading {
+  const body = parseJson(trip.request.body);
+  const request = objectOrEmpty(body);
+  const params = objectOrEmpty(request.params);
+  const frames = framesOf(trip);
+  const messages = [...frames, ...continuations.flatMap(framesOf)].flatMap(({ value }) => value ?? []).filter(isObject);
+  const responses = messages.filter(isResponse);
+  const reply = responses.find(({ id }) => id === request.id) ?? responses[0];
+  const error = isObject(reply?.error) ? reply.error : undefined;
+  return {
+    sent: classify(trip, body),
+    request,
+    method: typeof request.method === 'string' ? request.method : undefined,
+    id: request.id,
+    params,
+    meta: objectOrEmpty(params._meta),
+    status: trip.response?.status,
+    frames,
+    messages,
+    reply,
+    result: isObject(reply?.result) ? reply.result : undefined,
+    error,
+    code: error?.code,
+  };
+}
+
+/** `recorded` holds the exchanges of the same recording, by id. */
+export function viewOf(exchange: Exchange, recorded: readonly Exchange[] = []): View {
+  const modern = exchange.era === 'modern';
+  const http = exchange.transport !== 'stdio';
+  return {
+    ...readTrip(
+      exchange,
+      exchange.resumed?.flatMap((id) => recorded[id] ?? []),
+    ),
+    exchange,
+    revision: modern ? MODERN_REVISION : (exchange.revision ?? '2025-11-25'),
+    modern,
+    http,
+    sse: http && exchange.response?.events !== undefined,
+  };
+}
+
+export function notificationsOf(reading: Reading, method?: string): JsonObject[] {
+  return reading.messages.filter(
+    (message) => !isResponse(message) && !('id' in message) && (method === undefined || message.method === method),
+  );
+}
+
+/** Whether the request itself declared a client capability. */
+export function declares(reading: Reading, ...path: string[]): boolean {
+  return isObject(dig(reading.meta, MetaKey.capabilities, ...path));
+}
+
+/** The result, if it is a finished one: not a task and not a request for input. */
+export function completeResult({ result }: Reading): JsonObject | undefined {
+  return typeof result?.resultType !== 'string' || result.resultType === 'complete' ? result : undefined;
+}
+
+/** The server asked us to come back later, which says nothing about conformance. */
+export function isThrottled({ response }: Trip): boolean {
+  return (
+    response?.status === 429 || (response?.status === 503 && headerValue(response.headers, 'retry-after') !== undefined)
+  );
+}

@@ -1,0 +1,166 @@
+import type { CaseRecord, Finding, Job, Judgement, Recording, Severity } from '../evidence/types.ts';
+import { type Json, nestsDeeperThan } from '../protocol/json.ts';
+import { type View, viewOf } from '../protocol/view.ts';
+import { appliesTo, type Check, type Detail, type Reporter, type Rule, type RuleSet } from './define.ts';
+import { judgeExpectation, whyUnjudgeable } from './expectation.ts';
+import { loadRuleSets } from './jobs.ts';
+import { mayPassForLegacy } from './request-faults.ts';
+import { Scene } from './scene.ts';
+import { isSelected } from './selection.ts';
+import { conclude } from './verdict.ts';
+
+/** What the rules found, before it is summed up. */
+export interface Examination {
+  findings: Finding[];
+  /** The rules exercised, by case. */
+  exercised: Map<string, Set<string>>;
+  /** Why a case could not be judged to its end. */
+  stalls: Map<string, string>;
+  derived: Record<string, Json>;
+}
+
+/** Beyond this many findings of one rule in one case, further ones are only counted. */
+const FINDINGS_PER_RULE = 25;
+const EXCERPT_LENGTH = 300;
+
+function excerpt(value: Json | undefined, limits: Recording['settings']['limits']): string {
+  if (value === undefined) return 'nothing';
+  const text = nestsDeeperThan(value, limits.nesting) ? 'a deeply nested value' : JSON.stringify(value);
+  return text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH).toWellFormed()}…` : text;
+}
+
+function severityOf(rule: Rule, lowered: Detail['severity'], scene: Scene, view: View | undefined): Severity {
+  const candidates = [rule.severity, lowered, rule.soften?.(scene, view)];
+  const severity = (['info', 'warning'] as const).find((level) => candidates.includes(level)) ?? rule.severity;
+  return severity === 'warning' && rule.hardened && scene.hardened ? 'policy' : severity;
+}
+
+class Ledger implements Reporter {
+  readonly #groups = new Map<string, Map<string, Finding>>();
+  readonly #broken = new Map<View, Set<string>>();
+
+  constructor(
+    readonly rules: ReadonlyMap<string, Rule>,
+    readonly scene: Scene,
+    readonly examination: Examination,
+  ) {}
+
+  on(subject: View | string): Check {
+    const [view, caseName] = typeof subject === 'string' ? [undefined, subject] : [subject, subject.exchange.case];
+    const { exercised } = this.examination;
+    const seen = exercised.get(caseName) ?? new Set();
+    exercised.set(caseName, seen);
+    return (id, holds, detail) => {
+      const rule = this.rules.get(id);
+      if (!rule) throw new Error(`unknown rule ${id}`);
+      if (holds && seen.has(id)) return holds;
+      const inForce = rule.level !== 'POLICY' || rule.always || this.scene.hardened;
+      if (!inForce || (view && !appliesTo(rule, view)) || !isSelected(this.scene.recording.settings, caseName, id))
+        return holds;
+      seen.add(id);
+      if (!holds) this.#add(rule, caseName, view, typeof detail === 'function' ? detail() : detail);
+      return holds;
+    };
+  }
+
+  stall(caseName: string, reason: string): void {
+    if (!this.examination.stalls.has(caseName)) this.examination.stalls.set(caseName, reason);
+  }
+
+  derive(name: string, table: Json): void {
+    this.examination.derived[name] ??= table;
+  }
+
+  brokenBy(view: View): ReadonlySet<string> {
+    return this.#broken.get(view) ?? new Set();
+  }
+
+  #add(rule: Rule, caseName: string, view: View | undefined, given: string | Detail): void {
+    const detail = typeof given === 'string' ? { message: given } : given;
+    const { severity: lowered, actual, ...rest } = detail;
+    const severity = severityOf(rule, lowered, this.scene, view);
+    if (view) this.#broken.set(view, new Set(this.#broken.get(view)).add(rule.id));
+
+    const groupKey = `${rule.id} ${severity} ${caseName}`;
+    const group = this.#groups.get(groupKey) ?? new Map<string, Finding>();
+    this.#groups.set(groupKey, group);
+    const key = JSON.stringify([rest.message, rest.subject, rest.boundary, rest.path?.replace(/\[\d+\]/g, '[]')]);
+    const same = group.get(key) ?? (group.size >= FINDINGS_PER_RULE ? group.values().next().value : undefined);
+    if (same) {
+      same.count = (same.count ?? 1) + 1;
+      return;
+    }
+    const finding: Finding = { rule: rule.id, severity, case: caseName, exchange: view?.exchange.id, ...rest };
+    if ('actual' in detail) {
+      finding.actual =
+        typeof actual === 'string' && !rest.path && actual.length <= EXCERPT_LENGTH
+          ? actual
+          : excerpt(actual, this.scene.recording.settings.limits);
+    }
+    group.set(key, finding);
+    this.examination.findings.push(finding);
+  }
+}
+
+function examineScene(
+  recording: Recording,
+  cases: CaseRecord[],
+  all: View[],
+  sets: RuleSet[],
+  rules: Map<string, Rule>,
+  examination: Examination,
+): void {
+  const stalls: [View, string][] = [];
+  const views = all.filter((view) => {
+    if (view.exchange.link || view.exchange.unjudged || view.exchange.response?.clipped) return false;
+    const reason = whyUnjudgeable(view, recording.settings.limits);
+    if (reason) stalls.push([view, reason]);
+    return !reason;
+  });
+  const wantsPolicy = cases.some(({ mustFind }) =>
+    mustFind?.some((id) => rules.get(id)?.level === 'POLICY' && !rules.get(id)?.always),
+  );
+  const scene = new Scene(recording, cases, all, views, recording.settings.profile === 'hardened' || wantsPolicy);
+  const ledger = new Ledger(rules, scene, examination);
+  for (const [{ exchange }, reason] of stalls) ledger.stall(exchange.case, reason);
+
+  for (const view of views) {
+    if (mayPassForLegacy(view, scene)) continue;
+    const check = ledger.on(view);
+    for (const set of sets) set.exchange?.(view, check, scene);
+  }
+  for (const set of sets) set.scene?.(scene, ledger);
+  const byId = new Map(all.map((view) => [view.exchange.id, view]));
+  for (const view of views) judgeExpectation(view, byId.get(view.exchange.twin ?? -1), ledger.brokenBy(view), ledger);
+}
+
+export interface Judge {
+  rules: ReadonlyMap<string, Rule>;
+  examine(recording: Recording): Examination;
+  conclude(recording: Recording, examination: Examination): Judgement;
+}
+
+export async function loadJudge(job: Job): Promise<Judge> {
+  const { sets, verdict } = await loadRuleSets(job);
+  const rules = new Map(sets.flatMap((set) => set.rules).map((rule) => [rule.id, rule]));
+  return {
+    rules,
+    examine(recording) {
+      const examination: Examination = { findings: [], exercised: new Map(), stalls: new Map(), derived: {} };
+      const all = recording.exchanges.map((exchange) => viewOf(exchange, recording.exchanges));
+      // Each recorded transcript may come from another server, so nothing learnt from one applies to the next.
+      const scenes = job === 'check' ? recording.cases.map((record) => [record]) : [recording.cases];
+      const byCase = new Map<string, View[]>(recording.cases.map(({ name }) => [name, []]));
+      for (const view of all) byCase.get(view.exchange.case)?.push(view);
+      for (const cases of scenes) {
+        const views = job === 'check' ? cases.flatMap(({ name }) => byCase.get(name) ?? []) : all;
+        examineScene(recording, cases, views, sets, rules, examination);
+      }
+      return examination;
+    },
+    conclude(recording, examination) {
+      const judgement = conclude(recording, examination);
+      return { ...judgement, ...verdict?.(recording, judgement) };
+    },
+  };
+}

@@ -1,0 +1,110 @@
+import { LOG_LEVELS, MetaKey } from '../../protocol/constants.ts';
+import { dig } from '../../protocol/json.ts';
+import { notificationsOf, type View } from '../../protocol/view.ts';
+import { defineRules, must, type RuleSet, should } from '../define.ts';
+import type { Scene } from '../scene.ts';
+import { reveals, suppliedSecrets } from './secrets.ts';
+
+const LOGGING = 'server/utilities/logging';
+const PER_REQUEST = `${LOGGING}#per-request-log-level`;
+
+const rules = defineRules(
+  { era: 'modern' },
+  {
+    'log.capability-declared': must(
+      `${LOGGING}#capabilities`,
+      'A server that logs advertises logging.',
+      'Add "logging": {} to the capabilities.',
+      { era: 'both' },
+    ),
+    'log.opt-in': must(
+      PER_REQUEST,
+      'Logs are sent only to a request that set a logLevel.',
+      'Check the logLevel of each request before logging to it.',
+    ),
+    'log.own-stream': must(
+      PER_REQUEST,
+      'Logs travel only with the request that asked for them.',
+      'Never send logs on a subscription.',
+    ),
+    'log.threshold': should(
+      PER_REQUEST,
+      'Logs respect the requested level and precede the response.',
+      'Filter by the logLevel of the request.',
+    ),
+    'log.shape': must(
+      'schema#loggingmessagenotificationparams',
+      'A log has a known level and data.',
+      'Use a syslog level name such as "warning", and put the text in data.',
+      { era: 'both' },
+    ),
+    'log.invalid-level': should(`${LOGGING}#error-handling`, 'An unknown logLevel gets -32602.', 'Validate logLevel.'),
+    'log.no-secrets': must(
+      `${LOGGING}#security`,
+      'Logs hold no credentials.',
+      'Keep headers and secrets out of log notifications.',
+      { era: 'both', needs: 'credentials, or secrets' },
+    ),
+  },
+);
+
+/** How long after its response a log line on stdio may still be that request's. */
+const STDIO_LAG_MS = 1_000;
+
+function mayBelongToAnother({ exchange: own, http }: View, scene: Scene): boolean {
+  return (
+    !http &&
+    scene.all.some(
+      ({ exchange, meta }) =>
+        meta[MetaKey.logLevel] !== undefined &&
+        exchange.connection === own.connection &&
+        exchange.sentAt <= own.endedAt &&
+        exchange.endedAt + STDIO_LAG_MS >= own.sentAt,
+    )
+  );
+}
+
+export const log: RuleSet = {
+  rules,
+  exchange(view, check, scene) {
+    const requested = view.meta[MetaKey.logLevel];
+    for (const entry of notificationsOf(view, 'notifications/message')) {
+      if (scene.capabilities)
+        check(
+          'log.capability-declared',
+          scene.advertises('logging') === true,
+          'the server logs without advertising logging',
+        );
+      const secrets = suppliedSecrets(view, scene);
+      if (secrets.length > 0)
+        check('log.no-secrets', !reveals(entry, secrets), {
+          message: 'a log notification holds a secret that we supplied',
+          path: 'params.data',
+        });
+
+      const onSubscription =
+        dig(entry, 'params', '_meta', MetaKey.subscriptionId) !== undefined ||
+        (view.http && view.method === 'subscriptions/listen');
+      if (!check('log.own-stream', !onSubscription, 'a log notification was sent on a subscription')) continue;
+      check(
+        'log.opt-in',
+        requested !== undefined || mayBelongToAnother(view, scene),
+        'the server logged to a request without a logLevel',
+      );
+      const level = dig(entry, 'params', 'level');
+      if (!LOG_LEVELS.includes(requested as string) || !LOG_LEVELS.includes(level as string)) continue;
+      const severeEnough = LOG_LEVELS.indexOf(level as string) >= LOG_LEVELS.indexOf(requested as string);
+      check('log.threshold', severeEnough, {
+        message: 'a log is below the requested level',
+        path: 'params.level',
+        expected: `${requested} or above`,
+        actual: level,
+      });
+      check(
+        'log.threshold',
+        !view.reply || view.messages.indexOf(entry) < view.messages.indexOf(view.reply),
+        'a log came after the response',
+      );
+    }
+  },
+};
