@@ -1,0 +1,28 @@
+import type { EraPolicy, Settings } from '../evidence/types.ts';
+import type { Header } from '../protocol/headers.ts';
+import type { Target } from '../transport/types.ts';
+import type { Facts } from './facts.ts';
+
+export const DEFAULT_TIMEOUT_MS = 15_000;
+export const DEFAULT_CONCURRENCY = 8;
+
+/** Everything a live run needs, with flags and config already merged. */
+export interface RunOptions {
+  target: Target;
+  /** Sent with every HTTP request. */
+  headers: Header[];
+  timeoutMs: number;
+  startTimeoutMs: number;
+  era: EraPolicy;
+  settings: Settings;
+  facts: Facts;
+  /** The user's own case files and folders. */
+  cases: string[];
+  /** Replays only the user's cases, and what is needed to establish the era and learn what the target offers. */
+  onlyOwnCases?: boolean;
+  concurrency: number;
+  subject?: string;
+  /** Ends the run early; the recording is then marked incomplete. */
+  signal?: AbortSignal;
+  onProgress?: (progress: { cases: number; exchanges: number; current: string }) => void;
+}
