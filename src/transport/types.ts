@@ -103,8 +103,8 @@ export interface TlsOptions {
 
 export type Target =
   | { kind: 'http'; url: string; start?: string; tls?: TlsOptions }
-  /** `module` is a path to load; `handler` is what such a module would export. */
-  | { kind: 'in-process'; module?: string; handler?: unknown }
+  /** `module` is a path to load; `handler` is what such a module would export. `path` defaults to /mcp. */
+  | { kind: 'in-process'; module?: string; handler?: unknown; path?: string }
   | { kind: 'stdio'; command: string[] };
 
 /** Milliseconds since this process started, to a tenth: the one clock of every recording. */

@@ -1,0 +1,135 @@
+import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from 'node:child_process';
+import { LogTail } from './log-tail.ts';
+
+const WINDOWS = process.platform === 'win32';
+const TERM_GRACE_MS = 1_000;
+/** How long output is still read after an exit, when a grandchild keeps the pipes open. */
+const DRAIN_MS = 200;
+
+export interface Exit {
+  /** False if the command could not be spawned. */
+  started: boolean;
+  code: number | null;
+  /** Completes "the process …". */
+  description: string;
+}
+
+export interface ChildOptions {
+  /** Receives stderr. Several children may share one. */
+  log?: LogTail;
+  /** Without it, stdout goes to the log too. */
+  onStdout?: (chunk: Buffer) => void;
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface Child {
+  readonly log: LogTail;
+  /** Resolves once the process has ended and its output has been read. Never rejects. */
+  readonly exited: Promise<Exit>;
+  write(text: string): void;
+  endInput(): void;
+  exitsWithin(ms: number): Promise<boolean>;
+  /** Ends the process and its descendants: SIGTERM, then SIGKILL. */
+  stop(): Promise<void>;
+}
+
+const groups = new Set<number>();
+process.on('exit', () => {
+  for (const pid of groups) signalGroup(pid, 'SIGKILL');
+});
+
+/** Runs a shell line, or a program with its arguments, in a process group that does not outlive this process. */
+export function startChild(command: string | readonly string[], options: ChildOptions = {}): Child {
+  const log = options.log ?? new LogTail();
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    child = spawnGroup(command, options.env);
+  } catch (error) {
+    return neverStarted(log, error as Error);
+  }
+  const { pid, stdin, stdout, stderr } = child;
+  if (pid === undefined) {
+    const failure = new Promise<Error>((resolve) => child.on('error', resolve));
+    return neverStarted(log, failure);
+  }
+  groups.add(pid);
+
+  // A child that stops reading is reported by its exit or its silence, not by a broken pipe.
+  stdin.on('error', () => {});
+  stderr.setEncoding('utf8').on('data', (text: string) => log.write(text));
+  if (options.onStdout) stdout.on('data', options.onStdout);
+  else stdout.setEncoding('utf8').on('data', (text: string) => log.write(text));
+
+  const pipesClosed = new Promise((resolve) => child.once('close', resolve));
+  const ended = new Promise<Exit>((resolve) => {
+    child.once('exit', (code, signal) => {
+      resolve({ started: true, code, description: signal ? `was ended by ${signal}` : `exited with code ${code}` });
+    });
+  });
+  const exited = ended.then(async (exit) => {
+    await settlesWithin(pipesClosed, DRAIN_MS);
+    return exit;
+  });
+
+  let stopping: Promise<void> | undefined;
+  const stop = async (): Promise<void> => {
+    signalGroup(pid, 'SIGTERM');
+    await settlesWithin(pipesClosed, TERM_GRACE_MS);
+    signalGroup(pid, 'SIGKILL');
+    groups.delete(pid);
+    await settlesWithin(exited, TERM_GRACE_MS);
+    for (const pipe of [stdin, stdout, stderr]) pipe.destroy();
+  };
+
+  return {
+    log,
+    exited,
+    write: (text) => void stdin.write(text),
+    endInput: () => void stdin.end(),
+    exitsWithin: (ms) => settlesWithin(ended, ms),
+    stop: () => (stopping ??= stop()),
+  };
+}
+
+function spawnGroup(command: string | readonly string[], env?: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams {
+  const options = { env, detached: !WINDOWS, windowsHide: true };
+  if (typeof command === 'string') return spawn(command, { ...options, shell: true });
+  const [program = '', ...args] = command;
+  // Launchers such as npx are batch files on Windows, and only the shell runs those.
+  if (WINDOWS && !/\.exe$/i.test(program)) return spawnGroup(command.map(quoteForCmd).join(' '), env);
+  return spawn(program, args, options);
+}
+
+function quoteForCmd(word: string): string {
+  return /^[\w./\\:@-]+$/.test(word) ? word : `"${word.replaceAll('"', '""')}"`;
+}
+
+function neverStarted(log: LogTail, failure: Error | Promise<Error>): Child {
+  const exited = Promise.resolve(failure).then((error: NodeJS.ErrnoException): Exit => {
+    const causes: Record<string, string> = { ENOENT: 'was not found', EACCES: 'is not executable' };
+    const cause = causes[error.code ?? ''];
+    const description = `could not be started: ${cause ? `${error.path} ${cause}` : error.message}`;
+    return { started: false, code: null, description };
+  });
+  return { log, exited, write() {}, endInput() {}, exitsWithin: async () => true, stop: async () => {} };
+}
+
+function signalGroup(pid: number, signal: NodeJS.Signals): void {
+  try {
+    if (WINDOWS) spawnSync('taskkill', ['/pid', String(pid), '/T', '/F'], { windowsHide: true });
+    else process.kill(-pid, signal);
+  } catch {
+    // The group is already gone.
+  }
+}
+
+function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    // Timers run before I/O, so after a busy spell let what has already happened be seen first.
+    const timer = setTimeout(() => setImmediate(resolve, false), ms);
+    void promise.then(() => {
+      clearTimeout(timer);
+      resolve(true);
+    });
+  });
+}

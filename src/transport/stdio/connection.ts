@@ -1,0 +1,103 @@
+import type { Limits } from '../../limits.ts';
+import { type Child, type Exit, startChild } from '../child.ts';
+import { INTERRUPTED, type Outcome, tooManyBytes } from '../ending.ts';
+import type { LogTail } from '../log-tail.ts';
+import type { Call, Connection, SendOptions, WireRequest } from '../types.ts';
+import { StdioCall } from './call.ts';
+import { LineSplitter } from './lines.ts';
+import { Router } from './router.ts';
+
+/** One child process, started by the first `send`. */
+export class StdioConnection implements Connection {
+  readonly #command: string[];
+  readonly #limits: Limits;
+  readonly #log: LogTail;
+  readonly #router = new Router<StdioCall>();
+  readonly #lines: LineSplitter;
+  #child: Child | undefined;
+  /** How calls end from now on, once the child is gone or going. */
+  #gone: Outcome | undefined;
+  #closing: Promise<boolean> | undefined;
+
+  constructor(command: string[], limits: Limits, log: LogTail) {
+    this.#command = command;
+    this.#limits = limits;
+    this.#log = log;
+    this.#lines = new LineSplitter(
+      limits.responseBytes,
+      (line) => this.#receive(line, true),
+      () => this.#finishOpen(tooManyBytes(limits)),
+    );
+  }
+
+  send(request: WireRequest, options: SendOptions): Call {
+    const call = new StdioCall(request, options, this.#limits, () => this.#timedOut(options.timeoutMs));
+    if (this.#gone) {
+      call.finish(this.#gone);
+      return call;
+    }
+    this.#router.add(call, request.body);
+    this.#child ??= this.#start();
+    this.#child.write(`${request.body}\n`);
+    return call;
+  }
+
+  close(graceMs = 0): Promise<boolean> {
+    this.#closing ??= this.#close(graceMs);
+    return this.#closing;
+  }
+
+  /** Ends the calls and the child without waiting for either. */
+  async interrupt(): Promise<void> {
+    this.#gone = INTERRUPTED;
+    this.#finishOpen(INTERRUPTED);
+    this.#child?.endInput();
+    await this.#child?.stop();
+  }
+
+  async #close(graceMs: number): Promise<boolean> {
+    this.#gone ??= { end: 'cancelled' };
+    const child = this.#child;
+    if (!child) return true;
+    child.endInput();
+    const byItself = await child.exitsWithin(graceMs);
+    await child.stop();
+    this.#finishOpen(this.#gone);
+    return byItself;
+  }
+
+  #start(): Child {
+    const child = startChild(this.#command, { log: this.#log, onStdout: (chunk) => this.#lines.push(chunk) });
+    void child.exited.then((exit) => {
+      this.#exited(exit);
+      return child.stop();
+    });
+    return child;
+  }
+
+  #exited({ started, description }: Exit): void {
+    // What we cut short ourselves says nothing about the target.
+    const rest = this.#lines.unfinished;
+    if (rest.length > 0 && !this.#gone) this.#receive(rest, false);
+    this.#gone ??= { end: started ? 'reset' : 'unreachable', endDetail: `the process ${description}` };
+    this.#finishOpen(this.#gone);
+  }
+
+  #receive(line: Buffer, terminated: boolean): void {
+    const text = line.toString();
+    const data = text.endsWith('\r') ? text.slice(0, -1) : text;
+    const { call, answers } = this.#router.route(data);
+    call?.record(line, data);
+    if (answers && terminated) call?.finish({ end: 'complete' });
+  }
+
+  #timedOut(timeoutMs: number): Outcome {
+    const { length } = this.#lines.unfinished;
+    const hint = length > 0 ? `; ${length} bytes on stdout are not ended by a newline` : '';
+    return { end: 'timeout', endDetail: `no response within ${timeoutMs} ms${hint}` };
+  }
+
+  #finishOpen(outcome: Outcome): void {
+    for (const call of this.#router.openCalls()) call.finish(outcome);
+  }
+}
