@@ -1,0 +1,175 @@
+import { spawnSync } from 'node:child_process';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import express from 'express';
+import { expect, test } from 'vitest';
+import { TargetError, UsageError } from '../../src/errors.ts';
+import { MetaKey, MODERN_REVISION } from '../../src/protocol/constants.ts';
+import { ask, eventually, folder, open, PATIENT, post, rpc, texts } from './support.js';
+
+const handle = (handler, more) => open({ kind: 'in-process', handler, ...more });
+const load = (module, options) => open({ kind: 'in-process', module }, options);
+const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+const echo = async (request) => new Response(`${new URL(request.url).pathname} ${await request.text()}`);
+const listener = (request, response) => {
+  response.write(`${request.url} `);
+  request.pipe(response);
+};
+class App {
+  #echo = echo;
+  fetch(request) {
+    return this.#echo(request);
+  }
+}
+const expressApp = express().post('/mcp', express.text({ type: () => true }), (request, response) => {
+  request.setTimeout(1000);
+  if (request.ip === '127.0.0.1') response.send(`${request.path} ${request.body}`);
+  else response.sendStatus(403);
+});
+
+test.each([
+  ['a fetch handler', echo],
+  ['a fetch handler with two parameters', (request, _env) => echo(request)],
+  ['one that answers anything', (request, _env) => echo(request).catch(() => new Response('', { status: 500 }))],
+  ['an object with fetch', new App()],
+  ['a listener', listener],
+  ['a wrapped listener', (...args) => listener(...args)],
+  ['an Express app', expressApp],
+  ['an http.Server', createServer(listener)],
+])('serves %s', async (_name, handler) => {
+  const connection = (await handle(handler)).connect();
+  for (const body of ['one', 'two']) {
+    expect(await connection.send(post(body), PATIENT).done).toMatchObject({ response: { body: `/mcp ${body}` } });
+  }
+});
+
+test('a fetch handler sees the URL and joined duplicates, and may set several cookies', async () => {
+  const cookies = [
+    ['set-cookie', 'a=1'],
+    ['set-cookie', 'b=2'],
+  ];
+  const handler = (request) => new Response(`${request.url} ${request.headers.get('x')}`, { headers: cookies });
+  const { response } = await ask(
+    await handle(handler),
+    post('', [
+      ['X', 'a'],
+      ['x', 'b'],
+    ]),
+  );
+  expect(response.body).toBe('http://localhost/mcp a, b');
+  expect(response.headers.filter(([name]) => name === 'set-cookie')).toEqual(cookies);
+  expect((await ask(await handle(echo, { path: '/rpc' }))).response.body).toBe('/rpc {}');
+});
+
+test('a disconnect aborts the request and cancels the stream', async () => {
+  const seen = [];
+  const transport = await handle((request) => {
+    request.signal.addEventListener('abort', () => seen.push('abort'));
+    return new Response(new ReadableStream({ cancel: () => void seen.push('cancel') }));
+  });
+  const call = transport.connect().send(post(), { ...PATIENT, onHead: () => call.stop('cancelled') });
+  await eventually(() => expect(seen.toSorted()).toEqual(['abort', 'cancel']));
+});
+
+const streaming = (pull) => () =>
+  new Response(new ReadableStream({ pull }), { headers: { 'content-type': 'text/event-stream' } });
+
+test('a stream that never pauses does not hold up the timeout', async () => {
+  const transport = await handle(streaming((controller) => controller.enqueue(Buffer.from(':\n'))));
+  expect((await ask(transport, post(), { timeoutMs: 50 })).end).toBe('timeout');
+});
+
+test('a stream that fails is a reset that keeps its events', async () => {
+  let fail;
+  const transport = await handle(
+    streaming((controller) => {
+      if (!fail) controller.enqueue(Buffer.from('data: a\n\n'));
+      fail = () => controller.error(new Error('broke'));
+    }),
+  );
+  const trip = await ask(transport, post(), { ...PATIENT, onEvent: () => fail() });
+  expect([trip.end, texts(trip)]).toEqual(['reset', ['a']]);
+  expect(transport.log()).toContain('broke');
+});
+
+test.each([
+  ['a fetch handler that throws', () => Promise.reject(new Error('broke')), 'broke'],
+  ['a listener that throws', (_request, _response) => Promise.reject(new Error('broke')), 'broke'],
+  ['no Response', () => 'text', 'did not return a Response'],
+])('%s gives a 500 and a log line', async (_name, handler, logged) => {
+  const transport = await handle(handler);
+  expect((await ask(transport)).response.status).toBe(500);
+  expect(transport.log()).toContain(logged);
+});
+
+const HANDLER = "() => new Response('loaded')";
+const ESM = `export default ${HANDLER};`;
+const exportsField = { '.': { types: './a.d.ts', browser: './b.js', import: './lib/a.mjs' } };
+
+test.each([
+  ['an ES module', 'a.mjs', { 'a.mjs': ESM }],
+  ['CommonJS', 'a.cjs', { 'a.cjs': `module.exports = ${HANDLER};` }],
+  ['compiled CommonJS', 'a.cjs', { 'a.cjs': `exports.__esModule = true; exports.default = ${HANDLER};` }],
+  ['TypeScript', 'a.ts', { 'a.ts': "export { default } from './b.js';", 'b.ts': `enum A { B }\n${ESM}` }],
+  ['exports', '', { 'package.json': JSON.stringify({ main: 'no.js', exports: exportsField }), 'lib/a.mjs': ESM }],
+  ['main, after a BOM', '', { 'package.json': '\uFEFF{"main":"lib/a"}', 'lib/a.js': `module.exports = ${HANDLER};` }],
+  ['an index file', '', { 'index.ts': ESM }],
+])('loads %s', async (_name, path, files) => {
+  expect((await ask(await load(join(folder(files), path)))).response.body).toBe('loaded');
+});
+
+test.each([
+  ['missing', {}, UsageError, /missing does not exist/],
+  ['', {}, UsageError, /has no index file/],
+  ['', { 'package.json': '{' }, UsageError, /package.json cannot be read/],
+  ['', { 'package.json': '{"main":"dist/a.js"}' }, UsageError, /names dist\/a.js .* built/],
+  ['', { 'index.mjs': 'export default {};' }, UsageError, /default export of .* must be a fetch handler/],
+  ['', { 'index.mjs': 'console.log("step 1"); throw new Error("no key");' }, TargetError, /no key.*\nstep 1/],
+  ['', { 'index.mjs': 'process.exit(0);' }, TargetError, /called process.exit\(0\)/],
+])('refuses "%s" in %j', async (path, files, kind, message) => {
+  const error = await load(join(folder(files), path)).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(kind);
+  expect(error.message).toMatch(message);
+});
+
+test('gives up on a module that never finishes loading', async () => {
+  const module = folder({ 'index.mjs': 'await new Promise(() => {});' });
+  await expect(load(module, { startTimeoutMs: 50 })).rejects.toThrow(/still loading after 50 ms/);
+});
+
+test("a module's console output and uncaught errors go to the log while it is open", () => {
+  const module = folder({
+    'index.mjs': `export default async () => {
+      console.log('chatter');
+      Promise.reject(new Error('rejected'));
+      await new Promise((resolve) => setTimeout(() => { resolve(); throw new Error('thrown'); }));
+      return new Response('ok');
+    };`,
+  });
+  const script = `
+    import { createJiti } from 'jiti';
+    const jiti = createJiti(${JSON.stringify(inRepository('src/limits.ts'))}, { fsCache: false });
+    const { openTransport } = await jiti.import('./transport/open.ts');
+    const options = { limits: (await jiti.import('./limits.ts')).DEFAULT_LIMITS, startTimeoutMs: 60_000 };
+    const transport = await openTransport({ kind: 'in-process', module: ${JSON.stringify(module)} }, options);
+    const trip = await transport.connect().send(${JSON.stringify(post())}, { timeoutMs: 60_000 }).done;
+    await transport.close();
+    console.log(JSON.stringify([trip.response.body, process.listenerCount('uncaughtException'), transport.log()]));`;
+  const run = spawnSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' });
+  expect([run.status, run.stderr]).toEqual([0, '']);
+  expect(JSON.parse(run.stdout)).toEqual(['ok', 0, expect.stringMatching(/chatter.*rejected.*thrown/s)]);
+});
+
+test('serves the SDK example from its folder', async () => {
+  const _meta = { [MetaKey.version]: MODERN_REVISION, [MetaKey.capabilities]: {} };
+  const request = post(rpc('server/discover', 1, { _meta }).body, [
+    ['Content-Type', 'application/json'],
+    ['Accept', 'application/json, text/event-stream'],
+    ['MCP-Protocol-Version', MODERN_REVISION],
+    ['Mcp-Method', 'server/discover'],
+  ]);
+  const { response } = await ask(await load(inRepository('examples/sdk-server')), request);
+  expect(JSON.parse(response.body).result.supportedVersions).toContain(MODERN_REVISION);
+});
