@@ -6,7 +6,7 @@ export interface Departure {
   path: string;
   expected: string;
   actual: Json | undefined;
-  /** The specification's prose tolerates what its schema rules out. */
+  /** The specification's prose and its schema disagree, and one of them allows this. */
   tolerated?: true;
 }
 
@@ -88,6 +88,13 @@ export function under(rule: string, shape: Shape): Shape {
 /** For members that older revisions do not define, and so cannot get wrong. */
 export function since(revision: string, shape: Shape, before?: Shape): Shape {
   return (value, walk) => (walk.revision >= revision ? shape : before)?.(value, walk);
+}
+
+/** For members that later revisions no longer define. */
+export function until(revision: string, shape: Shape): Shape {
+  return (value, walk) => {
+    if (walk.revision <= revision) shape(value, walk);
+  };
 }
 
 export type Members = Record<string, Shape>;

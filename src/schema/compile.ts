@@ -32,7 +32,7 @@ const OPTIONS: Options = {
 
 /** Removes what ajv would act on although the dialect gives it no meaning. */
 function withoutAjvExtensions(schema: Json, dialect: Dialect): AnySchema {
-  const copy = JSON.parse(JSON.stringify(schema)) as Json;
+  const copy = structuredClone(schema);
   const { places } = treeOf(copy);
   for (const node of places.map((place) => place.schema).filter(isObject)) {
     for (const keyword of ['$schema', '$async', 'id', 'nullable']) delete node[keyword];
@@ -64,6 +64,8 @@ export function compilerFor(dialect: Dialect): Compiler {
   const compile: Compiler = (schema) => {
     // One instance per schema: ids cannot clash, and an interrupted compilation leaves nothing behind.
     const ajv = new Validator({ ...OPTIONS, ignoreKeywordsWithRef: dialect === 'draft-07' });
+    // Tracking what was evaluated makes ajv throw on some schemas, so it is on only where it is needed.
+    ajv.opts.unevaluated &&= JSON.stringify(schema).includes('"unevaluated');
     for (const keyword of [...inert, 'multipleOf']) ajv.removeKeyword(keyword);
     ajv.addKeyword({
       keyword: 'multipleOf',

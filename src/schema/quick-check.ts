@@ -104,6 +104,7 @@ function keywordHolds(tree: Tree, schema: JsonObject, keyword: string, value: Js
     case 'const':
       return identity(operand) === identity(value);
     case 'enum':
+      if (typeof value !== 'object') return arrayOf(operand).includes(value);
       return arrayOf(operand).map(identity).includes(identity(value));
     case '$ref': {
       const target = tree.targets.get(schema);

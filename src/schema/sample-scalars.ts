@@ -111,6 +111,10 @@ export function* stringGuesses(schemas: JsonObject[]): Generator<string> {
   yield sized('');
   const patterns = schemas.map(({ pattern }) => pattern).filter((pattern) => typeof pattern === 'string');
   if (patterns.length > 0) yield* [sized('').toUpperCase(), ...new Set(FORMATS.values()), sized('A1!')];
-  for (const pattern of patterns) yield* spellings(pattern, least);
+  const spelled = patterns.map((pattern) => spellings(pattern, least));
+  yield* spelled.flat();
+  // Several patterns usually ask for a beginning and an ending.
+  const pieces = spelled.map(([first]) => first);
+  if (pieces.length > 1) yield* [pieces.join(''), pieces.toReversed().join('')];
   for (let variant = 2; variant < VARIANTS; variant++) yield sized(String(variant));
 }

@@ -101,7 +101,7 @@ class TreeBuilder implements Tree {
 
   #register(place: Place): void {
     const { $id, $ref, $anchor, $dynamicAnchor } = place.schema as Record<string, Json>;
-    this.#bySchema.set(place.schema, place);
+    if (!place.foreign || !this.#bySchema.has(place.schema)) this.#bySchema.set(place.schema, place);
     if (typeof $ref === 'string') this.#referring.push(place);
     if (typeof $id === 'string') {
       const { uri = place.base, fragment } = locate($id, place.base);
@@ -125,7 +125,8 @@ class TreeBuilder implements Tree {
     if (target === undefined || !isSchema(target)) return 'dangling';
     const known = this.#bySchema.get(target);
     if (known && !known.foreign) return known;
-    const place: Place = { schema: target, parent: resource, steps, base: resource.base, ...known, foreign: false };
+    const parent = known?.parent ?? resource;
+    const place: Place = { schema: target, parent, steps: known?.steps ?? steps, base: parent.base, foreign: false };
     this.#add(place);
     return place;
   }

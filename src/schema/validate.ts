@@ -21,9 +21,12 @@ function prepare(schema: Json): Prepared {
   const text = JSON.stringify(schema);
   let entry = prepared.get(text);
   if (!entry) {
-    const uses = (...keys: string[]) => keys.every((key) => text.includes(`"${key}":`));
-    const beyondAjv = uses('__proto__') || uses('$dynamicRef') || uses('unevaluatedItems', 'contains');
-    entry = { tree: treeOf(schema), validity: checkSchema(schema), beyondAjv };
+    const uses = (...keys: string[]) => keys.some((key) => text.includes(`"${key}":`));
+    const beyondAjv =
+      uses('__proto__', '$dynamicRef') ||
+      (uses('unevaluatedProperties') && uses('if')) ||
+      (uses('unevaluatedItems') && uses('if', 'anyOf', 'oneOf', 'contains', 'dependentSchemas'));
+    entry = { tree: treeOf(structuredClone(schema)), validity: checkSchema(schema), beyondAjv };
     if (prepared.size >= KEPT_SCHEMAS) prepared.clear();
     prepared.set(text, entry);
   }

@@ -113,10 +113,16 @@ export const displayed: Members = {
   icons: since('2025-11-25', under('content.icon-shape', array(icon))),
 };
 
-export const implementation = object({ name: string, version: string }, { ...displayed, websiteUrl: string });
+export const implementation = object(
+  { name: string, version: string },
+  { ...displayed, description: since('2025-11-25', string), websiteUrl: since('2025-11-25', string) },
+);
+
+/** Results and notifications had `_meta` before its keys had rules. */
+export const messageMeta = since('2025-06-18', meta, anyObject);
 
 export const resultMeta = all(
-  meta,
+  messageMeta,
   since(MODERN_REVISION, (value, walk) => {
     if (isObject(value))
       object({}, { [MetaKey.serverInfo]: under('result.server-info-shape', implementation) })(value, walk);
@@ -125,7 +131,7 @@ export const resultMeta = all(
 
 export const annotations = under(
   'content.annotations-shape',
-  object({}, { audience: array(role), priority: fraction, lastModified: string }),
+  object({}, { audience: array(role), priority: fraction, lastModified: since('2025-06-18', string) }),
 );
 const annotated: Members = { annotations, _meta: meta };
 

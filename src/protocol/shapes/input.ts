@@ -41,10 +41,21 @@ const choices = depending((items) =>
   items.anyOf === undefined ? object({ type: oneOf('string'), enum: array(string) }) : object({ anyOf: titledOptions }),
 );
 
+/** The schema takes a field with malformed options for free text, so they are only warned about. */
+function singleChoice(member: string, options: Shape): Shape {
+  return (value, walk) => {
+    const before = walk.departures.length;
+    object({ [member]: options })(value, walk);
+    const malformed = walk.departures.slice(before);
+    for (const departure of malformed) departure.tolerated = true;
+    (malformed.length > 0 ? plainText : field({}, { default: string }))(value, walk);
+  };
+}
+
 export const formField = tagged('type', {
   string: depending((value) => {
-    if (value.enum !== undefined) return field({ enum: array(string) }, { default: string });
-    return value.oneOf === undefined ? plainText : field({ oneOf: titledOptions }, { default: string });
+    if (value.enum !== undefined) return singleChoice('enum', array(string));
+    return value.oneOf === undefined ? plainText : singleChoice('oneOf', titledOptions);
   }),
   number: numeric,
   integer: numeric,

@@ -14,7 +14,7 @@ import {
   string,
   under,
 } from '../shape.ts';
-import { meta, uri } from './common.ts';
+import { messageMeta, uri } from './common.ts';
 import { taskNotification } from './tasks.ts';
 
 const filter = object(
@@ -44,7 +44,7 @@ const paramsByMethod = new Map<unknown, Shape>(
 );
 
 const anyParams = under('rpc.notification-no-id', optional(object({})));
-const paramsMeta = under('rpc.notification-no-id', ifObject(object({}, { _meta: meta })));
+const paramsMeta = under('rpc.notification-no-id', ifObject(object({}, { _meta: messageMeta })));
 
 /** The shape of a server notification's `params`. */
 export function notificationParams(method: unknown): Shape {

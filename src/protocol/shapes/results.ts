@@ -20,6 +20,7 @@ import {
   string,
   text,
   under,
+  until,
 } from '../shape.ts';
 import {
   annotations,
@@ -69,6 +70,12 @@ function page(rule: string, member: string, item: Shape): Shape {
   return result(rule, { [member]: array(item), ...cacheHints('cache.hints-lists') }, { nextCursor: cursor });
 }
 
+/** The built-in tasks of 2025-11-25, which an extension replaced. */
+function builtInTasks(shape: Shape): Shape {
+  return since('2025-11-25', until('2025-11-25', shape));
+}
+
+const taskRequests = object({}, { tools: object({}, { call: anyObject }) });
 const changing = object({}, { listChanged: boolean });
 export const serverCapabilities = under(
   'capability.server-shape',
@@ -81,6 +88,7 @@ export const serverCapabilities = under(
       logging: anyObject,
       completions: anyObject,
       experimental: settings,
+      tasks: builtInTasks(object({}, { list: anyObject, cancel: anyObject, requests: taskRequests })),
       extensions: since(
         MODERN_REVISION,
         record((key) =>
@@ -97,7 +105,15 @@ export const serverCapabilities = under(
   ),
 );
 
-const objectSchema = object({ type: oneOf('object') }, { $schema: string });
+// The legacy schemas want an object for each property, while their prose asks only for valid JSON Schema.
+// Whatever else is wrong inside a schema is left to the rules on its validity.
+const legacyProperty: Shape = (value, walk) => {
+  if (typeof value === 'boolean') depart(walk, 'an object', value, true);
+};
+const objectSchema = object(
+  { type: oneOf('object') },
+  { $schema: since('2025-11-25', string), properties: until('2025-11-25', ifObject(record(() => legacyProperty))) },
+);
 const hints = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'].map((hint) => [hint, boolean]);
 
 export const tool = object(
@@ -109,6 +125,7 @@ export const tool = object(
       since(MODERN_REVISION, object({}, { $schema: string }), since('2025-06-18', objectSchema)),
     ),
     annotations: under('tools.annotations-shape', object({}, { title: string, ...Object.fromEntries(hints) })),
+    execution: builtInTasks(object({}, { taskSupport: oneOf('forbidden', 'optional', 'required') })),
     _meta: meta,
   },
 );
@@ -118,7 +135,10 @@ const template = object(
   { ...displayed, mimeType: string, annotations, _meta: meta },
 );
 
-const promptArgument = object({ name: string }, { title: string, description: string, required: boolean });
+const promptArgument = object(
+  { name: string },
+  { title: since('2025-06-18', string), description: string, required: boolean },
+);
 const prompt = object({ name: string }, { ...displayed, arguments: array(promptArgument), _meta: meta });
 
 const embeddedMimeType: Shape = (value, walk) =>
