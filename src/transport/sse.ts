@@ -1,6 +1,9 @@
 import { createParser } from 'eventsource-parser';
 import { now, type StreamEvent } from './types.ts';
 
+/** Comments and unknown fields. The parser builds an Error for each unknown one, which a flood makes slow. */
+const IGNORED_LINES = /(?<=\n)(?!(?:data|event|id|retry)[:\n])[^\n]+\n/g;
+
 /** Returns the function that takes the stream's text, split anywhere. */
 export function readSse(onEvent: (event: StreamEvent) => void): (text: string) => void {
   let retry: number | undefined;
@@ -27,6 +30,6 @@ export function readSse(onEvent: (event: StreamEvent) => void): (text: string) =
     const blankLines = previous === '\r' || previous === '\n' ? /(?<=^|\n)\n+/g : /(?<=\n)\n+/g;
     previous = text.slice(-1);
     // It also drops blocks without data, so each block gets one empty data line, taken off again above.
-    parser.feed(lines.replace(blankLines, 'data:\n\n'));
+    parser.feed(lines.replace(blankLines, 'data:\n\n').replace(IGNORED_LINES, ''));
   };
 }
