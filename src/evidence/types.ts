@@ -166,17 +166,53 @@ export interface Judgement {
   derived: Record<string, Json>;
 }
 
-/** A finding that the stored, redacted exchanges do not yield (`lost`), or yield wrongly (`spurious`). */
+/**
+ * A finding that the stored, redacted exchanges do not yield (`lost`) or yield wrongly (`spurious`),
+ * or a case to which they give another `outcome` for some other reason; its rule is `*`.
+ */
 export interface RedactionEffect {
-  effect: 'lost' | 'spurious';
+  effect: 'lost' | 'spurious' | 'outcome';
   rule: string;
   case: string;
+}
+
+/** A known finding. A member that is left out matches any value. */
+export interface BaselineEntry {
+  rule: string;
+  case?: string;
+  subject?: string;
+  path?: string;
+  boundary?: string;
+  reason?: string;
+  /** The last day, in UTC, on which the entry excuses anything. */
+  expires?: string;
+}
+
+/** What a baseline did to the exit code. It never changes the verdict. */
+export interface BaselineEffect {
+  digest: string;
+  /** `finding` is a position in `findings`. */
+  excused: { finding: number; reason?: string; expires?: string }[];
+  /** Entries whose finding no longer occurs. */
+  stale: BaselineEntry[];
+  /** Entries whose finding still occurs after their last day. */
+  expired: BaselineEntry[];
+  /** Why the run would have no verdict even without its failures. */
+  unfinished?: string;
+}
+
+/** A job's own words for readers, at `derived.summary`. The headline stands in place of the verdict. */
+export interface Summary {
+  headline?: string;
+  lines?: string[];
+  tables?: { title: string; columns: string[]; rows: string[][] }[];
 }
 
 export interface Evidence extends Recording, Judgement {
   format: typeof EVIDENCE_FORMAT;
   tool: { name: string; version: string; rules: string };
   redactionEffects: RedactionEffect[];
+  baseline?: BaselineEffect;
   /** `sha256:` and the hex SHA-256 of the RFC 8785 form of the document without `digest` and `signatures`. */
   digest: string;
   signatures?: JsonObject[];

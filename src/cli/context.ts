@@ -1,0 +1,58 @@
+import type { KeyObject } from 'node:crypto';
+import { join } from 'node:path';
+import { runOptionsOf, settingsOf, targetOf } from '../config/resolve.ts';
+import { UsageError } from '../errors.ts';
+import type { BaselineFile } from '../evidence/baseline-file.ts';
+import { assertWritable } from '../evidence/files.ts';
+import type { Settings } from '../evidence/types.ts';
+import type { RunOptions } from '../replay/options.ts';
+import { type Chosen, chooseFrom } from './choose.ts';
+import { interruption } from './exit.ts';
+import type { Flags } from './flags.ts';
+import { showProgress } from './output.ts';
+
+export const EVIDENCE_FILE = 'evidence.json';
+
+/** What a judging command knows before it sends anything. */
+export interface Context extends Chosen {
+  flags: Flags;
+  settings: Settings;
+  signal: AbortSignal;
+  out: string;
+  baseline?: BaselineFile & { file: string };
+  signKey?: KeyObject;
+}
+
+async function baselineOf(file: string | undefined, update = false): Promise<Context['baseline']> {
+  if (file === undefined) {
+    if (update) throw new UsageError('--update-baseline needs --baseline <file>');
+    return undefined;
+  }
+  if (update) assertWritable(file);
+  return { file, ...(await import('../evidence/baseline-file.ts')).readBaseline(file, update) };
+}
+
+/** Reads and checks everything that `finish` will need, so that a mistake is found before anything is sent. */
+export async function prepare(flags: Flags, target: string[] = []): Promise<Context> {
+  const chosen = await chooseFrom(flags, target);
+  const { choices } = chosen;
+  const out =
+    choices.out ?? join('reports', `${new Date().toISOString().slice(0, 19).replaceAll(':', '')}-${process.pid}`);
+  assertWritable(join(out, EVIDENCE_FILE));
+  return {
+    ...chosen,
+    flags,
+    settings: settingsOf(choices),
+    out,
+    baseline: await baselineOf(choices.baseline, flags.updateBaseline),
+    signKey:
+      flags.signKey === undefined ? undefined : (await import('../evidence/sign.ts')).readKey(flags.signKey, 'private'),
+    signal: interruption(),
+  };
+}
+
+/** The options of a live run against the chosen target. */
+export function runOptions({ choices, config, headers }: Chosen): RunOptions {
+  const options = runOptionsOf(targetOf(choices), choices, config.facts, headers);
+  return { ...options, signal: interruption(), onProgress: showProgress };
+}

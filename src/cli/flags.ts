@@ -1,0 +1,105 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { LONGEST_WAIT_MS } from '../config/resolve.ts';
+import type { Choices } from '../config/types.ts';
+import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../replay/options.ts';
+import { FORMATS } from '../report/formats.ts';
+import type { TlsOptions } from '../transport/types.ts';
+
+/** What commander yields for the flags below. */
+export interface Flags extends Omit<Choices, 'stdio' | 'headers' | 'tls'>, TlsOptions {
+  config?: string;
+  header?: string[];
+  stdio?: boolean;
+  verbose?: boolean;
+  signKey?: string;
+  updateBaseline?: boolean;
+  updatePins?: boolean;
+}
+
+export function addExamples(command: Command, ...examples: string[]): Command {
+  const lines = examples.map((example) => `  mcp-conform ${example}`);
+  return command.addHelpText('after', `\n${lines.length > 1 ? 'Examples' : 'Example'}:\n${lines.join('\n')}`);
+}
+
+export function wholeNumber(lowest: number, highest = LONGEST_WAIT_MS): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= lowest && Number(text) <= highest) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${lowest} to ${highest}.`);
+  };
+}
+
+export const portNumber = wholeNumber(0, 65_535);
+
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
+function commaList(text: string, earlier: string[] = []): string[] {
+  const items = text.split(/[\s,]+/).filter(Boolean);
+  if (items.length === 0) throw new InvalidArgumentError('It is empty.');
+  return [...earlier, ...items];
+}
+
+const choice = (flags: string, description: string, ...values: string[]) =>
+  new Option(flags, description).choices(values);
+
+export function formatOption(): Option {
+  return new Option('--format <list>', `reports to write: ${FORMATS.join(', ')}`).argParser(
+    (text, earlier?: string[]) => {
+      const formats = commaList(text.toLowerCase(), earlier);
+      if (formats.every((format) => FORMATS.some((known) => known === format))) return formats;
+      throw new InvalidArgumentError(`Use any of: ${FORMATS.join(', ')}.`);
+    },
+  );
+}
+
+/** For every command that writes evidence. */
+export function addJudgingFlags(command: Command): Command {
+  return command
+    .optionsGroup('Judging:')
+    .addOption(choice('--profile <name>', 'hardened adds house rules to the specification', 'spec', 'hardened'))
+    .option('--only <names>', 'judge only these cases or rules; * stands for any text', commaList)
+    .option('--skip <names>', 'leave out these cases or rules', commaList)
+    .addOption(choice('--fail-on <severity>', 'the lowest severity that fails', 'error', 'warning'))
+    .option('--baseline <file>', 'known findings, which do not fail the job')
+    .option('--update-baseline', "write this run's failures to the baseline")
+    .option('--config <file>', 'the config (default: mcp-conform.yaml)')
+    .optionsGroup('Output:')
+    .option('--out <dir>', 'where evidence.json goes (default: a new folder under reports/)')
+    .addOption(formatOption())
+    .option('--subject <build>', 'the build that the target stands for, such as a commit')
+    .option('--sign-key <file>', 'sign the evidence with this Ed25519 private key')
+    .option('--verbose', 'show every case and finding')
+    .optionsGroup('Options:');
+}
+
+/** For every command that sends requests to a URL. */
+export function addConnectionFlags(command: Command): Command {
+  return command
+    .optionsGroup('Connection:')
+    .option('-H, --header <header>', '"Name: value", sent with every request; repeatable', repeated)
+    .option('--timeout <ms>', `time for each exchange (default: ${DEFAULT_TIMEOUT_MS})`, wholeNumber(1))
+    .addOption(choice('--era <policy>', 'fallback also accepts a legacy server', 'strict', 'fallback', 'legacy'))
+    .option('--start <command>', 'start the target with this shell command, and stop it afterwards')
+    .option('--start-timeout <ms>', 'time for the target to start', wholeNumber(1))
+    .option('--ca <file>', 'also trust this certificate authority (PEM)')
+    .option('--cert <file>', 'a client certificate (PEM)')
+    .option('--key <file>', 'its private key (PEM)')
+    .optionsGroup('Options:');
+}
+
+/** For every command that replays cases. */
+export function addReplayFlags(command: Command): Command {
+  return command
+    .optionsGroup('Cases:')
+    .option('--cases <path>', 'your own case file or folder; repeatable', repeated)
+    .option('--only-cases', 'replay your own cases without the built-in ones')
+    .addOption(choice('--calls <which>', 'which tools may be called (default: read-only)', 'read-only', 'none'))
+    .option('--concurrency <n>', `cases at once (default: ${DEFAULT_CONCURRENCY})`, wholeNumber(1))
+    .optionsGroup('Options:');
+}
+
+/** For a command that takes any kind of target. Pass the argument to `chooseFrom` or `prepare`. */
+export function addTargetArgument(command: Command): Command {
+  return command
+    .argument('[target...]', 'a URL, a module or package folder, or with --stdio a command')
+    .option('--stdio', 'run the command after -- and speak to it over stdio');
+}

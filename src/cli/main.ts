@@ -1,0 +1,58 @@
+import { Command, CommanderError } from 'commander';
+import { UsageError } from '../errors.ts';
+import { TOOL_VERSION } from '../version.ts';
+import { Exit, guardProcess, leave, setExitCode } from './exit.ts';
+import { describeFault, redactMessage } from './faults.ts';
+import { addExamples } from './flags.ts';
+import { complain } from './output.ts';
+
+type Load = () => Promise<{ define(command: Command): void }>;
+
+const COMMANDS: [name: string, summary: string, load: Load][] = [
+  ['run', 'Test a server: at a URL, in-process or over stdio', () => import('./run.ts')],
+  ['check', 'Judge recorded transcripts offline', () => import('./check.ts')],
+  ['verify', 'Check that evidence is intact and that its verdict follows from it', () => import('./verify.ts')],
+  ['report', 'Render stored evidence', () => import('./report.ts')],
+  ['diff', 'Show what changed between two evidence files', () => import('./diff.ts')],
+  ['init', 'Write a config from what a server offers', () => import('./init.ts')],
+  ['rules', 'List the rules, or explain one', () => import('./rules.ts')],
+  ['serve', 'Run the reference server or gateway', () => import('./serve.ts')],
+  ['proxy', 'Test a proxy between this command and its own origin', () => import('./proxy.ts')],
+  ['record', "Record a client's traffic with a server", () => import('./record.ts')],
+  ['client', 'Test a client against scripted servers', () => import('./client.ts')],
+  ['gateway', 'Test a gateway in front of scripted backends', () => import('./gateway.ts')],
+  ['health', 'Watch a deployed server for a while', () => import('./health.ts')],
+  ['attest', 'Check a rollback record', () => import('./attest.ts')],
+  ['gate', 'Decide from evidence whether to promote, hold or roll back', () => import('./gate.ts')],
+];
+
+async function programFor(args: string[]): Promise<Command> {
+  const program = new Command('mcp-conform')
+    .description('Proves on the wire whether an MCP server, proxy, gateway or client conforms.')
+    .version(TOOL_VERSION)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text) => complain(redactMessage(text)) })
+    .addHelpText('after', '\nExit codes: 0 passed, 1 failed, 2 bad flags or files, 3 no verdict.');
+  addExamples(program, 'run http://localhost:3000/mcp', 'run --help');
+  const wanted = args[0] === 'help' ? args[1] : args[0];
+  for (const [name, summary, load] of COMMANDS) {
+    const command = program.command(name).summary(summary).description(`${summary}.`);
+    if (name === wanted) (await load()).define(command);
+  }
+  return program;
+}
+
+export async function main(args: string[]): Promise<never> {
+  guardProcess(describeFault);
+  try {
+    await (await programFor(args)).parseAsync(args, { from: 'user' });
+  } catch (fault) {
+    if (fault instanceof CommanderError) setExitCode(fault.exitCode === 0 ? Exit.pass : Exit.usage);
+    else {
+      complain(describeFault(fault));
+      setExitCode(fault instanceof UsageError ? Exit.usage : Exit.inconclusive);
+    }
+  }
+  return leave();
+}

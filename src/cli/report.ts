@@ -1,0 +1,30 @@
+import { statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Command } from 'commander';
+import { assertWritable } from '../evidence/files.ts';
+import { verify } from '../evidence/verify.ts';
+import { terminalReport } from '../report/terminal/index.ts';
+import { loadJudge } from '../rules/judge.ts';
+import { writeReports } from './finish.ts';
+import { addExamples, type Flags, formatOption } from './flags.ts';
+import { colourLevel, complain, print } from './output.ts';
+import { refuse } from './verify.ts';
+
+export function define(command: Command): void {
+  command
+    .argument('<evidence>', 'an evidence.json, or its folder')
+    .addOption(formatOption())
+    .option('--out <dir>', 'where the reports go (default: beside the evidence)')
+    .option('--verbose', 'show every case and finding')
+    .action(async (path: string, { format, out, verbose }: Flags) => {
+      const { ok, evidence, problems, warning } = await verify(path);
+      if (!ok || !evidence) return refuse(path, problems);
+      if (warning) complain(`WARNING: ${warning}.`);
+      const { rules } = await loadJudge(evidence.job);
+      if (!format) return print(terminalReport(evidence, rules, { colour: colourLevel(), verbose }));
+      const folder = out ?? (statSync(path).isDirectory() ? path : dirname(path));
+      assertWritable(join(folder, 'report.html'));
+      await writeReports({ evidence, rules }, format, folder);
+    });
+  addExamples(command, 'report reports/ci/evidence.json --format html,sarif', 'report reports/ci --verbose');
+}

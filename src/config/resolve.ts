@@ -1,0 +1,80 @@
+import { normalize } from 'node:path';
+import { UsageError } from '../errors.ts';
+import { readGivenFile } from '../evidence/files.ts';
+import type { Secrets } from '../evidence/secrets.ts';
+import type { EraPolicy, Settings } from '../evidence/types.ts';
+import { DEFAULT_LIMITS } from '../limits.ts';
+import type { Header } from '../protocol/headers.ts';
+import { type Facts, secretsIn } from '../replay/facts.ts';
+import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS, type RunOptions } from '../replay/options.ts';
+import { anyMatches } from '../rules/selection.ts';
+import type { Target, TlsOptions } from '../transport/types.ts';
+import type { Choices } from './types.ts';
+
+/** Timers fire at once beyond this. */
+export const LONGEST_WAIT_MS = 2 ** 31 - 1;
+const DEFAULT_START_TIMEOUT_MS = 30_000;
+
+export function isUrl(target: string): boolean {
+  return /^[a-z][a-z\d+.-]+:\/\//i.test(target);
+}
+
+export function settingsOf(choices: Choices): Settings {
+  const { profile = 'spec', failOn = 'error', only = [], skip = [], calls = 'read-only', limits } = choices;
+  return { profile, failOn, only, skip, calls, limits: { ...DEFAULT_LIMITS, ...limits } };
+}
+
+export function secretsOf(choices: Choices, facts: Facts, headers: Header[]): Secrets {
+  const known = secretsIn(facts);
+  return {
+    values: [...known.values],
+    headers: [...headers, ...known.headers],
+    words: [choices.target ?? '', choices.start ?? '', ...(choices.stdio ?? [])],
+    paths: choices.redact ?? [],
+  };
+}
+
+function readTls({ ca, cert, key }: TlsOptions): TlsOptions {
+  const read = (file: string | undefined) => file && new TextDecoder().decode(readGivenFile(file));
+  return { ca: read(ca), cert: read(cert), key: read(key) };
+}
+
+export function targetOf({ target, start, stdio, tls }: Choices): Target {
+  if (target && isUrl(target)) {
+    if (!/^https?:$/.test(URL.parse(target)?.protocol ?? '')) {
+      throw new UsageError(`${target} is not a valid http:// or https:// URL`);
+    }
+    return { kind: 'http', url: target, start, tls: tls && readTls(tls) };
+  }
+  if (start) throw new UsageError('a start command needs the URL at which the server will listen');
+  if (stdio) return { kind: 'stdio', command: stdio };
+  if (!target)
+    throw new UsageError('no target: give a URL, a path or --stdio -- <command>, or set target in the config');
+  if (/^(localhost|[\w.-]+:\d+)(\/|$)/.test(target)) throw new UsageError(`a URL needs its scheme: http://${target}`);
+  return { kind: 'in-process', module: target };
+}
+
+/** An allowlist decides between strict and fallback. */
+export function eraOf({ era = 'strict', legacyAllowlist, target, stdio }: Choices): EraPolicy {
+  if (!legacyAllowlist || era === 'legacy') return era;
+  const tidy = (name: string) => (isUrl(name) ? name : normalize(name)).replace(/\/$/, '');
+  return anyMatches(legacyAllowlist.map(tidy), tidy(target ?? stdio?.join(' ') ?? '')) ? 'fallback' : 'strict';
+}
+
+export function runOptionsOf(target: Target, choices: Choices, facts: Facts, headers: Header[]): RunOptions {
+  const { cases = [], onlyCases } = choices;
+  if (onlyCases && cases.length === 0) throw new UsageError('--only-cases needs your own cases: give --cases');
+  return {
+    target,
+    headers,
+    timeoutMs: choices.timeout ?? DEFAULT_TIMEOUT_MS,
+    startTimeoutMs: choices.startTimeout ?? DEFAULT_START_TIMEOUT_MS,
+    era: eraOf(choices),
+    settings: settingsOf(choices),
+    facts,
+    cases,
+    onlyOwnCases: onlyCases,
+    concurrency: choices.concurrency ?? DEFAULT_CONCURRENCY,
+    subject: choices.subject,
+  };
+}

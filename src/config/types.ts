@@ -1,0 +1,50 @@
+import type { EraPolicy, Profile, Settings } from '../evidence/types.ts';
+import type { Limits } from '../limits.ts';
+import type { JsonObject } from '../protocol/json.ts';
+import type { Facts } from '../replay/facts.ts';
+import type { TlsOptions } from '../transport/types.ts';
+
+/** What flags, the config file and the library's options can all choose. See docs/config.md. */
+export interface Choices {
+  target?: string;
+  start?: string;
+  stdio?: string[];
+  headers?: Record<string, string>;
+  timeout?: number;
+  startTimeout?: number;
+  era?: EraPolicy;
+  legacyAllowlist?: string[];
+  profile?: Profile;
+  only?: string[];
+  skip?: string[];
+  failOn?: Settings['failOn'];
+  calls?: Settings['calls'];
+  cases?: string[];
+  onlyCases?: boolean;
+  subject?: string;
+  concurrency?: number;
+  limits?: Partial<Limits>;
+  redact?: string[];
+  /** Paths of PEM files. */
+  tls?: TlsOptions;
+  format?: string[];
+  out?: string;
+  baseline?: string;
+  pins?: string;
+}
+
+export type SectionName = 'proxy' | 'client' | 'gateway' | 'health';
+
+export interface Config {
+  /** With paths already resolved. */
+  choices: Choices;
+  facts: Facts;
+  /** The other jobs' sections as written, checked against their schemas. */
+  sections: Partial<Record<SectionName, JsonObject>>;
+  /** What paths in `sections` are relative to. */
+  folder: string;
+  /** The values of the `${VAR}` that stand for credentials. */
+  secrets: string[];
+  /** Throws a UsageError that points at a value in the file. */
+  fail(path: (string | number)[], cause: string): never;
+}

@@ -1,0 +1,68 @@
+import { listingsIn } from '../protocol/listing.ts';
+import { viewOf } from '../protocol/view.ts';
+import type { StreamEvent, Trip, WireResponse } from '../transport/types.ts';
+import { sha256 } from './digest.ts';
+import type { Exchange, Recording } from './types.ts';
+
+const PREFIX_LENGTH = 16_384;
+
+function textOf({ body, events }: WireResponse): string {
+  return events ? events.map(({ data }) => data).join('\n') : body;
+}
+
+function isLarge({ response }: Trip, limit: number): boolean {
+  return response !== undefined && !response.clipped && Buffer.byteLength(textOf(response)) > limit;
+}
+
+function firstEvents(events: StreamEvent[], length: number): StreamEvent[] {
+  const kept: StreamEvent[] = [];
+  let room = length;
+  for (const event of events) {
+    if (room <= 0) break;
+    kept.push({ ...event, data: event.data.slice(0, room) });
+    room -= event.data.length + 1;
+  }
+  return kept;
+}
+
+function clipTrip<T extends Trip>(trip: T, limit: number): T {
+  const { response } = trip;
+  if (!response || !isLarge(trip, limit)) return trip;
+  const text = textOf(response);
+  const length = Math.min(limit, PREFIX_LENGTH);
+  return {
+    ...trip,
+    response: {
+      ...response,
+      body: response.body.slice(0, length),
+      events: response.events && firstEvents(response.events, length),
+      clipped: { bytes: Buffer.byteLength(text), digest: sha256(text) },
+    },
+  };
+}
+
+/** Discovery and the first pass through each list: the rules read them to judge other exchanges. */
+function foundations({ job, era, exchanges }: Recording): Set<number | undefined> {
+  const views = exchanges.filter(({ link, unjudged }) => !link && !unjudged).map((one) => viewOf(one, exchanges));
+  const openings = views.filter(({ method, result }) => result && /^(server\/discover|initialize)$/.test(method ?? ''));
+  const firsts = new Map<string, number[]>();
+  for (const pages of [...openings.map((view) => [view]), ...listingsIn(views).map((listing) => listing.pages)]) {
+    const [first] = pages;
+    const key = JSON.stringify([first?.method, first?.exchange.identity, job === 'check' && first?.exchange.case]);
+    const ids = pages.map(({ exchange }) => exchange.id);
+    if (!firsts.has(key)) firsts.set(key, ids);
+  }
+  return new Set([era?.probe, era?.legacyProof, ...[...firsts.values()].flat()]);
+}
+
+/** Shortens the large replies among `redacted`, the exchanges of `raw` after redaction. */
+export function clipExchanges(redacted: Exchange[], raw: Recording): Exchange[] {
+  const limit = raw.settings.limits.storedBodyBytes;
+  let whole: Set<number | undefined> | undefined;
+  return redacted.map((exchange) => {
+    if (![exchange, ...(exchange.origin ?? [])].some((trip) => isLarge(trip, limit))) return exchange;
+    whole ??= foundations(raw);
+    if (whole.has(exchange.id)) return exchange;
+    return { ...clipTrip(exchange, limit), origin: exchange.origin?.map((trip) => clipTrip(trip, limit)) };
+  });
+}

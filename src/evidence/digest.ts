@@ -1,0 +1,43 @@
+import { createHash } from 'node:crypto';
+import canonicalize from 'canonicalize';
+import type { Rule } from '../rules/define.ts';
+
+export function sha256(text: string): string {
+  return `sha256:${createHash('sha256').update(text).digest('hex')}`;
+}
+
+/** RFC 8785 has no form for lone surrogates or infinite numbers. Data without them is returned as the same object. */
+export function wellFormed<T>(value: T): T {
+  if (!isFlawed(value)) return value;
+  if (typeof value === 'string') return value.toWellFormed() as T;
+  if (typeof value === 'number') return null as T;
+  if (Array.isArray(value)) return value.map(wellFormed) as T;
+  return Object.fromEntries(Object.entries(value as object).map(wellFormed)) as T;
+}
+
+function isFlawed(value: unknown): boolean {
+  if (typeof value === 'string') return !value.isWellFormed();
+  if (typeof value === 'number') return !Number.isFinite(value);
+  if (typeof value !== 'object' || value === null) return false;
+  if (Array.isArray(value)) return value.some(isFlawed);
+  return Object.keys(value).some((key) => !key.isWellFormed() || isFlawed((value as Record<string, unknown>)[key]));
+}
+
+/** Equal for equal data, whatever the order of its keys. */
+export function canonical(value: unknown): string {
+  return canonicalize(wellFormed(value)) ?? '';
+}
+
+export function digestOf(value: unknown): string {
+  return sha256(canonical(value));
+}
+
+/** Throws for a document that is not well-formed: repairing it here would give two documents one digest. */
+export function evidenceDigest(document: object): string {
+  return sha256(canonicalize({ ...document, digest: undefined, signatures: undefined }) as string);
+}
+
+export function rulesDigest(rules: ReadonlyMap<string, Rule>): string {
+  const lines = [...rules.values()].map(({ id, level, severity }) => `${id} ${level} ${severity}\n`);
+  return sha256(lines.sort().join(''));
+}

@@ -1,0 +1,48 @@
+import { existsSync } from 'node:fs';
+import { stringify } from 'yaml';
+import { UsageError } from '../errors.ts';
+import { listingsIn } from '../protocol/listing.ts';
+import { viewOf } from '../protocol/view.ts';
+import { readOneYaml } from '../yaml/read.ts';
+import { anyObject, described, listOf, oneOf, record, text } from '../yaml/schema.ts';
+import { canonical } from './digest.ts';
+import { descriptorDigest, type Pin, pinnedListing } from './pins.ts';
+import type { Recording } from './types.ts';
+
+const PINS_BYTES = 64 * 2 ** 20;
+const digest = described('A digest is sha256: and 64 hex digits.', { ...text, pattern: '^sha256:[0-9a-f]{64}$' });
+
+export const pinsSchema = record(
+  { version: oneOf(1), tools: listOf(record({ name: text, digest, descriptor: anyObject }, ['name', 'digest'])) },
+  ['version', 'tools'],
+);
+
+export function readPins(file: string): Pin[] {
+  if (!existsSync(file)) throw new UsageError(`${file}: there is no such file; create it with --update-pins`);
+  return readOneYaml<{ tools: Pin[] }>(file, pinsSchema, { maxBytes: PINS_BYTES }).value.tools;
+}
+
+function listingIn({ exchanges }: Recording) {
+  const direct = exchanges.filter(({ link, unjudged }) => !link && !unjudged);
+  return pinnedListing(listingsIn(direct.map((exchange) => viewOf(exchange, exchanges))));
+}
+
+/** Digests come from the raw recording and descriptors from the stored one. Undefined without a full listing. */
+export function pinsOf(raw: Recording, stored: Recording): Pin[] | undefined {
+  const listing = listingIn(raw);
+  if (!listing?.complete) return undefined;
+  const published = listingIn(stored)?.items ?? [];
+  return listing.items
+    .map((tool, index) => ({
+      name: String(published[index]?.name),
+      digest: descriptorDigest(tool),
+      descriptor: JSON.parse(canonical(published[index] ?? {})),
+    }))
+    .sort((one, other) => (one.name < other.name ? -1 : 1));
+}
+
+export function pinsText(file: string, tools: Pin[]): string {
+  const document = { version: 1, tools };
+  if (/\.json$/i.test(file)) return `${JSON.stringify(document, null, 2)}\n`;
+  return `# Written by mcp-conform --update-pins. The digests decide; the descriptors show what changed.\n${stringify(document, { lineWidth: 0 })}`;
+}

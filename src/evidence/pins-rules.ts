@@ -1,0 +1,67 @@
+import { type JsonObject, objectsOf } from '../protocol/json.ts';
+import type { View } from '../protocol/view.ts';
+import { type Check, defineRules, policy, type RuleSet } from '../rules/define.ts';
+import { anyMatches, isSelected } from '../rules/selection.ts';
+import { changesBetween } from './changes.ts';
+import { descriptorDigest, type Pin, pinnedListing } from './pins.ts';
+
+const CLAUSE = 'docs/config.md#descriptor-pins';
+const FIX = 'Review the change, then accept it with --update-pins.';
+const CHANGES_PER_TOOL = 5;
+
+const rules = defineRules(
+  { era: 'both', always: true, needs: '--pins' },
+  {
+    'pins.tool-added': policy(CLAUSE, 'Every listed tool is pinned.', FIX),
+    'pins.tool-removed': policy(CLAUSE, 'Every pinned tool is listed.', FIX),
+    'pins.tool-changed': policy(CLAUSE, 'A tool has the descriptor that was pinned.', FIX),
+  },
+);
+
+function checkTool(tool: JsonObject, pins: Pin[] | undefined, check: Check): void {
+  const subject = String(tool.name);
+  check('pins.tool-added', pins !== undefined, { message: 'a tool is not pinned', subject });
+  if (!pins?.[0]) return;
+  const digest = descriptorDigest(tool);
+  const message = 'a tool differs from its pin';
+  const holds = pins.some((pin) => pin.digest === digest);
+  const { descriptor, digest: expected } = pins[0];
+  const changes = holds || !descriptor ? [] : changesBetween(descriptor, tool).slice(0, CHANGES_PER_TOOL);
+  if (changes.length === 0) check('pins.tool-changed', holds, { message, subject, expected, actual: digest });
+  for (const { path, before, after } of changes) {
+    check('pins.tool-changed', false, { message, subject: `${subject}: ${path}`, expected: before, actual: after });
+  }
+}
+
+/** Judges the listed tools against `input.pins`. */
+export const pinRules: RuleSet = {
+  rules,
+  scene(scene, reporter) {
+    const given = scene.input('pins');
+    const { recording, opening } = scene;
+    if (given === undefined || !opening || rules.every(({ id }) => anyMatches(recording.settings.skip, id))) return;
+    const listing = pinnedListing(scene.listings);
+    const last: View = listing?.pages.at(-1) ?? opening;
+    const judgeable = listing ? listing.complete : scene.advertises('tools') === false;
+    // Pins that were asked for and not compared must not pass quietly.
+    if (!judgeable || !rules.some(({ id }) => isSelected(recording.settings, last.exchange.case, id))) {
+      const cause = judgeable
+        ? '--only or --skip leaves them out; name pins.* in either'
+        : 'the tools were not listed in full';
+      reporter.stall(last.exchange.case, `the pins were not compared: ${cause}`);
+      return;
+    }
+
+    const pins = new Map<string, Pin[]>();
+    for (const pin of objectsOf(given) as Pin[]) pins.set(pin.name, [...(pins.get(pin.name) ?? []), pin]);
+    for (const page of listing?.pages ?? []) {
+      const check = reporter.on(page);
+      for (const tool of objectsOf(page.result?.tools)) checkTool(tool, pins.get(String(tool.name)), check);
+    }
+    const listed = new Set(listing?.items.map(({ name }) => String(name)));
+    const check = reporter.on(last);
+    for (const subject of pins.keys()) {
+      check('pins.tool-removed', listed.has(subject), { message: 'a pinned tool is no longer listed', subject });
+    }
+  },
+};

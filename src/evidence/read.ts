@@ -1,0 +1,82 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../errors.ts';
+import { isObject, type Json } from '../protocol/json.ts';
+import { isJob } from '../rules/jobs.ts';
+import { evidenceDigest } from './digest.ts';
+import { readGivenFile } from './files.ts';
+import { scanJson } from './redact/json-text.ts';
+import { EVIDENCE_FORMAT, type Evidence } from './types.ts';
+
+/** The file is not evidence, or not the evidence that was sealed. Exit 1. */
+export class EvidenceError extends Error {}
+
+/** Readers disagree on which of two equal keys counts, so such a file could show each a different verdict. */
+function repeatedKey(text: string): string | undefined {
+  const open: (Set<string> | undefined)[] = [];
+  let expectsKey = false;
+  let repeated: string | undefined;
+  scanJson(text.trimStart(), 0, {
+    open(kind) {
+      open.push(kind === 'object' ? new Set() : undefined);
+      expectsKey = true;
+    },
+    close: () => open.pop(),
+    comma() {
+      expectsKey = true;
+    },
+    string(value) {
+      const keys = expectsKey ? open.at(-1) : undefined;
+      if (keys?.has(value)) repeated ??= value;
+      keys?.add(value);
+      expectsKey = false;
+    },
+    literal() {},
+  });
+  return repeated;
+}
+
+function attempt<T>(fault: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw new EvidenceError(`${fault}: ${messageOf(error)}`);
+  }
+}
+
+const LISTS = ['cases', 'exchanges', 'findings', 'results', 'redactionEffects'];
+const OBJECTS = ['tool', 'target', 'settings', 'derived'];
+
+/** Returns a document whose content matches its digest. Whether its verdict is right is for `verify` to say. */
+export function intactEvidence(document: unknown): Evidence {
+  if (!isObject(document) || !('format' in document)) throw new EvidenceError('it is not evidence: it has no format');
+  if (document.format !== EVIDENCE_FORMAT) {
+    throw new EvidenceError(`it has format ${JSON.stringify(document.format)}; this version reads ${EVIDENCE_FORMAT}`);
+  }
+  const digest = attempt('it has no canonical form', () => evidenceDigest(document));
+  if (digest !== document.digest) {
+    throw new EvidenceError(
+      `it was changed after it was sealed: its content has the digest ${digest}, not the one it states`,
+    );
+  }
+  const isListOfObjects = (value: Json | undefined) => Array.isArray(value) && value.every(isObject);
+  const malformed =
+    LISTS.find((key) => !isListOfObjects(document[key])) ??
+    OBJECTS.find((key) => !isObject(document[key])) ??
+    ['notes', 'exercised'].find((key) => !Array.isArray(document[key])) ??
+    (isListOfObjects(document.signatures ?? []) ? undefined : 'signatures');
+  if (malformed) throw new EvidenceError(`its member "${malformed}" is missing or malformed`);
+  if (!isJob(document.job)) throw new EvidenceError(`its job ${JSON.stringify(document.job)} is unknown`);
+  return document as unknown as Evidence;
+}
+
+/** `path` is an evidence file or the folder that holds one. A missing file is a UsageError. */
+export function readEvidence(path: string): Evidence {
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const bytes = readGivenFile(isFolder ? join(path, 'evidence.json') : path);
+  const text = attempt('it is not UTF-8 text', () => new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  const document = attempt('it is not JSON', () => JSON.parse(text));
+  const key = repeatedKey(text);
+  if (key !== undefined) throw new EvidenceError(`the key ${JSON.stringify(key)} occurs twice in one object`);
+  return intactEvidence(document);
+}

@@ -1,0 +1,111 @@
+import { decodeHeaderValue, type Header } from '../protocol/headers.ts';
+import { dig } from '../protocol/json.ts';
+import type { Judge } from '../rules/judge.ts';
+import { isFailure } from '../rules/verdict.ts';
+import type { Trip } from '../transport/types.ts';
+import { canonical } from './digest.ts';
+import { holdsPlaceholder } from './redact/index.ts';
+import { namesSecret } from './redact/names.ts';
+import { pairUp, restate } from './restate.ts';
+import type { Evidence, Finding, Judgement, RedactionEffect, Verdict } from './types.ts';
+
+export interface Rejudged {
+  /** The verdict of the stored exchanges, with no allowance for redaction. */
+  verdict: Verdict;
+  /** Where the document contradicts itself, under any rules. */
+  contradictions: string[];
+  /** Where it differs from what these rules derive. */
+  differences: string[];
+  /** Differences that redaction explains, and that must be taken on trust. */
+  explained: string[];
+}
+
+/** Nearly every exchange carries a credential header, which can explain only what rules about credentials find. */
+const ABOUT_CREDENTIALS = /auth|session|token|secret|credential|cookie/;
+
+function wasAltered({ request, response }: Trip, credentialsCount: boolean): boolean {
+  const inHeader = ([name, value]: Header) =>
+    (credentialsCount || !namesSecret(name) || /^mcp-param-/i.test(name)) &&
+    holdsPlaceholder(decodeHeaderValue(value.trim()).text);
+  const texts = [request.path, request.body, response?.body, ...(response?.events ?? []).map(({ data }) => data)];
+  return (
+    response?.clipped !== undefined ||
+    texts.some((text) => holdsPlaceholder(text ?? '')) ||
+    [...request.headers, ...(response?.headers ?? [])].some(inHeader)
+  );
+}
+
+function isCredible({ effect, rule, case: name }: RedactionEffect, evidence: Evidence): boolean {
+  const credentialsCount = effect === 'lost' || ABOUT_CREDENTIALS.test(rule);
+  const exchanges = evidence.exchanges.filter((exchange) => exchange.case === name);
+  const trips = exchanges.flatMap((exchange) => [exchange, ...(exchange.origin ?? [])]);
+  const besides = [
+    evidence.cases.find((record) => record.name === name)?.observed,
+    exchanges.length > 0 ? exchanges.map(({ expect }) => expect) : evidence.input,
+  ];
+  return trips.some((trip) => wasAltered(trip, credentialsCount)) || holdsPlaceholder(JSON.stringify(besides));
+}
+
+const named = (finding: Pick<Finding, 'rule' | 'case'>): string => `${finding.rule} in ${finding.case}`;
+
+function compareConclusions(evidence: Evidence, derived: Judgement): string[] {
+  const { partners, rest } = pairUp(evidence.results, derived.results, canonical);
+  const cases = new Set([...evidence.results.filter((_, index) => !partners[index]), ...rest].map(({ name }) => name));
+  const differences = [...cases].map((name) => `the result of ${name} does not follow from its exchanges`);
+  const headline = ({ derived }: Judgement) => dig(derived, 'summary', 'headline');
+  if (evidence.verdict !== derived.verdict) {
+    differences.unshift(`it states the verdict ${evidence.verdict}, but its exchanges yield ${derived.verdict}`);
+  } else if (evidence.reason !== derived.reason?.toWellFormed() || headline(evidence) !== headline(derived)) {
+    differences.unshift('the reason or headline of its verdict does not follow from its exchanges');
+  }
+  const tables = canonical(evidence.derived);
+  if (tables !== canonical(derived.derived) && !holdsPlaceholder(tables)) {
+    differences.push('its derived tables do not follow from its exchanges');
+  }
+  return differences;
+}
+
+/** Judges the stored exchanges again and compares. Throws when they are too malformed to judge. */
+export function rejudge(evidence: Evidence, judge: Judge): Rejudged {
+  const examination = judge.examine(evidence);
+  const seen = judge.conclude(evidence, examination);
+  const contradictions: string[] = [];
+  const differences: string[] = [];
+  const explained: string[] = [];
+
+  const effects = evidence.redactionEffects.filter((effect) => {
+    const credible = isCredible(effect, evidence);
+    if (!credible)
+      contradictions.push(`it blames redaction for ${named(effect)}, but nothing there that bears on it was redacted`);
+    return credible;
+  });
+  const account = (finding: Finding, kind: RedactionEffect['effect'], fault: string, allowance: string): void => {
+    const covered = effects.some((effect) => effect.effect === kind && named(effect) === named(finding));
+    (covered ? explained : differences).push(`${named(finding)} ${covered ? allowance : fault}`);
+  };
+  const { partners, rest } = pairUp(evidence.findings, seen.findings, canonical);
+  for (const finding of evidence.findings.filter((_, index) => !partners[index])) {
+    account(finding, 'lost', 'is listed, but the exchanges do not yield it', 'was found only before redaction');
+  }
+  for (const finding of rest) {
+    account(finding, 'spurious', 'follows from the exchanges, but is not listed', 'arises only after redaction');
+  }
+  const outcomes = evidence.results.filter(({ name }) =>
+    effects.some((effect) => effect.effect === 'outcome' && effect.case === name),
+  );
+  explained.push(...outcomes.map(({ name, outcome }) => `${name} had the outcome ${outcome} only before redaction`));
+
+  const allowed = explained.length > 0 && differences.length === 0;
+  const expected = allowed ? restate(judge, evidence, examination, evidence.findings, outcomes) : seen;
+  differences.unshift(...compareConclusions(evidence, expected));
+  const altered = () =>
+    evidence.cases.some(({ name }) => isCredible({ effect: 'lost', rule: '*', case: name }, evidence));
+  if (canonical(evidence.exercised) !== canonical(seen.exercised) && !altered()) {
+    differences.push('its list of exercised rules does not follow from its exchanges');
+  }
+  const isFailing = (finding: Finding | undefined) => finding !== undefined && isFailure(finding, evidence.settings);
+  if (evidence.baseline?.excused.some(({ finding }) => !isFailing(evidence.findings[finding]))) {
+    contradictions.push('its baseline excuses a failure that is not listed');
+  }
+  return { verdict: seen.verdict, contradictions, differences, explained };
+}

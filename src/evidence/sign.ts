@@ -1,0 +1,71 @@
+import { createHash, createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
+import { UsageError } from '../errors.ts';
+import { dig, type JsonObject, objectsOf, parseJson } from '../protocol/json.ts';
+import { readGivenFile } from './files.ts';
+import { standingOf } from './standing.ts';
+import type { Evidence } from './types.ts';
+
+const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
+const STATEMENT_TYPE = 'https://in-toto.io/Statement/v1';
+const PREDICATE_TYPE = 'urn:mcp-conform:evidence:1';
+
+export function readKey(file: string, kind: 'private' | 'public'): KeyObject {
+  const pem = readGivenFile(file);
+  let key: KeyObject | undefined;
+  try {
+    key = kind === 'private' ? createPrivateKey({ key: pem, passphrase: '' }) : createPublicKey(pem);
+  } catch {
+    throw new UsageError(`${file}: it is not an unencrypted ${kind} key in PEM form; see docs/evidence.md`);
+  }
+  if (key.asymmetricKeyType === 'ed25519') return key;
+  throw new UsageError(
+    `${file}: the key is ${key.asymmetricKeyType}; make one with: openssl genpkey -algorithm ed25519`,
+  );
+}
+
+/** DSSE's pre-authentication encoding: the bytes that are signed. */
+function signedBytes(payload: Buffer): Buffer {
+  return Buffer.concat([Buffer.from(`DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `), payload]);
+}
+
+/** Adds a DSSE envelope that holds an in-toto statement about the digest. */
+export function signEvidence(evidence: Evidence, key: KeyObject): Evidence {
+  const { digest, verdict, job, target, tool, startedAt } = evidence;
+  const payload = Buffer.from(
+    JSON.stringify({
+      _type: STATEMENT_TYPE,
+      subject: [{ name: 'evidence', digest: { sha256: digest.replace('sha256:', '') } }],
+      predicateType: PREDICATE_TYPE,
+      predicate: { verdict, afterBaseline: evidence.baseline && standingOf(evidence), job, target, tool, startedAt },
+    }),
+  );
+  const publicBytes = createPublicKey(key).export({ type: 'spki', format: 'der' });
+  const keyid = createHash('sha256').update(publicBytes).digest('hex');
+  const envelope: JsonObject = {
+    payloadType: PAYLOAD_TYPE,
+    payload: payload.toString('base64'),
+    signatures: [{ keyid, sig: sign(null, signedBytes(payload), key).toString('base64') }],
+  };
+  return { ...evidence, signatures: [...(evidence.signatures ?? []), envelope] };
+}
+
+/** Undefined when the key has signed this document's digest. */
+export function whyUnsigned({ signatures = [], digest }: Evidence, key: KeyObject): string | undefined {
+  if (signatures.length === 0) return 'it is not signed';
+  const authentic = signatures.flatMap((envelope) => {
+    if (envelope.payloadType !== PAYLOAD_TYPE || typeof envelope.payload !== 'string') return [];
+    const payload = Buffer.from(envelope.payload, 'base64');
+    const holds = objectsOf(envelope.signatures).some(
+      ({ sig }) => typeof sig === 'string' && verify(null, signedBytes(payload), key, Buffer.from(sig, 'base64')),
+    );
+    return holds ? [parseJson(payload.toString())] : [];
+  });
+  if (authentic.length === 0) return 'none of its signatures is valid for this key';
+  const aboutThis = authentic.some(
+    (statement) =>
+      dig(statement, '_type') === STATEMENT_TYPE &&
+      dig(statement, 'predicateType') === PREDICATE_TYPE &&
+      `sha256:${dig(statement, 'subject', 0, 'digest', 'sha256')}` === digest,
+  );
+  return aboutThis ? undefined : 'its signature is for another document';
+}

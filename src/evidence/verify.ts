@@ -1,0 +1,82 @@
+import type { KeyObject } from 'node:crypto';
+import { messageOf } from '../errors.ts';
+import { loadJudge } from '../rules/judge.ts';
+import { TOOL_VERSION } from '../version.ts';
+import { EvidenceError, intactEvidence, readEvidence } from './read.ts';
+import { type Rejudged, rejudge } from './rejudge.ts';
+import { whyUnsigned } from './sign.ts';
+import type { Evidence } from './types.ts';
+
+export interface VerifyOptions {
+  /** The digest of a trusted copy. */
+  digest?: string;
+  /** The Ed25519 public key that must have signed it. */
+  key?: KeyObject;
+}
+
+export interface Verification {
+  ok: boolean;
+  /** Why it does not verify. */
+  problems: string[];
+  /** What could not be derived again, and is taken from the document. */
+  notRederived: string[];
+  /** Set when the stored exchanges alone yield another verdict. Show it prominently. */
+  warning?: string;
+  /** What ties the document to its maker. Without it, someone could have rewritten exchanges and digest together. */
+  anchor?: 'signature' | 'digest';
+  /** Present when the content matches its digest. */
+  evidence?: Evidence;
+}
+
+const refused = (problem: string, evidence?: Evidence): Verification => ({
+  ok: false,
+  problems: [problem],
+  notRederived: [],
+  evidence,
+});
+
+/** `source` is a path or a parsed document. Only a file that cannot be read throws, with a UsageError. */
+export async function verify(source: string | object, { digest, key }: VerifyOptions = {}): Promise<Verification> {
+  let evidence: Evidence;
+  try {
+    evidence = typeof source === 'string' ? readEvidence(source) : intactEvidence(source);
+  } catch (error) {
+    if (error instanceof EvidenceError) return refused(error.message);
+    throw error;
+  }
+  if (digest !== undefined && digest !== evidence.digest) {
+    return refused(`its digest is ${evidence.digest}, not the trusted ${digest}`, evidence);
+  }
+  const unsigned = key && whyUnsigned(evidence, key);
+  if (unsigned) return refused(unsigned, evidence);
+  const anchor = key ? 'signature' : digest ? 'digest' : undefined;
+
+  const judge = await loadJudge(evidence.job);
+  const otherVersion = evidence.tool.version !== TOOL_VERSION;
+  const maker = `version ${evidence.tool.version} made it, and this is ${TOOL_VERSION}`;
+  let rejudged: Rejudged;
+  try {
+    rejudged = rejudge(evidence, judge);
+  } catch (error) {
+    return refused(`its recording cannot be judged: ${messageOf(error)}${otherVersion ? `; ${maker}` : ''}`, evidence);
+  }
+
+  const { verdict, contradictions, differences, explained } = rejudged;
+  const confirmed = verdict === evidence.verdict;
+  // Anyone can write another version number, so on its own it excuses details but never the verdict.
+  const excusable = otherVersion && (confirmed || anchor !== undefined);
+  const problems = [...(excusable ? [] : differences), ...contradictions];
+  if (otherVersion && problems.length > 0) problems.push(`${maker}: use that version, or give --digest or --key`);
+  const ok = problems.length === 0;
+  return {
+    ok,
+    problems,
+    notRederived: [...explained, ...(excusable ? differences.map((text) => `${text} (${maker})`) : [])],
+    warning:
+      ok && !confirmed
+        ? `the stored exchanges yield ${verdict}; the verdict ${evidence.verdict} rests on what could not be derived again`
+        : undefined,
+    anchor,
+    evidence,
+  };
+}

@@ -1,0 +1,52 @@
+import { mergeHeaders } from './config/headers.ts';
+import { runOptionsOf, secretsOf, settingsOf, targetOf } from './config/resolve.ts';
+import type { Choices } from './config/types.ts';
+import { seal } from './evidence/seal.ts';
+import type { Evidence } from './evidence/types.ts';
+import type { Facts } from './replay/facts.ts';
+import { terminalReport } from './report/terminal/index.ts';
+import { loadJudge } from './rules/judge.ts';
+import type { Target } from './transport/types.ts';
+
+export { configSchema } from './config/schema.ts';
+export { UsageError } from './errors.ts';
+export type { CaseResult, Evidence, Exchange, Finding, Verdict } from './evidence/types.ts';
+export { type Verification, type VerifyOptions, verify } from './evidence/verify.ts';
+
+/** The keys of the config file, without those that name a target or files of the command line. */
+export type RunOptions = Omit<Choices, 'target' | 'stdio' | 'format' | 'out' | 'baseline' | 'pins'> &
+  Facts & { signal?: AbortSignal };
+export type CheckOptions = Pick<Choices, 'profile' | 'only' | 'skip' | 'failOn' | 'limits' | 'redact'>;
+
+/**
+ * Tests a server and returns the sealed evidence. Nothing is printed or written.
+ * The target is a URL, a module's path, a stdio command as an array, or a handler: a fetch function,
+ * an object with `fetch`, a Node request listener or an `http.Server`.
+ */
+export async function run(target: string | URL | string[] | object, options: RunOptions = {}): Promise<Evidence> {
+  const { signal, ...given } = options;
+  const { checkOptions } = await import('./config/read.ts');
+  const { choices, facts } = checkOptions(given);
+  if (typeof target === 'string' || target instanceof URL) choices.target = String(target);
+  else if (Array.isArray(target)) choices.stdio = target;
+  const handler: Target | undefined =
+    (choices.target ?? choices.stdio) === undefined ? { kind: 'in-process', handler: target } : undefined;
+
+  const headers = mergeHeaders(choices.headers);
+  const { replay } = await import('./replay/run.ts');
+  const recording = await replay({ ...runOptionsOf(handler ?? targetOf(choices), choices, facts, headers), signal });
+  return (await seal(recording, { secrets: secretsOf(choices, facts, headers) })).evidence;
+}
+
+/** Judges recorded transcripts, given as files or folders. */
+export async function check(paths: string[], options: CheckOptions = {}): Promise<Evidence> {
+  const { choices } = (await import('./config/read.ts')).checkOptions(options);
+  const { recordTranscripts } = await import('./transcript/check.ts');
+  const recording = await recordTranscripts(paths, settingsOf(choices));
+  return (await seal(recording, { secrets: { paths: choices.redact } })).evidence;
+}
+
+/** Throws unless the verdict is a pass. The error's message is the report that the command line prints. */
+export async function assertPassed(evidence: Evidence): Promise<void> {
+  if (evidence.verdict !== 'pass') throw new Error(terminalReport(evidence, (await loadJudge(evidence.job)).rules));
+}

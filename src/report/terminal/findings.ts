@@ -1,0 +1,127 @@
+import type { ChalkInstance } from 'chalk';
+import { openFailures } from '../../evidence/standing.ts';
+import type { BaselineEntry, Evidence, Finding } from '../../evidence/types.ts';
+import type { Rule } from '../../rules/define.ts';
+import { reproduction } from './reproduce.ts';
+import { counted, groupBy, inert, shortened, someOf } from './text.ts';
+
+export interface Page {
+  evidence: Evidence;
+  rules: ReadonlyMap<string, Rule>;
+  paint: ChalkInstance;
+  verbose: boolean;
+}
+
+const FULL_CAUSES = 10;
+const INSTANCES = 3;
+const VALUE_LENGTH = 400;
+
+const distinct = (texts: (string | undefined)[]): string[] => [...new Set(texts)].filter((text) => text !== undefined);
+
+function byCause(findings: Finding[]): Finding[][] {
+  return [...groupBy(findings, ({ rule, severity, boundary }) => `${rule} ${severity} ${boundary}`).values()];
+}
+
+function whereOf({ subject, path }: Finding): string {
+  return distinct([subject, path]).join(' at ');
+}
+
+function inFull(group: Finding[], mark: string, { evidence, rules, paint, verbose }: Page): string[] {
+  const first = group[0] as Finding;
+  const rule = rules.get(first.rule);
+  const field = (label: string, text: string | undefined) =>
+    text ? [`    ${paint.dim(label.padEnd(9))} ${inert(text)}`] : [];
+  const value = (text: string | undefined) => text && (verbose ? text : shortened(text, VALUE_LENGTH));
+  const instances = [...groupBy(group, (finding) => `${finding.message} ${whereOf(finding)}`).values()];
+  const shown = instances.slice(0, verbose ? undefined : INSTANCES).map(([finding]) => finding as Finding);
+  const exchange = evidence.exchanges[first.exchange ?? -1];
+  const times = group.reduce((sum, { count = 1 }) => sum + count, 0);
+  const cases = someOf(distinct(group.map((finding) => finding.case)), verbose ? group.length : INSTANCES);
+  return [
+    `${mark} ${paint.bold(inert(first.rule))} ${paint.dim(`(${inert(first.severity)})`)} ${rule?.summary ?? ''}`,
+    ...shown.flatMap((finding) => [
+      ...field('found', finding.message),
+      ...field('where', value(whereOf(finding))),
+      ...field('expected', value(finding.expected)),
+      ...field('actual', value(finding.actual)),
+    ]),
+    ...field('', instances.length > shown.length ? `and ${instances.length - shown.length} more like it` : undefined),
+    ...field('boundary', first.boundary),
+    ...field(
+      'cases',
+      `${cases} (${times > 1 ? `${times} times; first in ` : ''}${exchange ? `exchange ${exchange.id}` : 'no single exchange'})`,
+    ),
+    ...field('clause', rule?.clause),
+    ...field('fix', first.fix ?? rule?.fix),
+    ...field('reproduce', exchange && reproduction(evidence, exchange)),
+    '',
+  ];
+}
+
+function inBrief(group: Finding[], mark: string, { paint }: Page): string {
+  const first = group[0] as Finding;
+  const where = whereOf(first) && ` (${shortened(whereOf(first), 60)})`;
+  const more = group.length > 1 ? paint.dim(` ×${group.length}`) : '';
+  return `${mark} ${paint.bold(inert(first.rule))} ${inert(first.message + where)}${more}`;
+}
+
+function section(findings: Finding[], mark: string, fullCount: number, page: Page): string[] {
+  const causes = byCause(findings);
+  const full = page.verbose ? causes.length : fullCount;
+  const brief = causes.slice(full).map((group) => inBrief(group, mark, page));
+  return [
+    ...causes.slice(0, full).flatMap((group) => inFull(group, mark, page)),
+    ...brief,
+    ...(brief.length > 0 ? [''] : []),
+  ];
+}
+
+function baselineLines({ evidence: { baseline, findings }, paint, verbose }: Page): string[] {
+  if (!baseline) return [];
+  const name = ({ rule, case: name, subject }: BaselineEntry) => inert(distinct([rule, name, subject]).join(' · '));
+  const known = baseline.excused.map(({ finding, reason }) =>
+    inert(`${findings[finding]?.rule}${reason ? ` (${reason})` : ''}`),
+  );
+  const lines = [
+    ...baseline.stale.map(
+      (entry) =>
+        `${paint.red('✗')} baseline: ${name(entry)} no longer occurs; remove it, or run with --update-baseline`,
+    ),
+    ...baseline.expired.map(
+      (entry) => `${paint.red('✗')} baseline: ${name(entry)} expired after ${inert(entry.expires)}`,
+    ),
+    ...(known.length > 0
+      ? [
+          `The baseline excuses ${counted(known.length, 'finding')}: ${someOf(distinct(known), verbose ? known.length : INSTANCES)}`,
+        ]
+      : []),
+  ];
+  return lines.length > 0 ? [...lines, ''] : [];
+}
+
+/** Failures in full, grouped by cause; warnings in a line each; information only when verbose. */
+export function findingLines(page: Page): string[] {
+  const { evidence, paint, verbose } = page;
+  const failures = openFailures(evidence);
+  const accounted = new Set([
+    ...failures,
+    ...(evidence.baseline?.excused ?? []).map(({ finding }) => evidence.findings[finding]),
+  ]);
+  const others = evidence.findings.filter((finding) => !accounted.has(finding) && !finding.anticipated);
+  return [
+    ...section(failures, paint.red('✗'), FULL_CAUSES, page),
+    ...section(
+      others.filter(({ severity }) => severity === 'warning'),
+      paint.yellow('!'),
+      0,
+      page,
+    ),
+    ...section(
+      others.filter(({ severity }) => verbose && severity === 'info'),
+      paint.dim('i'),
+      0,
+      page,
+    ),
+    ...baselineLines(page),
+  ];
+}
