@@ -101,7 +101,13 @@ function load(revision) {
   };
 }
 
-const TEXTS = { uri: 'test://item', 'uri-template': 'test://{item}', byte: 'c2FtcGxl', mimeType: 'text/plain' };
+const TEXTS = {
+  $schema: 'https://json-schema.org/draft/2020-12/schema',
+  uri: 'test://item',
+  'uri-template': 'test://{item}',
+  byte: 'c2FtcGxl',
+  mimeType: 'text/plain',
+};
 
 /** Instances with every member the official schema names, since its examples leave most of them out. */
 function fullInstances(schema, definitions, key) {
