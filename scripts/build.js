@@ -11,7 +11,7 @@ const jiti = createJiti(import.meta.url);
 const { writeAtomically } = await jiti.import('../src/evidence/files.ts');
 
 const { outputFiles } = await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', reference: 'src/cli/reference-target.ts' },
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', reference: 'src/reference/server/index.ts' },
   outdir: 'dist',
   chunkNames: 'chunk-[name]-[hash]',
   bundle: true,

@@ -30,11 +30,14 @@ export async function run(target: string | URL | string[] | object, options: Run
   if (typeof target === 'string' || target instanceof URL) choices.target = String(target);
   else if (Array.isArray(target)) choices.stdio = target;
   const handler: Target | undefined =
-    (choices.target ?? choices.stdio) === undefined ? { kind: 'in-process', handler: target } : undefined;
+    (choices.target ?? choices.stdio) === undefined
+      ? { kind: 'in-process', handler: target, path: choices.path }
+      : undefined;
 
   const headers = mergeHeaders(choices.headers);
   const { replay } = await import('./replay/run.ts');
   const recording = await replay({ ...runOptionsOf(handler ?? targetOf(choices), choices, facts, headers), signal });
+  recording.target.command = choices.stdio;
   return (await seal(recording, { secrets: secretsOf(choices, facts, headers) })).evidence;
 }
 

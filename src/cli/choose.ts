@@ -31,11 +31,11 @@ function targetChoices(flags: Flags, words: string[], configured: Choices): Choi
 }
 
 /** `target` holds the command's target argument: a URL or path, or with `--stdio` a command. */
-export async function chooseFrom(flags: Flags, target: string[] = []): Promise<Chosen> {
+export async function chooseFrom(flags: Flags, target: string[] = [], fixed?: Config): Promise<Chosen> {
   const { config: file, header = [], stdio: _, ca, cert, key, ...plain } = flags;
   const variables: string[] = [];
   const given = header.map((line) => parseHeader(line, variables));
-  const config = await loadConfig(file);
+  const config = fixed ?? (await loadConfig(file));
   const configured = config.choices;
   const choices: Choices = {
     ...configured,

@@ -57,11 +57,12 @@ export async function finish(
 ): Promise<number> {
   const { choices, secrets, signal, signKey, out, flags } = context;
   const interrupted = signal.aborted;
+  const command = recording.target.transport === 'stdio' ? choices.stdio : undefined;
   const remarks: string[] = [];
   const sealed = await seal(
     {
       ...recording,
-      target: { ...recording.target, subject: recording.target.subject ?? choices.subject },
+      target: { ...recording.target, subject: recording.target.subject ?? choices.subject, command },
       incomplete: recording.incomplete ?? (interrupted ? 'the run was interrupted' : undefined),
     },
     { secrets, baseline: await baselineStep(context, remarks) },

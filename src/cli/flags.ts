@@ -80,7 +80,7 @@ export function addConnectionFlags(command: Command): Command {
     .addOption(choice('--era <policy>', 'fallback also accepts a legacy server', 'strict', 'fallback', 'legacy'))
     .option('--start <command>', 'start the target with this shell command, and stop it afterwards')
     .option('--start-timeout <ms>', 'time for the target to start', wholeNumber(1))
-    .option('--ca <file>', 'also trust this certificate authority (PEM)')
+    .option('--ca <file>', 'trust this certificate authority alone (PEM)')
     .option('--cert <file>', 'a client certificate (PEM)')
     .option('--key <file>', 'its private key (PEM)')
     .optionsGroup('Options:');
@@ -101,5 +101,6 @@ export function addReplayFlags(command: Command): Command {
 export function addTargetArgument(command: Command): Command {
   return command
     .argument('[target...]', 'a URL, a module or package folder, or with --stdio a command')
-    .option('--stdio', 'run the command after -- and speak to it over stdio');
+    .option('--stdio', 'run the command after -- and speak to it over stdio')
+    .option('--path <path>', 'where an in-process target serves MCP (default: /mcp)');
 }

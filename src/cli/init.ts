@@ -1,3 +1,52 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { Command } from 'commander';
+import { CONFIG_FILE, defaultConfigFiles, emptyConfig } from '../config/load.ts';
+import { configText } from '../config/template.ts';
+import { TargetError, UsageError } from '../errors.ts';
+import { assertWritable } from '../evidence/files.ts';
+import { seal } from '../evidence/seal.ts';
+import { replay } from '../replay/run.ts';
+import { shellWord } from '../report/terminal/reproduce.ts';
+import { chooseFrom } from './choose.ts';
+import { runOptions } from './context.ts';
+import { addConnectionFlags, addExamples, addTargetArgument, type Flags } from './flags.ts';
+import { printLines } from './output.ts';
 
-export function define(_command: Command): void {}
+export function define(command: Command): void {
+  addConnectionFlags(addTargetArgument(command))
+    .description('Write a commented config from what a server offers. It calls no tool and overwrites nothing.')
+    .option('--config <file>', `the file to write (default: ${CONFIG_FILE})`)
+    .option('--verbose', 'show where a fault of ours arose')
+    .action(async (target: string[], flags: Flags) => {
+      const file = flags.config ?? defaultConfigFiles()[0] ?? CONFIG_FILE;
+      if (existsSync(file))
+        throw new UsageError(`${file} exists already; remove it, or name another file with --config`);
+      assertWritable(file);
+      const chosen = await chooseFrom({ ...flags, calls: 'none' }, target, emptyConfig());
+      const recording = await replay(runOptions(chosen), {
+        leaveOut: ({ phase }) => (phase === 'survey' ? undefined : 'init only lists what is offered'),
+      });
+      const { evidence, redactor } = await seal(recording, { secrets: chosen.secrets });
+      if (!evidence.era?.chosen || evidence.incomplete) {
+        throw new TargetError(`no config was written: ${evidence.incomplete ?? evidence.reason}`);
+      }
+
+      const folder = dirname(file);
+      const { text, variables } = configText({
+        evidence,
+        redactor,
+        folder,
+        choices: chosen.choices,
+        headerLines: flags.header ?? [],
+      });
+      mkdirSync(folder, { recursive: true });
+      writeFileSync(file, text, { flag: 'wx' });
+      printLines(
+        `Wrote ${file}.`,
+        ...(variables.length > 0 ? [`It holds no secret. Set these in the environment: ${variables.join(', ')}`] : []),
+        `Next: mcp-conform run${flags.config ? ` --config ${shellWord(file)}` : ''}`,
+      );
+    });
+  addExamples(command, 'init http://localhost:3000/mcp --start "npm start"', 'init --stdio -- python server.py');
+}

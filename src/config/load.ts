@@ -13,6 +13,10 @@ export async function loadConfig(given: string | undefined): Promise<Config> {
   const [file, rival] = given === undefined ? defaultConfigFiles() : [given];
   if (rival) throw new UsageError(`both ${file} and ${rival} exist; remove one, or choose with --config`);
   if (file !== undefined) return (await import('./read.ts')).readConfig(file);
+  return emptyConfig();
+}
+
+export function emptyConfig(): Config {
   const fail = (_: unknown, cause: string): never => {
     throw new UsageError(cause);
   };

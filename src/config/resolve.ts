@@ -39,7 +39,7 @@ function readTls({ ca, cert, key }: TlsOptions): TlsOptions {
   return { ca: read(ca), cert: read(cert), key: read(key) };
 }
 
-export function targetOf({ target, start, stdio, tls }: Choices): Target {
+export function targetOf({ target, path, start, stdio, tls }: Choices): Target {
   if (target && isUrl(target)) {
     if (!/^https?:$/.test(URL.parse(target)?.protocol ?? '')) {
       throw new UsageError(`${target} is not a valid http:// or https:// URL`);
@@ -51,7 +51,9 @@ export function targetOf({ target, start, stdio, tls }: Choices): Target {
   if (!target)
     throw new UsageError('no target: give a URL, a path or --stdio -- <command>, or set target in the config');
   if (/^(localhost|[\w.-]+:\d+)(\/|$)/.test(target)) throw new UsageError(`a URL needs its scheme: http://${target}`);
-  return { kind: 'in-process', module: target };
+  if (path !== undefined && !/^\/[!-~]*$/.test(path))
+    throw new UsageError('the path must start with / and hold no spaces');
+  return { kind: 'in-process', module: target, path };
 }
 
 /** An allowlist decides between strict and fallback. */

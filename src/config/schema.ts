@@ -15,6 +15,7 @@ const milliseconds: JsonObject = { ...positive, maximum: LONGEST_WAIT_MS };
 
 export const choiceProperties: Record<keyof Choices, JsonObject> = {
   target: described('A URL, or the path of a module or package to test in-process.', filled),
+  path: described('Where an in-process target serves MCP.', filled),
   start: described('A shell command that starts the server at the target URL.', filled),
   stdio: described('A command and its arguments, tested over stdio.', { ...listOf(text), minItems: 1 }),
   headers: described('Sent with every HTTP request.', mapOf(text)),

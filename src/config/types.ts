@@ -7,6 +7,7 @@ import type { TlsOptions } from '../transport/types.ts';
 /** What flags, the config file and the library's options can all choose. See docs/config.md. */
 export interface Choices {
   target?: string;
+  path?: string;
   start?: string;
   stdio?: string[];
   headers?: Record<string, string>;

@@ -1,8 +1,8 @@
 import { listingsIn } from '../protocol/listing.ts';
-import { viewOf } from '../protocol/view.ts';
 import type { StreamEvent, Trip, WireResponse } from '../transport/types.ts';
 import { sha256 } from './digest.ts';
 import type { Exchange, Recording } from './types.ts';
+import { directViews, isOpening } from './views.ts';
 
 const PREFIX_LENGTH = 16_384;
 
@@ -42,9 +42,10 @@ function clipTrip<T extends Trip>(trip: T, limit: number): T {
 }
 
 /** Discovery and the first pass through each list: the rules read them to judge other exchanges. */
-function foundations({ job, era, exchanges }: Recording): Set<number | undefined> {
-  const views = exchanges.filter(({ link, unjudged }) => !link && !unjudged).map((one) => viewOf(one, exchanges));
-  const openings = views.filter(({ method, result }) => result && /^(server\/discover|initialize)$/.test(method ?? ''));
+function foundations(recording: Recording): Set<number | undefined> {
+  const { job, era } = recording;
+  const views = directViews(recording);
+  const openings = views.filter(isOpening);
   const firsts = new Map<string, number[]>();
   for (const pages of [...openings.map((view) => [view]), ...listingsIn(views).map((listing) => listing.pages)]) {
     const [first] = pages;

@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { UsageError } from '../errors.ts';
 import { listingsIn } from '../protocol/listing.ts';
-import { viewOf } from '../protocol/view.ts';
 import { readOneYaml } from '../yaml/read.ts';
 import { anyObject, described, listOf, oneOf, record, text } from '../yaml/schema.ts';
 import { canonical } from './digest.ts';
 import { descriptorDigest, type Pin, pinnedListing } from './pins.ts';
 import type { Recording } from './types.ts';
+import { directViews } from './views.ts';
 
 const PINS_BYTES = 64 * 2 ** 20;
 const digest = described('A digest is sha256: and 64 hex digits.', { ...text, pattern: '^sha256:[0-9a-f]{64}$' });
@@ -22,10 +22,7 @@ export function readPins(file: string): Pin[] {
   return readOneYaml<{ tools: Pin[] }>(file, pinsSchema, { maxBytes: PINS_BYTES }).value.tools;
 }
 
-function listingIn({ exchanges }: Recording) {
-  const direct = exchanges.filter(({ link, unjudged }) => !link && !unjudged);
-  return pinnedListing(listingsIn(direct.map((exchange) => viewOf(exchange, exchanges))));
-}
+const listingIn = (recording: Recording) => pinnedListing(listingsIn(directViews(recording)));
 
 /** Digests come from the raw recording and descriptors from the stored one. Undefined without a full listing. */
 export function pinsOf(raw: Recording, stored: Recording): Pin[] | undefined {

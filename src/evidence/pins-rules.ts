@@ -1,7 +1,6 @@
 import { type JsonObject, objectsOf } from '../protocol/json.ts';
-import type { View } from '../protocol/view.ts';
 import { type Check, defineRules, policy, type RuleSet } from '../rules/define.ts';
-import { anyMatches, isSelected } from '../rules/selection.ts';
+import { isSelected } from '../rules/selection.ts';
 import { changesBetween } from './changes.ts';
 import { descriptorDigest, type Pin, pinnedListing } from './pins.ts';
 
@@ -39,16 +38,15 @@ export const pinRules: RuleSet = {
   scene(scene, reporter) {
     const given = scene.input('pins');
     const { recording, opening } = scene;
-    if (given === undefined || !opening || rules.every(({ id }) => anyMatches(recording.settings.skip, id))) return;
+    if (given === undefined || !opening) return;
     const listing = pinnedListing(scene.listings);
-    const last: View = listing?.pages.at(-1) ?? opening;
-    const judgeable = listing ? listing.complete : scene.advertises('tools') === false;
-    // Pins that were asked for and not compared must not pass quietly.
-    if (!judgeable || !rules.some(({ id }) => isSelected(recording.settings, last.exchange.case, id))) {
-      const cause = judgeable
-        ? '--only or --skip leaves them out; name pins.* in either'
-        : 'the tools were not listed in full';
-      reporter.stall(last.exchange.case, `the pins were not compared: ${cause}`);
+    const last = listing?.pages.at(-1) ?? opening;
+    const selectedIn = (name: string) => rules.some(({ id }) => isSelected(recording.settings, name, id));
+    const complete = listing ? listing.complete : scene.advertises('tools') === false;
+    if (!complete || !selectedIn(last.exchange.case)) {
+      // Unless the user left the pins out, failing to compare them must not look like a pass.
+      const cause = complete ? 'the case that lists the tools is skipped' : 'the tools were not listed in full';
+      if (selectedIn('')) reporter.stall(last.exchange.case, `the pins were not compared: ${cause}`);
       return;
     }
 

@@ -60,7 +60,7 @@ export function storedForm(raw: Recording, redactor: Redactor): Recording {
   const exchanges = raw.exchanges.map(storedExchange);
   const stored: Recording = {
     ...raw,
-    target: { ...target, name: text(target.name), subject: text(target.subject) },
+    target: { ...target, name: text(target.name), subject: text(target.subject), command: value(target.command) },
     settings: { ...settings, only: settings.only.map(text), skip: settings.skip.map(text) },
     era: era && { ...era, revision: text(era.revision), reason: text(era.reason) },
     cases: raw.cases.map(storedCase),

@@ -109,7 +109,7 @@ export interface Recording {
   job: Job;
   startedAt: string;
   durationMs: number;
-  target: { transport?: TransportKind; name: string; subject?: string };
+  target: { transport?: TransportKind; name: string; subject?: string; command?: string[] };
   settings: Settings;
   era?: EraDecision;
   casesDigest: string;

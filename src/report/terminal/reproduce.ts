@@ -49,5 +49,5 @@ export function reproduction({ job, target, exchanges }: Evidence, exchange: Exc
   );
   const lines = [...handshake, exchange].map(({ request }) => shellWord(request.body));
   // A server may exit at the end of its input without answering.
-  return `(printf '%s\\n' ${lines.join(' ')}; sleep 2) | ${target.name}`;
+  return `(printf '%s\\n' ${lines.join(' ')}; sleep 2) | ${target.command?.map((word) => shellWord(word)).join(' ') ?? target.name}`;
 }

@@ -1,0 +1,82 @@
+import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
+import type { Json, JsonObject } from '../protocol/json.ts';
+import { listingsIn } from '../protocol/listing.ts';
+import type { View } from '../protocol/view.ts';
+import { changesBetween } from './changes.ts';
+import type { Evidence } from './types.ts';
+import { directViews, isOpening } from './views.ts';
+
+export interface Difference {
+  section: string;
+  kind: 'added' | 'removed' | 'changed';
+  name: string;
+  /** For a change: where within the named thing, and both values. */
+  path?: string;
+  before?: string;
+  after?: string;
+}
+
+type Section = Map<string, Json | undefined>;
+
+const mapOf = (object: object): Section => new Map(Object.entries(object));
+
+/** How each step of each case was answered, without the ids, times and payloads that differ between runs. */
+function repliesOf(views: View[]): Section {
+  const replies = new Map<string, Set<string>>();
+  for (const { exchange, status, code, result } of views) {
+    const name = [exchange.case, exchange.label].filter(Boolean).join(': ');
+    const parts = [status && `HTTP ${status}`, code !== undefined && `error ${code}`, result && 'result'];
+    const reply = parts.filter(Boolean).join(' ') || 'no reply';
+    if (!exchange.response?.clipped) replies.set(name, (replies.get(name) ?? new Set<string>()).add(reply));
+  }
+  return new Map([...replies].map(([name, kinds]) => [name, [...kinds].sort().join(', ')]));
+}
+
+function sectionsOf(evidence: Evidence): Record<string, Section> {
+  const { verdict, job, target, era, settings, tool, casesDigest, findings, results } = evidence;
+  const views = directViews(evidence);
+  const listings = listingsIn(views);
+  const lists = LIST_METHODS.map((method) => {
+    const items = listings.find((listing) => listing.method === method)?.items ?? [];
+    const { member, key } = LISTS[method];
+    return [member, new Map(items.map((item): [string, JsonObject] => [String(item[key]), item]))];
+  });
+  return {
+    run: mapOf({ verdict, job, target, era: era?.chosen, revision: era?.revision, settings, tool, cases: casesDigest }),
+    findings: new Map(
+      findings.map(({ rule, severity, case: name, subject, path }) => {
+        const where = [name, subject, path?.replace(/\[\d+\]/g, '[]')].filter(Boolean).join(', ');
+        return [`${rule} (${severity}) in ${where}`, true];
+      }),
+    ),
+    cases: new Map(results.map(({ name, outcome }) => [name, outcome])),
+    server: mapOf(views.find(isOpening)?.result ?? {}),
+    ...Object.fromEntries(lists),
+    replies: repliesOf(views),
+  };
+}
+
+/** Placeholders are numbered anew in each run. */
+function unnumbered(evidence: Evidence): Evidence {
+  return JSON.parse(JSON.stringify(evidence).replace(/\[redacted-\d+\]/g, '[redacted]'));
+}
+
+/** What differs between two runs, apart from timing. */
+export function diffEvidence(earlier: Evidence, later: Evidence): Difference[] {
+  const afterwards = sectionsOf(unnumbered(later));
+  return Object.entries(sectionsOf(unnumbered(earlier))).flatMap(([section, before]) => {
+    const after = afterwards[section] as Section;
+    return [...new Set([...before.keys(), ...after.keys()])].flatMap((name): Difference[] => {
+      if (before.has(name) && after.has(name)) {
+        return changesBetween(before.get(name), after.get(name)).map((change) => ({
+          section,
+          kind: 'changed',
+          name,
+          ...change,
+        }));
+      }
+      // Steps come and go with the cases and tools, which have sections of their own.
+      return section === 'replies' ? [] : [{ section, kind: before.has(name) ? 'removed' : 'added', name }];
+    });
+  });
+}
