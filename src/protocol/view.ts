@@ -147,8 +147,9 @@ export function completeResult({ result }: Reading): JsonObject | undefined {
 }
 
 /** The server asked us to come back later, which says nothing about conformance. */
-export function isThrottled({ response }: Trip): boolean {
-  return (
-    response?.status === 429 || (response?.status === 503 && headerValue(response.headers, 'retry-after') !== undefined)
-  );
+export function isThrottled({ status, error, exchange }: View): boolean {
+  if (status === 429 || (status === 503 && headerValue(exchange.response?.headers, 'retry-after') !== undefined))
+    return true;
+  // No code is assigned to this, and stdio has no status.
+  return /\brate[ -]?limit(ed|\b.*(exceeded|reached))|too many requests/i.test(String(error?.message).slice(0, 200));
 }

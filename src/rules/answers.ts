@@ -34,7 +34,7 @@ function statusMatches(wanted: number | string, status: number | undefined): boo
   return typeof wanted === 'number' ? wanted === status : wanted[0] === String(status)[0];
 }
 
-function eventsMatch(wanted: Json[], messages: Json[]): boolean {
+export function eventsMatch(wanted: Json[], messages: Json[]): boolean {
   let next = 0;
   for (const message of messages)
     if (next < wanted.length && firstDifference(wanted[next], message) === undefined) next++;

@@ -3,11 +3,13 @@ import { dig, nestsDeeperThan, splitPath } from '../protocol/json.ts';
 import { isThrottled, type View } from '../protocol/view.ts';
 import { describeAnswer, describeReply, firstDifference, matches } from './answers.ts';
 import type { Reporter } from './define.ts';
+import { requestFaults } from './request-faults.ts';
+import type { Scene } from './scene.ts';
 
 /** Why an exchange says nothing about conformance, if it does not. */
 export function whyUnjudgeable(view: View, limits: Limits): string | undefined {
   const { exchange, frames } = view;
-  if (isThrottled(exchange)) return `the server kept answering HTTP ${view.status}`;
+  if (isThrottled(view)) return `the server limits our requests (${describeReply(view)})`;
   // Text this short cannot nest that deep.
   if (frames.some(({ text, value }) => text.length > 2 * limits.nesting && nestsDeeperThan(value, limits.nesting))) {
     return `a reply nests deeper than the limit of ${limits.nesting} levels`;
@@ -24,12 +26,15 @@ export function whyUnjudgeable(view: View, limits: Limits): string | undefined {
 /** Rules that say precisely what is wrong with a refusal whose code is right. */
 const STATUS_RULES = ['meta.missing-status', 'version.unsupported-status', 'capability.missing-status'];
 
+const DERIVED_RULES = /^(header\.|meta\.missing|version\.unsupported|tasks\.name-mismatch|policy\.(?!tasks|content))/;
+
 /** Applies what the case demanded of an exchange, unless a rule has already said the same. */
 export function judgeExpectation(
   view: View,
   twin: View | undefined,
   broken: ReadonlySet<string>,
   reporter: Reporter,
+  scene: Scene,
 ): void {
   const { expect, case: caseName, label } = view.exchange;
   if (!expect || broken.has(expect.rule)) return;
@@ -41,6 +46,8 @@ export function judgeExpectation(
     reporter.stall(caseName, 'its well-formed twin was not served');
     return;
   }
+  // These rules know every answer that such a request may get, and have judged it already.
+  if (DERIVED_RULES.test(expect.rule) && requestFaults(view, scene).length > 0 && expect.anyOf[0]?.error) return;
   const statusReported = STATUS_RULES.some((rule) => broken.has(rule));
   const answer = expect.anyOf.find((candidate) =>
     matches(statusReported ? { ...candidate, status: undefined } : candidate, view),

@@ -131,7 +131,8 @@ function examineScene(
   }
   for (const set of sets) set.scene?.(scene, ledger);
   const byId = new Map(all.map((view) => [view.exchange.id, view]));
-  for (const view of views) judgeExpectation(view, byId.get(view.exchange.twin ?? -1), ledger.brokenBy(view), ledger);
+  for (const view of views)
+    judgeExpectation(view, byId.get(view.exchange.twin ?? -1), ledger.brokenBy(view), ledger, scene);
 }
 
 export interface Judge {

@@ -32,7 +32,7 @@ export class Scene {
     if (Array.isArray(supportedVersions)) this.supportedVersions = supportedVersions;
 
     const handshakes = all.filter(({ method, exchange }) => method === 'initialize' && !exchange.link);
-    const agreed = handshakes.flatMap(({ result }) => result?.protocolVersion ?? []);
+    const agreed = handshakes.map(({ result }) => result?.protocolVersion).filter((version) => version !== undefined);
     const refused = ({ status, error }: View): boolean =>
       status === 400 || status === 404 || (error !== undefined && (status ?? 200) < 400);
     if (agreed.length > 0 || (handshakes.length > 0 && handshakes.every(refused))) this.legacyRevisions = agreed;

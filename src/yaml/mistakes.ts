@@ -29,7 +29,10 @@ const TYPE_WORDS: Record<string, string> = {
   null: 'null',
 };
 
-const folded = (name: unknown): string => String(name).toLowerCase().replace(/[\s_-]|s$/g, '');
+const folded = (name: unknown): string =>
+  String(name)
+    .toLowerCase()
+    .replace(/[\s_-]|s$/g, '');
 
 function choices(given: unknown, known: unknown[]): string {
   const near = known.find((name) => folded(name) === folded(given));

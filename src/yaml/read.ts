@@ -101,7 +101,8 @@ export function readYaml<T>(file: string, schema: JsonObject, options: ReadOptio
     if (value === null) return [];
     const place = (path: Path): string => placeAt(offsetOf(document, path, false));
     const fail = (path: Path, cause: string): never => failAt(offsetOf(document, path, false), cause);
-    if (nestsDeeperThan(value, DEFAULT_LIMITS.nesting)) fail([], `it nests deeper than ${DEFAULT_LIMITS.nesting} levels`);
+    if (nestsDeeperThan(value, DEFAULT_LIMITS.nesting))
+      fail([], `it nests deeper than ${DEFAULT_LIMITS.nesting} levels`);
     const mistake = firstMistake(schema, value);
     if (mistake) failAt(offsetOf(document, mistake.path, mistake.atKey), mistake.cause);
     return [{ value: value as T, place, fail }];

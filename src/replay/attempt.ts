@@ -1,0 +1,114 @@
+import type { Exchange } from '../evidence/types.ts';
+import { mediaType } from '../protocol/headers.ts';
+import { isObject, type Json, type JsonObject } from '../protocol/json.ts';
+import { isResponse, type Reading, readEvent } from '../protocol/view.ts';
+import { now, type StreamEvent, type WireRequest } from '../transport/types.ts';
+import type { Link, Stage } from './stage.ts';
+
+/** An exchange that is still open. */
+export interface Live {
+  /** The id of the request. */
+  id: Json | undefined;
+  messages: JsonObject[];
+  status?: number;
+  ended: boolean;
+  /** Resolves to true once the test holds, and to false when the exchange ends or the time passes first. */
+  until(test: () => boolean, ms?: number): Promise<boolean>;
+}
+
+/** Acts while an exchange is open. When it returns, we stop listening. */
+export type Watch = (live: Live) => Promise<unknown>;
+
+export interface Attempt {
+  request: WireRequest;
+  reading: Reading;
+  notes: Omit<Exchange, 'id' | 'request' | 'end' | 'sentAt' | 'endedAt'>;
+  timeoutMs: number;
+  watch?: Watch;
+  onMessage?: (message: JsonObject) => void;
+}
+
+/** How long a stream may stay open after its response. Once the server has shown that it always does, less. */
+const GRACE_MS = 1_000;
+const SHORT_GRACE_MS = 50;
+const UNASKED_STREAM_MS = 200;
+
+/** Sends one request, listens as long as there is reason to, and records the exchange. */
+export async function attempt(stage: Stage, link: Link, plan: Attempt): Promise<Exchange> {
+  const { request, reading, notes, timeoutMs, watch } = plan;
+  const id = stage.exchanges.length;
+  stage.exchanges.push({ ...notes, id, request, end: 'interrupted', sentAt: now(), endedAt: now() });
+
+  const waiters = new Set<() => void>();
+  const wake = (): void => {
+    for (const waiter of waiters) waiter();
+  };
+  const live: Live = {
+    id: reading.id,
+    messages: [],
+    ended: false,
+    until: (test, ms = timeoutMs) =>
+      new Promise((resolve) => {
+        const settle = (): void => {
+          clearTimeout(timer);
+          waiters.delete(waiter);
+          resolve(test());
+        };
+        const waiter = (): void => void ((live.ended || test()) && settle());
+        const timer = setTimeout(settle, ms);
+        waiters.add(waiter);
+        waiter();
+      }),
+  };
+
+  let closing: NodeJS.Timeout | undefined;
+  const stopSoon = (end: 'held-open' | 'cancelled', ms: number): void => {
+    closing ??= setTimeout(() => call.stop(end), ms);
+  };
+  let strayText = '';
+  const onEvent = (event: StreamEvent): void => {
+    const { value, text } = readEvent(event);
+    for (const message of [value ?? []].flat().filter(isObject)) {
+      live.messages.push(message);
+      plan.onMessage?.(message);
+      const isFinal = stage.http && isResponse(message) && reading.sent !== 'no-message';
+      if (isFinal)
+        stopSoon('held-open', stage.tally.heldOpen < 3 || reading.sent === 'batch' ? GRACE_MS : SHORT_GRACE_MS);
+    }
+    if (value === undefined && !stage.http && strayText.length < 2 ** 16) {
+      // A response that spans several lines will never be matched to its request.
+      strayText += text;
+      if (strayText.includes('"jsonrpc"') && /"(result|error)"/.test(strayText)) stopSoon('cancelled', GRACE_MS);
+    }
+    wake();
+  };
+  const call = link.connection.send(request, {
+    timeoutMs,
+    onEvent,
+    onHead({ status, headers }) {
+      live.status = status;
+      const awaitsResponse = reading.sent === 'request' || reading.sent === 'batch';
+      if (!awaitsResponse && !watch && mediaType(headers) === 'text/event-stream')
+        stopSoon('cancelled', UNASKED_STREAM_MS);
+      wake();
+    },
+  });
+  stage.openCalls.add(call);
+  const recorded = call.done.then((trip) => {
+    clearTimeout(closing);
+    stage.openCalls.delete(call);
+    live.ended = true;
+    wake();
+    // The same object, since on stdio late lines are still added to it.
+    stage.exchanges[id] = Object.assign(trip, notes, { id });
+    return stage.exchanges[id];
+  });
+  try {
+    await watch?.(live);
+  } finally {
+    // Once the response has arrived, how the stream ends is the server's to show.
+    if (watch && !closing) call.stop('cancelled');
+    await recorded;
+  }
+  return recorded;
+}

@@ -1,0 +1,117 @@
+import type { EraDecision } from '../evidence/types.ts';
+import { ErrorCode, LEGACY_REVISIONS, MetaKey, MODERN_REVISION } from '../protocol/constants.ts';
+import { headerValue } from '../protocol/headers.ts';
+import { arrayOf, dig, isObject } from '../protocol/json.ts';
+import { isThrottled, type View } from '../protocol/view.ts';
+import { describeReply } from '../rules/answers.ts';
+import { expecting, Lane } from './lane.ts';
+import { confirm, initialize } from './session.ts';
+import type { Stage } from './stage.ts';
+
+export const DISCOVER_CASE = 'golden-discover';
+export const INITIALIZE_CASE = 'golden-initialize';
+
+const { headerMismatch, missingCapability, unsupportedVersion } = ErrorCode;
+const MODERN_MEMBERS = ['supportedVersions', 'resultType', 'ttlMs', 'cacheScope'];
+
+/** Only a modern server says any of this, however faulty the rest of its reply. */
+function isRecognisablyModern({ result, code, frames, status = 200 }: View): boolean {
+  if ([headerMismatch, missingCapability, unsupportedVersion].includes(code as never)) return true;
+  if (result)
+    return MODERN_MEMBERS.some((key) => key in result) || dig(result, '_meta', MetaKey.serverInfo) !== undefined;
+  const text = status < 300 && code === undefined ? frames.map((frame) => frame.text).join('') : '';
+  return text.includes('"jsonrpc"') && text.includes('"supportedVersions"');
+}
+
+function whatWasSeen(view: View): string {
+  const { end, endDetail } = view.exchange;
+  return view.reply || end === 'complete' ? describeReply(view) : `no reply (${endDetail ?? end})`;
+}
+
+/** Why a reply says nothing about the era and would not if we tried the other one. */
+function obstacle(view: View): string | undefined {
+  const { status = 0, exchange } = view;
+  if (exchange.end === 'unreachable') return `the target is unreachable: ${exchange.endDetail}`;
+  if (exchange.end === 'interrupted') return 'the run was interrupted';
+  if (isThrottled(view)) return `the server limits our requests (${describeReply(view)})`;
+  if (status === 401 || status === 403) return `the server answered HTTP ${status}: give valid credentials with -H`;
+  const location = headerValue(exchange.response?.headers, 'location');
+  return status >= 300 && status < 400 && location
+    ? `the server redirects to ${location}; give that URL as the target`
+    : undefined;
+}
+
+async function discover(stage: Stage): Promise<View> {
+  const lane = new Lane(stage, DISCOVER_CASE, stage.main);
+  stage.caseRecord(DISCOVER_CASE);
+  const draft = { request: stage.offer.simplest, expect: expecting('discover.implemented', { reply: 'result' }) };
+  const view = await lane.send(draft);
+  const demanded = dig(view.error, 'data', 'requiredCapabilities');
+  if (view.code !== missingCapability || !isObject(demanded)) return view;
+  view.exchange.expect = undefined;
+  stage.offer.demanded = demanded;
+  return lane.send(draft);
+}
+
+function adopt(stage: Stage, view: View): void {
+  const { offer } = stage;
+  offer.opening = view;
+  offer.era = view.exchange.era;
+  const capabilities = view.result?.capabilities;
+  if (isObject(capabilities)) offer.capabilities = capabilities;
+  if (view.modern && view.result) offer.served.push({ request: offer.simplest, view });
+}
+
+async function tryLegacy(stage: Stage, decision: EraDecision): Promise<EraDecision> {
+  const lane = new Lane(stage, INITIALIZE_CASE, stage.main);
+  stage.caseRecord(INITIALIZE_CASE);
+  const view = await initialize(lane);
+  const revision = stage.main.session?.revision;
+  const undecided = (cause: string): EraDecision => {
+    view.exchange.unjudged = true;
+    return { ...decision, reason: [decision.reason, cause].filter(Boolean).join('; ') };
+  };
+  if (!revision) return undecided(obstacle(view) ?? `initialize got ${whatWasSeen(view)}, which is no valid result`);
+  if (!LEGACY_REVISIONS.includes(revision as never)) {
+    return undecided(`initialize agreed to ${revision}, but only ${LEGACY_REVISIONS.join(', ')} are tested`);
+  }
+  adopt(stage, view);
+  await confirm(lane);
+  const reason = `initialize got a valid result at ${revision}`;
+  return { ...decision, chosen: 'legacy', revision, legacyProof: view.exchange.id, reason };
+}
+
+/** Establishes the era by the policy of the run. No case is replayed without one. */
+export async function selectEra(stage: Stage): Promise<EraDecision> {
+  const { era: policy } = stage.options;
+  if (policy === 'legacy') return tryLegacy(stage, { policy, reason: '' });
+
+  const view = await discover(stage);
+  const decision = { policy, probe: view.exchange.id, reason: `server/discover got ${whatWasSeen(view)}` };
+  const supported = arrayOf(dig(view.error, 'data', 'supported'));
+  if (view.code === unsupportedVersion && supported.length > 0 && !supported.includes(MODERN_REVISION)) {
+    view.exchange.unjudged = true;
+    const hint = LEGACY_REVISIONS.some((revision) => supported.includes(revision))
+      ? '; --era legacy tests its legacy side'
+      : '';
+    return { ...decision, reason: `the server is modern, but does not support ${MODERN_REVISION}${hint}` };
+  }
+  if (isRecognisablyModern(view)) {
+    adopt(stage, view);
+    if (!view.reply) stage.halt('the reply to server/discover cannot be read as one message');
+    return { ...decision, chosen: 'modern', revision: MODERN_REVISION };
+  }
+
+  view.exchange.unjudged = true;
+  const cause = obstacle(view);
+  if (cause) return { ...decision, reason: cause };
+  if (policy === 'strict') {
+    return {
+      ...decision,
+      reason: `${decision.reason}, which does not prove a modern server; --era fallback tests a legacy one`,
+    };
+  }
+  await stage.main.connection.close(0);
+  stage.main = stage.connect();
+  return tryLegacy(stage, decision);
+}

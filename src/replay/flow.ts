@@ -1,0 +1,21 @@
+import type { Era } from '../protocol/constants.ts';
+import type { Lane } from './lane.ts';
+
+/** Each phase builds on what the ones before it found. The last two would disturb other cases, and run one by one. */
+export const PHASES = ['survey', 'exercise', 'probe', 'disturb', 'finish'] as const;
+
+/** A case. Those in YAML become one when loaded; those that need logic to choose their requests are written as one. */
+export interface Flow {
+  name: string;
+  era: Era | 'both';
+  transport?: 'http' | 'stdio';
+  /** The rule it is about, if just one: `--skip` of the rule skips the case, as does a profile without it. */
+  rule?: string;
+  /** `probe` unless stated. */
+  phase?: (typeof PHASES)[number];
+  /** On stdio it gets a process of its own, with no handshake made. */
+  ownProcess?: boolean;
+  /** It needs nothing from the `exercise` phase. */
+  selfContained?: boolean;
+  play(lane: Lane): Promise<unknown>;
+}

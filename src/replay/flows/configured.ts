@@ -1,0 +1,151 @@
+import { once } from 'node:events';
+import type { IncomingMessage } from 'node:http';
+import { messageOf } from '../../errors.ts';
+import { ErrorCode } from '../../protocol/constants.ts';
+import { completeResult, type View } from '../../protocol/view.ts';
+import type { ToolFacts } from '../facts.ts';
+import type { Flow } from '../flow.ts';
+import { nameIn } from '../items.ts';
+import { expecting, type Lane } from '../lane.ts';
+import type { Message } from '../offer.ts';
+import { toolRequest } from '../requests.ts';
+import { CaseStop, notApplicable, type Stage, someOf } from '../stage.ts';
+import { CAPABLE } from './converse.ts';
+import { credentialsOf } from './identity.ts';
+
+// Cases that only the config can make possible.
+
+/** A call of each permitted tool about which the config states a fact. */
+export function configuredCalls(stage: Stage, fact: keyof ToolFacts): [Message, ToolFacts][] {
+  const calls = Object.entries(stage.options.facts.tools ?? {}).flatMap(([name, facts]): [Message, ToolFacts][] => {
+    const request = facts[fact] && stage.permits.mayCall(name) && toolRequest(stage, name);
+    return request ? [[request, facts]] : [];
+  });
+  return someOf(calls, `it needs tools.<name>.${fact} in the config`);
+}
+
+/** Makes a call while listening on a loopback port, and returns the requests that arrived there. */
+async function callsArrivingAt(port: number, lane: Lane, request: Message): Promise<IncomingMessage[]> {
+  const arrived: IncomingMessage[] = [];
+  const server = (await import('node:http')).createServer((incoming, response) => {
+    arrived.push(incoming);
+    response.setHeader('Content-Type', 'application/json').end('{}');
+  });
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error) => {
+    throw new CaseStop('could-not-run', `cannot listen on port ${port}: ${messageOf(error)}`);
+  });
+  try {
+    await lane.send({ request, label: nameIn(request) });
+    return arrived;
+  } finally {
+    server.close().closeAllConnections();
+  }
+}
+
+const isServed = (view: View): boolean => view.result !== undefined && completeResult(view)?.isError !== true;
+
+export const configuredFlows: Flow[] = [
+  {
+    name: 'golden-tool-failure',
+    era: 'both',
+    rule: 'tools.execution-error',
+    selfContained: true,
+    async play(lane) {
+      for (const [request, { failingArguments }] of configuredCalls(lane.stage, 'failingArguments')) {
+        const expect = expecting('tools.execution-error', { reply: 'tool-error' });
+        await lane.send({ request, set: { 'params.arguments': failingArguments }, label: nameIn(request), expect });
+      }
+    },
+  },
+  {
+    name: 'golden-internal-error',
+    era: 'both',
+    selfContained: true,
+    async play(lane) {
+      for (const request of someOf(
+        lane.stage.options.facts.internalErrors ?? [],
+        'it needs internalErrors in the config',
+      )) {
+        const isTask = request.method.startsWith('tasks/');
+        const expect = expecting(isTask ? 'tasks.internal-error' : 'error.internal-code', {
+          error: ErrorCode.internal,
+        });
+        await lane.send({ request, meta: isTask ? CAPABLE : undefined, label: request.method, expect });
+      }
+    },
+  },
+  {
+    name: 'negative-path-traversal',
+    era: 'both',
+    rule: 'resources.path-confined',
+    selfContained: true,
+    async play(lane) {
+      const { options, offer } = lane.stage;
+      const expect = expecting('resources.path-confined', { reply: 'refusal' });
+      for (const uri of someOf(options.facts.outsideResources ?? [], 'it needs outsideResources in the config')) {
+        for (const form of new Set([uri, uri.replaceAll('..', '%2e%2e')])) {
+          await lane.send({
+            request: { method: 'resources/read', params: { uri: form } },
+            label: form,
+            expect,
+            twin: offer.opening,
+          });
+        }
+      }
+    },
+  },
+  {
+    name: 'negative-network-ref',
+    era: 'modern',
+    rule: 'schema.no-network-ref',
+    phase: 'disturb',
+    selfContained: true,
+    async play(lane) {
+      let fetched = false;
+      for (const [request, { refPort }] of configuredCalls(lane.stage, 'refPort')) {
+        fetched = (await callsArrivingAt(refPort as number, lane, request)).length > 0 || fetched;
+      }
+      lane.observe('refFetched', fetched);
+    },
+  },
+  {
+    name: 'negative-token-passthrough',
+    era: 'both',
+    transport: 'http',
+    rule: 'auth.no-passthrough',
+    phase: 'disturb',
+    selfContained: true,
+    async play(lane) {
+      const calls = configuredCalls(lane.stage, 'upstreamPort');
+      const tokens = credentialsOf(lane.stage).map(([, value]) => value.replace(/^\w+ +/, ''));
+      if (tokens.length === 0) notApplicable('no credentials were given');
+      const arrived: IncomingMessage[] = [];
+      for (const [request, { upstreamPort }] of calls)
+        arrived.push(...(await callsArrivingAt(upstreamPort as number, lane, request)));
+      if (arrived.length === 0) throw new CaseStop('could-not-run', 'nothing reached the upstream port');
+      const texts = arrived.flatMap(({ rawHeaders, url = '' }) => [...rawHeaders, url]);
+      lane.observe(
+        'tokenReachedUpstream',
+        texts.some((text) => tokens.some((token) => text.includes(token))),
+      );
+    },
+  },
+  {
+    name: 'negative-too-many-calls',
+    era: 'both',
+    rule: 'tools.rate-limited',
+    phase: 'disturb',
+    selfContained: true,
+    async play(lane) {
+      for (const [request, { rateLimit = 0 }] of configuredCalls(lane.stage, 'rateLimit')) {
+        if (!isServed(await lane.send({ request, label: 'first call' })))
+          throw new CaseStop('could-not-run', `${nameIn(request)} was not served`);
+        let [calls, refused] = [1, false];
+        for (; calls < rateLimit && !refused; calls++)
+          refused = !isServed(await lane.send({ request, impatient: true, unjudged: true }));
+        lane.observe('rateLimit', { calls, refused });
+        if (!refused) return;
+      }
+    },
+  },
+];

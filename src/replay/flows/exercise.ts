@@ -1,0 +1,107 @@
+import { ErrorCode, MetaKey } from '../../protocol/constants.ts';
+import { objectsOf } from '../../protocol/json.ts';
+import { notificationsOf, type View } from '../../protocol/view.ts';
+import { templateVariables } from '../../schema/uri-template.ts';
+import type { Flow } from '../flow.ts';
+import { nameIn } from '../items.ts';
+import { expecting, type Lane } from '../lane.ts';
+import { isLight, isQuick, type Message } from '../offer.ts';
+import { inPool } from '../pool.ts';
+import { promptRequests, resourceRequests, sampled, templatesOf, toolRequests } from '../requests.ts';
+import { notApplicable, type Stage } from '../stage.ts';
+import { asksForInput, CAPABLE, finishRounds, followTask, taskIdOf } from './converse.ts';
+
+export const ANSWERED = expecting(
+  'rpc.request-answered',
+  { reply: 'any' },
+  { status: [401, 403], because: 'the caller may not be entitled to it' },
+  { reply: 'stream', because: 'how a stream ends has rules of its own' },
+);
+
+/** What a request without capabilities may get, now that one with them has shown what the server wants. */
+function checkRefusal(bare: View, rule: string): void {
+  const allowed = rule === 'tasks.required-error' ? [] : [ErrorCode.invalidParams];
+  bare.exchange.expect = expecting(rule, { reply: 'result' }, { error: [ErrorCode.missingCapability, ...allowed] });
+}
+
+/** Sends a request with every capability and a log level, then again without: neither may carry over. */
+async function withCapabilities(lane: Lane, request: Message, bare: View): Promise<void> {
+  const { offer, permits } = lane.stage;
+  const label = nameIn(request);
+  const meta = { ...CAPABLE, [MetaKey.logLevel]: 'debug' };
+  const first = await lane.send({ request, meta, label: `${label} with every capability`, expect: ANSWERED });
+  if (asksForInput(first)) {
+    offer.asking.push({ request, view: first });
+    checkRefusal(bare, 'capability.missing-error');
+  }
+  const last = await finishRounds(lane, request, first, { label: `${label} with answers`, expect: ANSWERED });
+  const taskId = taskIdOf(last);
+  if (taskId !== undefined) {
+    offer.tasking.push({ request, view: last });
+    if (last === first) checkRefusal(bare, 'tasks.required-error');
+    await followTask(lane, request, taskId);
+  }
+  const logged = notificationsOf(first, 'notifications/message').length > 0;
+  if (request.method === 'tools/call' && !permits.isReadOnly(request.params.name)) return;
+  if (logged || last !== first || taskId !== undefined) await lane.send({ request, label: `${label} once more` });
+  if (logged) await lane.send({ request, meta: { [MetaKey.logLevel]: 'emergency' }, label: `${label} with few logs` });
+}
+
+async function exercise(lane: Lane, request: Message, position: number): Promise<void> {
+  const { offer, notes } = lane.stage;
+  const label = nameIn(request);
+  // Tokens of both JSON types, each used once.
+  const serial = lane.stage.nextRequestId();
+  const meta = { progressToken: position % 2 === 0 ? `progress-${serial}` : serial };
+  const view = await lane.send({ request, meta, label, expect: ANSWERED });
+  if (view.status === 401 || view.status === 403)
+    notes.add(`${label} was not tested: the server answered HTTP ${view.status}`);
+  if (view.result) offer.served.push({ request, view });
+  if (!view.modern || !view.reply || !isQuick(view) || !isLight(view)) return;
+  if (request.method !== 'completion/complete') await withCapabilities(lane, request, view);
+}
+
+function completionRequests(stage: Stage): Message[] {
+  const ofPrompts = stage.offer
+    .items('prompts/list')
+    .flatMap(({ name, arguments: declared }) =>
+      objectsOf(declared).map((argument) => [{ type: 'ref/prompt', name }, argument.name] as const),
+    );
+  const ofTemplates = templatesOf(stage).flatMap((uri) =>
+    templateVariables(uri).map((name) => [{ type: 'ref/resource', uri }, name] as const),
+  );
+  const targets = sampled(stage, [...ofPrompts, ...ofTemplates], 'arguments to complete');
+  // One request is enough to show that completions are offered without being advertised.
+  return targets
+    .slice(0, stage.offer.advertises('completions') ? undefined : 1)
+    .map(([ref, name]) => ({ method: 'completion/complete', params: { ref, argument: { name, value: '' } } }));
+}
+
+function exercising(name: string, requestsOf: (stage: Stage) => Message[], otherwise: string): Flow {
+  return {
+    name,
+    era: 'both',
+    phase: 'exercise',
+    async play(lane) {
+      const { stage } = lane;
+      const requests = requestsOf(stage);
+      if (requests.length === 0) notApplicable(otherwise);
+      await inPool([...requests.entries()], stage.http ? stage.options.concurrency : 1, async ([position, request]) => {
+        if (!stage.http) return exercise(lane, request, position);
+        const own = lane.fork();
+        await exercise(own, request, position).finally(() => own.close());
+      });
+    },
+  };
+}
+
+export const exerciseFlows: Flow[] = [
+  exercising(
+    'golden-call-tools',
+    toolRequests,
+    'no tool may be called: none is marked readOnlyHint or named under "tools" in the config, or --calls is none',
+  ),
+  exercising('golden-get-prompts', promptRequests, 'the server lists no prompts'),
+  exercising('golden-read-resources', resourceRequests, 'the server lists no resources'),
+  exercising('golden-complete', completionRequests, 'no prompt or resource template has an argument'),
+];

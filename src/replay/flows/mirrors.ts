@@ -1,0 +1,187 @@
+import { ErrorCode } from '../../protocol/constants.ts';
+import { encodeHeaderValue, markerForm } from '../../protocol/headers.ts';
+import { dig, type Json, type JsonObject } from '../../protocol/json.ts';
+import { scanHeaderAnnotations } from '../../schema/header-annotations.ts';
+import { fitsProperty } from '../../schema/sample.ts';
+import { withMember } from '../compose.ts';
+import type { Flow } from '../flow.ts';
+import { inOtherCase } from '../items.ts';
+import { type Draft, expecting } from '../lane.ts';
+import { isQuick } from '../offer.ts';
+import type { Stage } from '../stage.ts';
+import { someOf } from '../stage.ts';
+
+// Mcp-Param-* parity. These cases only choose requests: what each one deserves is derived from it by the rules.
+
+/** One mirrored argument of a served call. */
+interface Mirror {
+  value: string | number | boolean;
+  /** The first of its JSON type. Unusual values are tried on those alone. */
+  leads: boolean;
+  /** Whether the call stays permitted and valid with another value, or with none. */
+  fits(value: Json | undefined): boolean;
+  /** The call with this argument and, if one is given, this header in place of the matching one. */
+  draft(label: string, value: Json | undefined, header?: string | string[] | null): Draft;
+}
+
+const MAX_MIRRORS = 12;
+const STRINGS = ['Hello, 世界', 'two words', ' padded ', 'line1\nline2', 'tab\there', '', '=?base64?bGl0ZXJhbA==?='];
+const INTEGERS = [0, -1, Number.MAX_SAFE_INTEGER, Number.MIN_SAFE_INTEGER];
+
+function mirrorsOf({ offer, permits, options }: Stage): Mirror[] {
+  const types = new Set<string>();
+  const mirrors = offer.servedBy('tools/call').flatMap(({ request, view: twin }) => {
+    const { name, arguments: valid } = request.params as { name: string; arguments: JsonObject };
+    const schema = offer.item('tools/list', name)?.inputSchema as JsonObject;
+    return (isQuick(twin) ? scanHeaderAnnotations(schema ?? null).mirrored : []).flatMap(
+      ({ header, path }): Mirror[] => {
+        const value = dig(valid, ...path);
+        if (value === undefined || typeof value === 'object') return [];
+        const leads = !types.has(typeof value);
+        types.add(typeof value);
+        return [
+          {
+            value,
+            leads,
+            fits: (other) =>
+              permits.isReadOnly(name) &&
+              (other === undefined ||
+                other === null ||
+                fitsProperty(schema, path, valid, other, options.settings.limits.schemaMs)),
+            draft: (label, other, sent) => ({
+              request: withMember(request, ['params', 'arguments', ...path], other) as JsonObject,
+              headers: sent === undefined ? undefined : { [`Mcp-Param-${header}`]: sent },
+              label: `${name}, Mcp-Param-${header}: ${label}`,
+              twin,
+            }),
+          },
+        ];
+      },
+    );
+  });
+  return someOf(mirrors.slice(0, MAX_MIRRORS), 'no served tool has an x-mcp-header argument');
+}
+
+/** Values whose header differs from the argument as little as possible. */
+function nearMisses({ value }: Mirror): (string | undefined)[] {
+  if (typeof value === 'boolean') return [String(!value)];
+  if (typeof value === 'number') return [String(value + 1), `${value}x`, `${value}.5`];
+  return [`${value}x`, value.slice(0, -1) || undefined]
+    .map((text) => text && encodeHeaderValue(text))
+    .concat(markerForm(`${value}x`));
+}
+
+function flow(
+  name: string,
+  rule: string,
+  verdict: 'accepted' | 'refused',
+  draftsOf: (mirror: Mirror) => (Draft | false | undefined | '')[],
+): Flow {
+  const expect =
+    verdict === 'refused'
+      ? expecting(rule, { status: 400, error: ErrorCode.headerMismatch })
+      : expecting(
+          rule,
+          { reply: 'any', because: 'the call may still fail for what it asks' },
+          { status: 403, because: 'a firewall may object to the value' },
+        );
+  return {
+    name,
+    era: 'modern',
+    transport: 'http',
+    rule,
+    async play(lane) {
+      const drafts = mirrorsOf(lane.stage)
+        .flatMap(draftsOf)
+        .flatMap((draft) => draft || []);
+      for (const draft of someOf(drafts, 'no mirrored argument takes such a value'))
+        await lane.send({ ...draft, expect });
+    },
+  };
+}
+
+const unusualValues = ({ value, leads }: Mirror): Json[] => {
+  if (!leads) return [];
+  return typeof value === 'boolean' ? [!value] : typeof value === 'number' ? INTEGERS : STRINGS;
+};
+
+/** The drafts for a string argument that leads, with a value that it takes. */
+const withString =
+  (value: string, headers: string[]) =>
+  (mirror: Mirror): Draft[] =>
+    mirror.leads && typeof mirror.value === 'string' && mirror.fits(value)
+      ? headers.map((header, index) => mirror.draft(`form ${index + 1}`, value, header))
+      : [];
+
+export const mirrorFlows: Flow[] = [
+  flow('golden-param-values', 'header.param-match-accepted', 'accepted', (mirror) => [
+    ...unusualValues(mirror)
+      .filter(mirror.fits)
+      .map((value, index) => mirror.draft(`unusual value ${index + 1}`, value)),
+    typeof mirror.value === 'string' && mirror.draft('encoded without need', mirror.value, markerForm(mirror.value)),
+  ]),
+  flow('golden-param-half-marker', 'header.sentinel-exact', 'accepted', (mirror) =>
+    ['=?base64?c2FtcGxl', '=?BASE64?c2FtcGxl?='].flatMap((value) => withString(value, [value])(mirror)),
+  ),
+  flow('golden-param-integer-form', 'header.param-integer-numeric', 'accepted', ({ value, leads, draft }) => [
+    leads && typeof value === 'number' && draft('with a decimal point', value, `${value}.0`),
+  ]),
+  flow('golden-param-absent', 'header.param-absent-not-expected', 'accepted', ({ fits, draft }) => [
+    fits(undefined) && draft('absent', undefined),
+    fits(null) && draft('null', null),
+  ]),
+  flow('negative-param-missing', 'header.param-missing', 'refused', ({ value, leads, fits, draft }) => [
+    draft('missing', value, null),
+    // A check that asks whether the argument is truthy skips these.
+    ...[0, false].map(
+      (falsy) =>
+        leads &&
+        typeof falsy === typeof value &&
+        falsy !== value &&
+        fits(falsy) &&
+        draft('missing for a falsy value', falsy, null),
+    ),
+  ]),
+  flow('negative-param-mismatch', 'header.param-mismatch', 'refused', (mirror) => [
+    ...nearMisses(mirror).map(
+      (header, index) => header && mirror.draft(`near miss ${index + 1}`, mirror.value, header),
+    ),
+    mirror.leads &&
+      mirror.fits(INTEGERS[2]) &&
+      mirror.draft('one off at the safe bound', INTEGERS[2], String(Number.MAX_SAFE_INTEGER - 1)),
+  ]),
+  flow('negative-param-case', 'header.values-case-sensitive', 'refused', ({ value, draft }) => {
+    const other = inOtherCase(String(value));
+    return [other && draft('other letter case', value, encodeHeaderValue(other))];
+  }),
+  flow('negative-param-whitespace', 'header.outer-whitespace', 'refused', withString(' padded ', [' padded '])),
+  flow(
+    'negative-param-bad-base64',
+    'header.base64-malformed',
+    'refused',
+    withString('sample!', ['=?base64?c2Ft*cGxlIQ==?=', '=?base64?c2FtcGxlIQ?=']),
+  ),
+  // The bytes of é read as é in UTF-8, and as Ã© in Latin-1.
+  flow('negative-param-raw-bytes', 'header.invalid-characters', 'refused', (mirror) =>
+    ['café', 'cafÃ©'].flatMap((value) => withString(value, ['café'])(mirror)),
+  ),
+  flow('negative-param-invalid-utf8', 'policy.base64-utf8', 'refused', withString('\ufffd', ['=?base64?/w==?='])),
+  flow('negative-param-duplicate', 'policy.duplicate-header', 'refused', ({ value, leads, draft }) => {
+    const header = encodeHeaderValue(String(value));
+    return leads
+      ? [
+          [header, header],
+          [header, 'other'],
+          ['other', header],
+        ].map((both, index) => draft(`sent twice ${index + 1}`, value, both))
+      : [];
+  }),
+  flow('negative-param-unexpected', 'policy.unexpected-param', 'refused', ({ value, fits, draft }) => [
+    fits(undefined) && draft('without its argument', undefined, encodeHeaderValue(String(value))),
+  ]),
+  flow('negative-param-unsafe-integer', 'policy.unsafe-integer', 'refused', ({ value, fits, draft }) =>
+    typeof value === 'number' && fits(null)
+      ? [2 ** 53, -(2 ** 53)].map((unsafe) => draft('outside the safe range', unsafe))
+      : [],
+  ),
+];

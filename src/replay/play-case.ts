@@ -1,0 +1,106 @@
+import type { Answer } from '../evidence/types.ts';
+import { headerValue } from '../protocol/headers.ts';
+import { dig, type JsonObject, splitPath } from '../protocol/json.ts';
+import type { View } from '../protocol/view.ts';
+import { eventsMatch } from '../rules/answers.ts';
+import type { LiveCase, LiveStep } from '../transcript/types.ts';
+import { fill } from '../transcript/variables.ts';
+import type { Watch } from './attempt.ts';
+import type { Flow } from './flow.ts';
+import { ITEMS, type Item } from './items.ts';
+import type { Lane } from './lane.ts';
+import { openSession } from './session.ts';
+import { CaseStop, NotPermitted, notApplicable, type Stage } from './stage.ts';
+
+function has({ offer, permits, main }: Stage, trait: string): boolean {
+  const special: Record<string, boolean> = {
+    tasks: offer.hasTasks,
+    calls: permits.calls !== 'none',
+    'modern-only': offer.modernOnly,
+    session: main.session?.id !== undefined,
+  };
+  return special[trait] ?? (trait === main.session?.revision || offer.advertises(trait));
+}
+
+function checkRequirements(stage: Stage, requires: string[]): void {
+  for (const requirement of requires) {
+    const trait = requirement.replace(/^no /, '');
+    // Without capabilities nothing is known to be missing.
+    const unknown = trait !== requirement && !stage.offer.capabilities;
+    if (unknown || has(stage, trait) !== (trait === requirement)) notApplicable(`it requires: ${requirement}`);
+  }
+}
+
+const isRefusal = ({ error, reply, status }: Answer): boolean =>
+  error !== undefined || reply === 'refusal' || /^[45]/.test(String(status));
+
+/** A subscription never ends by itself: listen until it has shown what the case looks for. */
+function watchOf({ request }: LiveStep, anyOf: Answer[]): Watch | undefined {
+  if (request?.method !== 'subscriptions/listen') return undefined;
+  const wanted = anyOf.flatMap(({ events }) => (events ? [events] : []));
+  return (live) =>
+    live.until(() =>
+      wanted.length > 0 ? wanted.some((events) => eventsMatch(events, live.messages)) : live.messages.length > 0,
+    );
+}
+
+function capture(view: View, paths: Record<string, string>, variables: JsonObject): void {
+  for (const [name, path] of Object.entries(paths)) {
+    const header = /^headers\.(.+)/.exec(path)?.[1];
+    variables[name] = header
+      ? headerValue(view.exchange.response?.headers, header)
+      : dig(view.reply, ...splitPath(path));
+    if (variables[name] === undefined)
+      throw new CaseStop('could-not-run', `the reply has no ${path} to capture as ${name}`);
+  }
+}
+
+async function playSteps(lane: Lane, live: LiveCase, item: Item | undefined, builtIn: boolean): Promise<void> {
+  const { offer } = lane.stage;
+  const variables: JsonObject = { item: item?.values };
+  for (const template of live.steps) {
+    const step = live.literal ? template : fill(template, variables);
+    if (!step && item) continue;
+    if (!step) throw new CaseStop('could-not-run', 'a step uses a part of a capture that the reply did not have');
+    const { rule = 'case.expectation', expect, capture: paths = {}, label, ...stimulus } = step;
+    const anyOf = [expect ?? []].flat();
+    const served = item?.twin ?? offer.servedBy(String(step.request?.method))[0]?.view ?? offer.opening;
+    try {
+      const draft = {
+        ...stimulus,
+        label: [item?.label, label].filter(Boolean).join(', ') || undefined,
+        expect: expect && { rule, anyOf },
+        twin: anyOf[0] && isRefusal(anyOf[0]) ? served : undefined,
+      };
+      capture(await lane.send(draft, watchOf(step, anyOf)), paths, variables);
+    } catch (error) {
+      // A near miss of one name can be the name of another tool. A user's own case is never dropped in silence.
+      if (!(error instanceof NotPermitted && builtIn)) throw error;
+    }
+  }
+}
+
+/** Makes a case from a file playable. */
+export function flowOf(live: LiveCase, builtIn: boolean): Flow {
+  const { name, era, transport, each, steps } = live;
+  const rules = new Set(steps.map(({ rule }) => rule));
+  const ownProcess = live.connection === 'new';
+  return {
+    name,
+    era,
+    transport,
+    rule: rules.size === 1 ? steps[0]?.rule : undefined,
+    // A user's cases may change the server's state and depend on their order.
+    phase: builtIn ? 'probe' : 'disturb',
+    ownProcess,
+    selfContained: !each || ['simplest-request', 'tool', 'prompt', 'resource'].includes(each),
+    async play(lane) {
+      const { stage } = lane;
+      checkRequirements(stage, live.requires);
+      const items = each ? ITEMS[each](stage) : [undefined];
+      if (items.length === 0) notApplicable(`the server offers no ${each?.replace('-', ' ')} to repeat it over`);
+      if (stage.offer.era === 'legacy' && !lane.link.session) await openSession(lane);
+      for (const item of items) await playSteps(lane, live, item, builtIn);
+    },
+  };
+}

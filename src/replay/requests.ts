@@ -1,0 +1,81 @@
+import { isObject, type JsonObject, objectsOf } from '../protocol/json.ts';
+import { scanHeaderAnnotations } from '../schema/header-annotations.ts';
+import { sampleArguments } from '../schema/sample.ts';
+import { expandTemplate, isUriTemplate, templateVariables } from '../schema/uri-template.ts';
+import type { Message } from './offer.ts';
+import type { Stage } from './stage.ts';
+
+// Valid requests, built from what the target lists.
+
+/** An even spread that keeps the first and the last item, since faults hide on the last page. */
+export function sampled<T>(stage: Stage, items: T[], what: string): T[] {
+  const { sample } = stage.options.settings.limits;
+  if (items.length <= sample) return items;
+  stage.notes.add(`${sample} of ${items.length} ${what} were sampled; limits.sample in the config changes that`);
+  return Array.from(
+    { length: sample },
+    (_, index) => items[Math.round((index * (items.length - 1)) / Math.max(sample - 1, 1))] as T,
+  );
+}
+
+/** A call with the configured arguments, or with ones that fit the tool's schema. */
+export function toolRequest(stage: Stage, name: string): Message | undefined {
+  const schema = stage.offer.item('tools/list', name)?.inputSchema;
+  const { schemaMs } = stage.options.settings.limits;
+  const given = stage.permits.factsOf(name).arguments ?? (isObject(schema) ? sampleArguments(schema, schemaMs) : {});
+  if (!given)
+    stage.notes.add(`no valid arguments were found for ${name}; give them as tools.${name}.arguments in the config`);
+  return given && { method: 'tools/call', params: { name, arguments: given } };
+}
+
+export function toolRequests(stage: Stage): Message[] {
+  const { offer, permits, options } = stage;
+  const usable = ({ name, inputSchema = null }: JsonObject): boolean => {
+    const { changes, endsSubscriptions } = permits.factsOf(name);
+    if (!permits.mayCall(name as string) || changes || endsSubscriptions) return false;
+    // A client must drop a tool with an invalid annotation, and could not know which headers to send.
+    return !stage.http || offer.era === 'legacy' || scanHeaderAnnotations(inputSchema).problems.length === 0;
+  };
+  const names = offer
+    .items('tools/list')
+    .filter(usable)
+    .map(({ name }) => name as string);
+  const configured = names.filter((name) => Object.hasOwn(options.facts.tools ?? {}, name));
+  const chosen = new Set([...sampled(stage, names, 'callable tools'), ...configured]);
+  return [...chosen].flatMap((name) => toolRequest(stage, name) ?? []);
+}
+
+export function promptRequests(stage: Stage): Message[] {
+  return sampled(stage, stage.offer.items('prompts/list'), 'prompts').map(({ name, arguments: declared }) => {
+    const required = objectsOf(declared).filter((argument) => argument.required === true);
+    const given = stage.options.facts.prompts?.[name as string]?.arguments;
+    return {
+      method: 'prompts/get',
+      params: { name, arguments: given ?? Object.fromEntries(required.map((argument) => [argument.name, '1'])) },
+    };
+  });
+}
+
+export function templatesOf({ offer }: Stage): string[] {
+  return offer
+    .items('resources/templates/list')
+    .map(({ uriTemplate }) => uriTemplate as string)
+    .filter(isUriTemplate);
+}
+
+export function resourceRequests(stage: Stage): Message[] {
+  const { responseBytes } = stage.options.settings.limits;
+  const readable = stage.offer.items('resources/list').filter(({ size }) => !(Number(size) > responseBytes / 8));
+  const expanded = sampled(stage, templatesOf(stage), 'resource templates').map((template) =>
+    expandTemplate(template, Object.fromEntries(templateVariables(template).map((name) => [name, '1']))),
+  );
+  const uris = [
+    ...sampled(stage, readable, 'resources').map(({ uri }) => uri),
+    ...(stage.options.facts.resources ?? []),
+  ];
+  // A template that leads to the web would have the server fetch an address that we made up.
+  return [...new Set([...uris, ...expanded.filter((uri) => !/^https?:/i.test(uri))])].map((uri) => ({
+    method: 'resources/read',
+    params: { uri },
+  }));
+}
