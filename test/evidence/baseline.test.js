@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { applyBaseline } from '../../src/evidence/baseline.ts';
+import { readBaseline, updatedBaseline } from '../../src/evidence/baseline-file.ts';
+import { seal } from '../../src/evidence/seal.ts';
+import { standingOf } from '../../src/evidence/standing.ts';
+import { scratch } from '../support/cli.js';
+import { call, discover, faultyCall, recording } from './recordings.js';
+
+const KNOWN = { rule: 'result.type-present', case: 'call' };
+const timedOut = (name) => call({}, { response: undefined, end: 'timeout' }, name);
+const fileOf = (content) => join(scratch({ 'known.yaml': content }), 'known.yaml');
+
+async function judged(entries, exchanges, rest) {
+  const baseline = (draft, unfinished) => applyBaseline(entries, { draft, unfinished, partial: false });
+  return (await seal(recording([discover(), ...exchanges], rest), { baseline })).evidence;
+}
+
+it.each([
+  ['a known failure', [KNOWN], [faultyCall()], 'fail', 'pass'],
+  ['a rule known in any case', [{ rule: KNOWN.rule }], [faultyCall(), faultyCall({}, 'other')], 'fail', 'pass'],
+  ['a new failure', [KNOWN], [faultyCall(), faultyCall({}, 'other')], 'fail', 'fail'],
+  ['an entry that no longer occurs', [KNOWN], [call()], 'pass', 'fail'],
+  ['an entry on its last day', [{ ...KNOWN, expires: '2030-06-15' }], [faultyCall()], 'fail', 'pass'],
+  ['an expired entry', [{ ...KNOWN, expires: '2030-06-14' }], [faultyCall()], 'fail', 'fail'],
+  ['another case that could not run', [KNOWN], [faultyCall(), timedOut('other')], 'fail', 'inconclusive'],
+  ['a known failure in a case that then timed out', [KNOWN], [faultyCall(), timedOut('call')], 'fail', 'inconclusive'],
+  ['an entry whose case could not run', [KNOWN], [timedOut('call')], 'inconclusive', 'inconclusive'],
+])('judges %s', async (_, entries, exchanges, verdict, standing) => {
+  const evidence = await judged(entries, exchanges);
+  expect([evidence.verdict, standingOf(evidence)]).toEqual([verdict, standing]);
+});
+
+it('does not call an entry stale when its rule was skipped', async () => {
+  expect((await judged([KNOWN], [faultyCall()], { settings: { skip: ['result.*'] } })).baseline.stale).toEqual([]);
+});
+
+it('records which finding is excused and why', async () => {
+  const { baseline, findings } = await judged([{ ...KNOWN, reason: 'old SDK' }], [faultyCall()]);
+  expect(baseline.excused).toMatchObject([{ reason: 'old SDK' }]);
+  expect(findings[baseline.excused[0].finding]).toMatchObject(KNOWN);
+});
+
+it('keeps comments and reasons in an update', async () => {
+  const file = fileOf(
+    '# ours\nversion: 1\nfindings:\n  - rule: gone.rule\n  - rule: result.type-present\n    case: call # soon\n    reason: old SDK\n',
+  );
+  const draft = await judged([], [faultyCall(), faultyCall({}, 'other')]);
+  const { source, entries } = updatedBaseline(file, readBaseline(file, true), {
+    draft,
+    unfinished: new Set(),
+    partial: false,
+  });
+  expect(entries).toMatchObject([{ ...KNOWN, reason: 'old SDK' }, { case: 'other' }]);
+  expect(source).toMatch(/# ours[\s\S]*# soon/);
+  expect(readBaseline(fileOf(source), false).entries).toEqual(entries);
+});
+
+it.each([
+  ['expires: 2030-02-30', /:4:14: there is no such date/],
+  ['expires: 01/02/2030', /:4:14: .*YYYY-MM-DD/],
+  ['Reason: x', /:4:5: unknown key "Reason"; did you mean reason/],
+])('points at the mistake in "%s"', (line, message) => {
+  expect(() => readBaseline(fileOf(`version: 1\nfindings:\n  - rule: a.b\n    ${line}\n`), false)).toThrow(message);
+});
