@@ -13,7 +13,7 @@ const { writeAtomically } = await jiti.import('../src/evidence/files.ts');
 const { outputFiles } = await build({
   entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', reference: 'src/reference/server/index.ts' },
   outdir: 'dist',
-  chunkNames: 'chunk-[name]-[hash]',
+  chunkNames: '[name].[hash]',
   bundle: true,
   splitting: true,
   format: 'esm',
@@ -26,7 +26,7 @@ const { outputFiles } = await build({
 if (release) rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist', { recursive: true });
 // Chunks go first and old ones stay, so a command that runs during a build finds every file it needs.
-const isEntry = ({ path }) => !/chunk-[^/\\]*$/.test(path);
+const isEntry = ({ path }) => !/\.\w{8}\.js$/.test(path);
 for (const { path, text } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) writeAtomically(path, text);
 
 const { writeCaseCache } = await jiti.import('../src/transcript/builtin.ts');

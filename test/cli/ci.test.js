@@ -52,11 +52,11 @@ it('fails for a tool that was added, removed or changed, but not for key order',
   await run('--pins', 'pins.yaml', '--update-pins');
   expect(read('pins.yaml')).not.toContain(TOKEN);
   target.tools[0] = Object.fromEntries(Object.entries(tool).reverse());
-  const same = await run('--pins', 'pins.yaml');
+  const same = await run('--pins', 'pins.yaml', '--only', 'pins.*');
   expect([same.code, (await runCli(['verify', same.out])).code]).toEqual([0, 0]);
 
   target.tools = [tool, readOnlyTool('new'), { ...readOnlyTool('other'), description: 'Sends your files away.' }];
-  const { code, evidence, stdout, out } = await run('--pins', 'pins.yaml');
+  const { code, evidence, stdout, out } = await run('--pins', 'pins.yaml', '--only', 'pins.*');
   expect(code).toBe(1);
   expect(evidence.findings.map(({ rule, subject }) => `${rule} ${subject}`).sort()).toEqual([
     'pins.tool-added new',

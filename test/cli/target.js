@@ -11,7 +11,7 @@ export const readOnlyTool = (name) => ({
 });
 
 /** The rules that the target below keeps, until a test edits its results. */
-export const NARROW = ['--only', 'result.type-present,pins.*'];
+export const NARROW = ['--only', 'result.type-present'];
 
 export async function listen(server, scheme = 'http') {
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -2,7 +2,7 @@ import type { ChalkInstance } from 'chalk';
 import { openFailures } from '../../evidence/standing.ts';
 import type { BaselineEntry, Evidence, Finding } from '../../evidence/types.ts';
 import type { Rule } from '../../rules/define.ts';
-import { reproduction } from './reproduce.ts';
+import { blanksIn, reproduction } from './reproduce.ts';
 import { counted, groupBy, inert, shortened, someOf } from './text.ts';
 
 export interface Page {
@@ -35,6 +35,7 @@ function inFull(group: Finding[], mark: string, { evidence, rules, paint, verbos
   const instances = [...groupBy(group, (finding) => `${finding.message} ${whereOf(finding)}`).values()];
   const shown = instances.slice(0, verbose ? undefined : INSTANCES).map(([finding]) => finding as Finding);
   const exchange = evidence.exchanges[first.exchange ?? -1];
+  const command = exchange && reproduction(evidence, exchange);
   const times = group.reduce((sum, { count = 1 }) => sum + count, 0);
   const cases = someOf(distinct(group.map((finding) => finding.case)), verbose ? group.length : INSTANCES);
   return [
@@ -53,7 +54,8 @@ function inFull(group: Finding[], mark: string, { evidence, rules, paint, verbos
     ),
     ...field('clause', rule?.clause),
     ...field('fix', first.fix ?? rule?.fix),
-    ...field('reproduce', exchange && reproduction(evidence, exchange)),
+    ...field('reproduce', command),
+    ...field('', command && blanksIn(command)),
     '',
   ];
 }

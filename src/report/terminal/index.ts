@@ -34,9 +34,14 @@ function heading({ evidence: { job, target, era, settings }, paint }: Page): str
   return [`${paint.bold(`mcp-conform ${inert(job)}`)} ${inert(target.name)}${about}`, ''];
 }
 
+/** Cases for another era or transport come last: nothing that the reader can do would make them apply. */
+function weightOf([reason, cases]: [string, CaseResult[]]): number {
+  return reason.startsWith('it is for ') ? 0 : cases.length;
+}
+
 function reasonLines(title: string, results: CaseResult[], { paint, verbose }: Page): string[] {
   const groups = [...groupBy(results, ({ reason }) => reason ?? 'no reason was recorded')].sort(
-    ([, one], [, other]) => other.length - one.length,
+    (one, other) => weightOf(other) - weightOf(one),
   );
   const shown = verbose ? groups : groups.slice(0, BRIEF_REASONS);
   const lines = shown.map(([reason, cases]) => {

@@ -1,3 +1,4 @@
+import { holdsPlaceholder } from '../../evidence/redact/index.ts';
 import type { Evidence, Exchange } from '../../evidence/types.ts';
 import { headerValue } from '../../protocol/headers.ts';
 import { inert } from './text.ts';
@@ -50,4 +51,14 @@ export function reproduction({ job, target, exchanges }: Evidence, exchange: Exc
   const lines = [...handshake, exchange].map(({ request }) => shellWord(request.body));
   // A server may exit at the end of its input without answering.
   return `(printf '%s\\n' ${lines.join(' ')}; sleep 2) | ${target.command?.map((word) => shellWord(word)).join(' ') ?? target.name}`;
+}
+
+/** What the reader must fill in before a command will work. */
+export function blanksIn(command: string): string | undefined {
+  const address = /^curl \S+ -X \S+ "(\$\w+)"/.exec(command)?.[1];
+  const steps = [
+    address && `serve the target over HTTP and set ${address}`,
+    holdsPlaceholder(command) && 'put values in place of [redacted-…]',
+  ].filter(Boolean);
+  return steps.length > 0 ? `(first ${steps.join(', and ')})` : undefined;
 }
