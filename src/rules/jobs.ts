@@ -7,12 +7,26 @@ export interface JobRules {
   verdict?: (recording: Recording, usual: Judgement) => Partial<Judgement>;
 }
 
-const server = async (): Promise<JobRules> => ({ sets: (await import('./server/index.ts')).serverRules });
+async function runJob(): Promise<JobRules> {
+  const [{ serverRules }, { pinRules }] = await Promise.all([
+    import('./server/index.ts'),
+    import('../evidence/pins-rules.ts'),
+  ]);
+  return { sets: [...serverRules, pinRules] };
+}
+
+const proxyJob = async (): Promise<JobRules> => (await import('../proxy/rules/index.ts')).proxyJob;
 
 // Loaded on demand, so that `run` does not pay for the other jobs.
-const JOBS: Partial<Record<Job, () => Promise<JobRules>>> = {
-  run: server,
-  check: server,
+const JOBS: Record<Job, () => Promise<JobRules>> = {
+  run: runJob,
+  // A recorded transcript may hold the three views of a proxy.
+  check: async () => ({ sets: (await proxyJob()).sets }),
+  proxy: proxyJob,
+  client: async () => (await import('../client/rules/index.ts')).clientJob,
+  gateway: async () => (await import('../gateway/rules/index.ts')).gatewayJob,
+  health: async () => (await import('../release/health/rules.ts')).healthJob,
+  gate: async () => (await import('../release/gate/rules.ts')).gateJob,
 };
 
 export function isJob(name: unknown): name is Job {
@@ -20,7 +34,7 @@ export function isJob(name: unknown): name is Job {
 }
 
 export function loadRuleSets(job: Job): Promise<JobRules> {
-  return (JOBS[job] as () => Promise<JobRules>)();
+  return JOBS[job]();
 }
 
 /** The rules of every job. */

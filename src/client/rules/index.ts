@@ -1,0 +1,3 @@
+import type { JobRules } from '../../rules/jobs.ts';
+
+export const clientJob: JobRules = { sets: [] };
