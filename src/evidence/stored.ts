@@ -23,13 +23,7 @@ export function storedForm(raw: Recording, redactor: Redactor): Recording {
     return after;
   };
   const value = <T>(data: T): T => (data === undefined ? data : noted(data, redactor.value(data)));
-  // Names and labels repeat in every exchange.
-  const known = new Map<string, string>();
-  const text = <T extends string | undefined>(words: T): T => {
-    if (!words) return words;
-    if (!known.has(words)) known.set(words, noted<string>(words, redactor.text(words)));
-    return known.get(words) as T;
-  };
+  const text = <T extends string | undefined>(words: T) => (words && noted<string>(words, redactor.text(words))) as T;
 
   const storedExchange = (exchange: Exchange): Exchange => ({
     ...noted(exchange, redactor.trip(exchange)),

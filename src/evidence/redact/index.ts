@@ -24,6 +24,10 @@ export class Redactor {
   readonly #unsettled: WireRequest[] = [];
   readonly #learning: Search;
   readonly #redacting: Search;
+  // Headers, labels and listings repeat through a run, and each distinct one is scanned once.
+  readonly #learnt = new Set<string>();
+  readonly #learntHeaders = new Set<string>();
+  #done = { secrets: 0, texts: new Map<string, string>(), plainHeaders: new Set<string>() };
 
   /** `paths` name further secret arguments, such as `customer.ssn` or `items.*.card`. */
   constructor(options: { paths?: string[] } = {}) {
@@ -52,6 +56,7 @@ export class Redactor {
 
   learnHeaders(headers: Header[]): void {
     for (const header of headers) {
+      if (!isNew(this.#learntHeaders, header.join('\n'))) continue;
       const [name] = header;
       const value = trimmed(header);
       if (isMirrorHeader(name) || /^mcp-name$/i.test(name)) {
@@ -70,7 +75,7 @@ export class Redactor {
   }
 
   learnText(text: string): void {
-    findEdits(text, this.#learning);
+    if (isNew(this.#learnt, text)) findEdits(text, this.#learning);
   }
 
   learnValue(value: unknown): void {
@@ -89,7 +94,9 @@ export class Redactor {
 
   text(text: string): string {
     this.#settle();
-    return redact(text, this.#redacting);
+    const redacted = this.#done.texts.get(text) ?? redact(text, this.#redacting);
+    this.#done.texts.set(text, redacted);
+    return redacted;
   }
 
   value<T>(value: T): T {
@@ -104,11 +111,15 @@ export class Redactor {
     const { request, response } = trip;
     const mirrors = this.#tools.mirrorsOf(request);
     const search = mirrors ? this.#searchWith(mirrors) : this.#redacting;
-    const clean = <Text extends string | undefined>(text: Text) => (text && redact(text, search)) as Text;
+    const clean = <Text extends string | undefined>(text: Text) =>
+      (text && (mirrors ? redact(text, search) : this.text(text))) as Text;
     const cleanHeaders = (headers: Header[]) =>
       mapSame(headers, (header): Header => {
+        const line = header.join('\n');
+        if (!mirrors && this.#done.plainHeaders.has(line)) return header;
         const value = trimmed(header);
         const redacted = this.#headerValue(header[0], value, request, search, mirrors);
+        if (!mirrors && redacted === value) this.#done.plainHeaders.add(line);
         return redacted === value ? header : [header[0], header[1].replace(value, () => redacted)];
       });
     return patched<Trip>(trip, {
@@ -138,6 +149,8 @@ export class Redactor {
         if (value.length >= DISTINCTIVE_LENGTH) this.#known.add(value);
       }
     }
+    const secrets = this.#known.values.size;
+    if (secrets !== this.#done.secrets) this.#done = { secrets, texts: new Map(), plainHeaders: new Set() };
   }
 
   #searchWith(mirrors: Mirrors): Search {
@@ -161,6 +174,10 @@ export class Redactor {
     if (isChallenge(name)) return applyEdits(value, this.#known.edits(value, withhold));
     return redact(value, search);
   }
+}
+
+function isNew(seen: Set<string>, text: string): boolean {
+  return seen.size < seen.add(text).size;
 }
 
 function redact(text: string, search: Search): string {
