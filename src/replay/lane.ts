@@ -8,6 +8,7 @@ import { attempt, type Watch } from './attempt.ts';
 import { compose } from './compose.ts';
 import { legacyResponse } from './input-answers.ts';
 import { durationOf, sizeOf } from './offer.ts';
+import { openSession } from './session.ts';
 import { CaseStop, type Link, NotPermitted, notApplicable, type Stage } from './stage.ts';
 
 /** A caller other than the usual one. Its headers replace the user's. */
@@ -36,6 +37,7 @@ export function expecting(rule: string, ...anyOf: Answer[]): Expectation {
 }
 
 const MAX_TIMEOUTS = 12;
+const MAX_RESTARTS = 10;
 const MAX_RESUMPTIONS = 20;
 /** How long after the reply to a later request a stdio server may still answer an earlier line. */
 const STRAGGLER_MS = 100;
@@ -53,7 +55,7 @@ export class Lane {
   constructor(
     readonly stage: Stage,
     readonly name: string,
-    readonly link: Link,
+    public link: Link,
   ) {}
 
   /** Another connection in the same legacy session or, on stdio, another process. */
@@ -78,6 +80,7 @@ export class Lane {
   /** Sends a request and waits for its end, sitting out a rate limit. */
   async send(draft: Draft, watch?: Watch): Promise<View> {
     const { stage } = this;
+    if (this.link.broken && this.link === stage.main && stage.offer.opening && !stage.halted) await this.#restart();
     // A watcher sends requests of its own, and so may not hold a place while it waits.
     const view = await (watch ? this.#persist(draft, watch) : stage.inFlight.pass(() => this.#persist(draft)));
     const { end } = view.exchange;
@@ -86,6 +89,20 @@ export class Lane {
     if (end === 'timeout' && ++stage.tally.timeouts >= MAX_TIMEOUTS) stage.halt(`${MAX_TIMEOUTS} requests timed out`);
     if (!stage.http && end === 'timeout' && stage.offer.opening) await this.#checkLife();
     return view.modern || !view.sse || view.sent !== 'request' ? view : this.#resume(view, draft);
+  }
+
+  /** Replaces the shared process after an earlier request has killed or hung it. */
+  async #restart(): Promise<void> {
+    const { stage } = this;
+    await this.link.connection.close();
+    this.link = stage.main = stage.connect();
+    const notes = { label: 'restart', unjudged: true } as const;
+    const { result } = await (stage.offer.era === 'legacy'
+      ? openSession(this, notes)
+      : this.send({ request: stage.offer.simplest, ...notes }));
+    if (!result) stage.halt('the server stopped answering, and does not answer after a restart');
+    else if (++stage.tally.restarts > MAX_RESTARTS || stage.tally.timeouts > 2)
+      stage.halt('the server keeps exiting or ceasing to answer');
   }
 
   async #persist(draft: Draft, watch?: Watch): Promise<View> {
@@ -105,9 +122,9 @@ export class Lane {
         await stage.pause(delay);
         continue;
       }
-      // A server may close an idle keep-alive connection just as we use it.
+      // A server may close an idle connection just as we use it. The transport repeats all but a tool call.
       const raced = stage.http && exchange.end === 'reset' && !exchange.response && tries === 0 && !watch;
-      if (!raced || (view.method === 'tools/call' && !stage.permits.isReadOnly(view.params.name))) return view;
+      if (!raced || view.method !== 'tools/call' || !stage.permits.isReadOnly(view.params.name)) return view;
       exchange.unjudged = true;
     }
   }
@@ -133,11 +150,13 @@ export class Lane {
 
     const reading = readTrip({ request, end: 'complete', sentAt: 0, endedAt: 0 });
     const startUp = stage.http || link.alive || !offer.opening ? 0 : 3 * durationOf(offer.opening);
+    const fenced = !watch && !stage.http && reading.sent !== 'request';
     const exchange = await attempt(stage, link, {
       request,
       reading,
-      timeoutMs: (draft.timeoutMs ?? options.timeoutMs) + startUp,
-      watch: watch ?? (stage.http || reading.sent === 'request' ? undefined : this.#fence(reading.sent, expect)),
+      // A fenced line outlasts its fence, so that it is never the one to time out.
+      timeoutMs: ((draft.timeoutMs ?? options.timeoutMs) + startUp) * (fenced ? 3 : 1),
+      watch: fenced ? this.#fence(reading.sent, expect) : watch,
       onMessage: era === 'legacy' ? (message) => this.#answer(message) : undefined,
       notes: {
         case: this.name,

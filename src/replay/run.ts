@@ -10,7 +10,7 @@ import { Lane } from './lane.ts';
 import type { RunOptions } from './options.ts';
 import { type Plan, planRun } from './plan.ts';
 import { inPool } from './pool.ts';
-import { endSession, openSession } from './session.ts';
+import { endSession } from './session.ts';
 import { CaseStop, Stage } from './stage.ts';
 
 /** How another job builds on a run. */
@@ -29,26 +29,12 @@ export function targetName(target: Target): string {
   return target.kind === 'stdio' ? target.command.join(' ') : (target.module ?? 'an in-process handler');
 }
 
-/** Replaces a shared process that an earlier case has killed or hung. */
-async function restart(stage: Stage, name: string): Promise<void> {
-  await stage.main.connection.close(0);
-  stage.main = stage.connect();
-  const lane = new Lane(stage, name, stage.main);
-  const notes = { label: 'restart', unjudged: true } as const;
-  const { result } = await (stage.offer.era === 'legacy'
-    ? openSession(lane, notes)
-    : lane.send({ request: stage.offer.simplest, ...notes }));
-  if (!result) stage.halt('the server stopped answering, and does not answer after a restart');
-  if (stage.tally.timeouts >= 3) stage.halt('the server keeps ceasing to answer');
-}
-
 async function play(stage: Stage, flow: Flow): Promise<void> {
   const record = stage.caseRecord(flow.name);
   const shares = !stage.http && !flow.ownProcess;
   let lane: Lane | undefined;
   try {
     if (stage.halted) throw new CaseStop('could-not-run', stage.halted);
-    if (shares && stage.main.broken) await restart(stage, flow.name);
     lane = new Lane(stage, flow.name, shares ? stage.main : stage.connect(stage.http ? stage.main.session : undefined));
     await flow.play(lane);
   } catch (error) {

@@ -59,7 +59,7 @@ export class Stage {
   main: Link;
   /** Why nothing more is sent. */
   halted?: string;
-  readonly tally = { bytes: 0, timeouts: 0, heldOpen: 0, links: 0, sessions: 0, requests: 0 };
+  readonly tally = { bytes: 0, timeouts: 0, restarts: 0, heldOpen: 0, links: 0, sessions: 0, requests: 0 };
   /** Settles once it is known whether the target still answers. */
   lifeCheck?: Promise<void>;
   readonly #halting = new AbortController();

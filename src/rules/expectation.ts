@@ -67,7 +67,8 @@ export function judgeExpectation(
   reporter.on(view)(expect.rule, answer !== undefined && !answer.severity, () => {
     const wanted = expect.anyOf.filter(({ severity }) => !severity);
     const detail = {
-      message: `the reply to ${label ?? 'the request'} is not an acceptable one`,
+      message: `the reply to ${view.method ?? 'the request'} is not an acceptable one`,
+      subject: label === view.method ? undefined : label,
       severity: answer?.severity ?? expect.severity,
     };
     const [only, ...others] = wanted;

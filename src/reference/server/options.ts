@@ -8,7 +8,7 @@ export interface ReferenceOptions {
   tokens?: Record<string, Grant>;
   /** How long a `requestState` is honoured. Five minutes by default. */
   stateLifetimeMs?: number;
-  /** Signs `requestState`. Processes that share it can continue each other's rounds. Random by default. */
+  /** Signs `requestState`. Processes that share it can continue each other's rounds. Random by default over HTTP. */
   stateKey?: string;
   /** Tool calls allowed to one principal. 10,000 by default. */
   callsPerSecond?: number;

@@ -26,7 +26,8 @@ export async function serveReferenceStdio(
   input: Readable = process.stdin,
   output: Writable = process.stdout,
 ): Promise<void> {
-  const core = createCore(options);
+  // Processes of one client must honour each other's state. That client launched them, so it is no one to guard against.
+  const core = createCore({ stateKey: `stdio client ${process.ppid}`, ...options });
   const running = new Running();
   const write = (message: Json): void => void output.write(`${JSON.stringify(message)}\n`);
   const session = options.legacy ? new LegacySession(core, write) : undefined;

@@ -1,0 +1,17 @@
+name: golden-modern-notification
+description: A notification gets 202 and no body.
+era: modern
+headers:
+  Content-Type: application/json
+  Accept: application/json, text/event-stream
+  MCP-Protocol-Version: "2026-07-28"
+  Mcp-Method: notifications/example
+request:
+  jsonrpc: "2.0"
+  method: notifications/example
+  params:
+    _meta:
+      io.modelcontextprotocol/protocolVersion: "2026-07-28"
+      io.modelcontextprotocol/clientCapabilities: {}
+responseStatus: 202
+responseBody: ""

@@ -1,0 +1,27 @@
+name: negative-modern-completion-shape
+description: Completion values are strings.
+era: modern
+headers:
+  Content-Type: application/json
+  Accept: application/json, text/event-stream
+  MCP-Protocol-Version: "2026-07-28"
+  Mcp-Method: completion/complete
+request:
+  jsonrpc: "2.0"
+  id: 1
+  method: completion/complete
+  params:
+    ref: { type: ref/prompt, name: explain }
+    argument: { name: topic, value: s }
+    _meta:
+      io.modelcontextprotocol/protocolVersion: "2026-07-28"
+      io.modelcontextprotocol/clientCapabilities: {}
+responseStatus: 200
+responseBody:
+  jsonrpc: "2.0"
+  id: 1
+  result:
+    resultType: complete
+    completion: { values: [1, 2] }
+    _meta: { io.modelcontextprotocol/serverInfo: { name: example, version: 1.0.0 } }
+findings: [completion.result-shape]

@@ -1,0 +1,28 @@
+name: negative-modern-malformed-base64-served
+description: A lenient decoder skipped the asterisk.
+era: modern
+headers:
+  Content-Type: application/json
+  Accept: application/json, text/event-stream
+  MCP-Protocol-Version: "2026-07-28"
+  Mcp-Method: tools/call
+  Mcp-Name: =?base64?c2Vh*cmNo?=
+request:
+  jsonrpc: "2.0"
+  id: 1
+  method: tools/call
+  params:
+    name: search
+    arguments: {}
+    _meta:
+      io.modelcontextprotocol/protocolVersion: "2026-07-28"
+      io.modelcontextprotocol/clientCapabilities: {}
+responseStatus: 200
+responseBody:
+  jsonrpc: "2.0"
+  id: 1
+  result:
+    resultType: complete
+    content: [{ type: text, text: found }]
+    _meta: { io.modelcontextprotocol/serverInfo: { name: example, version: 1.0.0 } }
+findings: [header.base64-malformed]

@@ -1,0 +1,26 @@
+name: negative-modern-missing-result-type
+description: In the modern era the same result is a fault.
+era: modern
+headers:
+  Content-Type: application/json
+  Accept: application/json, text/event-stream
+  MCP-Protocol-Version: "2026-07-28"
+  Mcp-Method: tools/list
+request:
+  jsonrpc: "2.0"
+  id: 1
+  method: tools/list
+  params:
+    _meta:
+      io.modelcontextprotocol/protocolVersion: "2026-07-28"
+      io.modelcontextprotocol/clientCapabilities: {}
+responseStatus: 200
+responseBody:
+  jsonrpc: "2.0"
+  id: 1
+  result:
+    tools: []
+    ttlMs: 0
+    cacheScope: private
+    _meta: { io.modelcontextprotocol/serverInfo: { name: example, version: 1.0.0 } }
+findings: [result.type-present]
