@@ -1,0 +1,21 @@
+import type { Evidence } from '../evidence/types.ts';
+import type { Rule } from '../rules/define.ts';
+
+export const FORMATS = ['html', 'junit', 'sarif', 'markdown'] as const;
+
+const RENDERERS = {
+  html: { fileName: 'report.html', load: () => import('./html/index.ts') },
+  junit: { fileName: 'junit.xml', load: () => import('./junit.ts') },
+  sarif: { fileName: 'report.sarif', load: () => import('./sarif.ts') },
+  markdown: { fileName: 'report.md', load: () => import('./markdown.ts') },
+};
+
+export async function render(
+  format: (typeof FORMATS)[number],
+  evidence: Evidence,
+  rules: ReadonlyMap<string, Rule>,
+): Promise<{ fileName: string; text: string }> {
+  const { fileName, load } = RENDERERS[format];
+  const [{ outlineOf }, { write }] = await Promise.all([import('./outline.ts'), load()]);
+  return { fileName, text: write(outlineOf(evidence, rules)) };
+}

@@ -1,0 +1,31 @@
+/** Filters and printing. The page is complete without it, and it never writes markup. */
+export const SCRIPT = `
+for (const bar of document.querySelectorAll('.filters')) {
+  const items = [...bar.parentElement.querySelectorAll('[data-kind]')];
+  const chosen = (name) => bar.querySelector('[name=' + name + ']')?.value ?? '';
+  let texts;
+  const apply = () => {
+    texts ??= items.map((item) => item.textContent.toLowerCase());
+    const [words, kind, area] = [chosen('text').toLowerCase().split(/\\s+/), chosen('kind'), chosen('area')];
+    let shown = 0;
+    items.forEach((item, index) => {
+      const fits = (!kind || item.dataset.kind === kind) && (!area || item.dataset.area === area);
+      item.hidden = !(fits && words.every((word) => texts[index].includes(word)));
+      if (!item.hidden) shown++;
+    });
+    bar.querySelector('output').textContent = shown === items.length ? '' : shown + ' of ' + items.length + ' shown';
+    bar.classList.toggle('active', shown < items.length);
+  };
+  bar.addEventListener('input', apply);
+  bar.hidden = false;
+}
+
+let opened = [];
+addEventListener('beforeprint', () => {
+  opened = [...document.querySelectorAll(':is(.card, #not-tested .fold):not([open])')];
+  for (const fold of opened) fold.open = true;
+});
+addEventListener('afterprint', () => {
+  for (const fold of opened) fold.open = false;
+});
+`;

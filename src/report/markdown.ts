@@ -1,0 +1,132 @@
+import type { CaseResult } from '../evidence/types.ts';
+import {
+  BEARINGS,
+  byReason,
+  causesOf,
+  type Entry,
+  factsOf,
+  isLink,
+  type Outline,
+  particularsOf,
+  remarksOn,
+  skippedCases,
+  stuckCases,
+  tallyLine,
+} from './outline.ts';
+import { counted, inert, shortened, someOf } from './terminal/text.ts';
+
+const FULL_CAUSES = 20;
+const MOST_ROWS = 50;
+const TEXT_LENGTH = 400;
+/** GitHub drops a job summary of more than 1 MiB. */
+const MOST_BYTES = 1_000_000;
+const SIGNS = { pass: '✅', fail: '❌', inconclusive: '⚠️' };
+/** A word that no Markdown dialect reads as markup, a list, a link, a mention or an emoji. */
+const PLAIN_WORD = /^(?!.*www\.|\d+[.)]$)["(]?-{0,2}[\p{L}\p{N}]+(?:[-/',.][\p{L}\p{N}]+)*[%")]*[.,;:]?$/iu;
+
+function span(text: string): string {
+  const fence = '`'.repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  return /^[` ]|[` ]$|^$/.test(text) ? `${fence} ${text} ${fence}` : fence + text + fence;
+}
+
+const code = (text: string): string => span(inert(shortened(text, TEXT_LENGTH)));
+
+/** Escaping would not stop mentions and bare links, so each unusual word becomes code. */
+function prose(text: string): string {
+  const words = inert(shortened(text, TEXT_LENGTH)).trim();
+  return words.replace(/\S+/g, (word) => (PLAIN_WORD.test(word) ? word : span(word)));
+}
+
+const rest = (items: unknown[], shown: number): string[] =>
+  items.length > shown ? [`And ${items.length - shown} more in the evidence.`] : [];
+
+/** The cells are Markdown already. */
+function table(columns: string[], rows: string[][]): string[] {
+  const line = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
+  const all = [columns, columns.map(() => '---'), ...rows.slice(0, MOST_ROWS)];
+  return [all.map(line).join('\n'), ...rest(rows, MOST_ROWS)];
+}
+
+function list(items: string[]): string[] {
+  const shown = items.slice(0, MOST_ROWS).map((item) => `- ${item}`);
+  return items.length > 0 ? [shown.join('\n'), ...rest(items, MOST_ROWS)] : [];
+}
+
+const section = (title: string, blocks: string[]): string[] => (blocks.length > 0 ? [`### ${title}`, ...blocks] : []);
+
+const casesOf = (cause: Entry[]): string => someOf([...new Set(cause.map((entry) => code(entry.case)))], 3);
+
+function inFull(cause: [Entry, ...Entry[]], { rules }: Outline): string[] {
+  const [first] = cause;
+  const rule = rules.get(first.rule);
+  const fix = first.fix ?? rule?.fix;
+  return [
+    `#### ${code(first.rule)} ${prose(rule?.summary ?? '')}`,
+    ...list([
+      `**Found:** ${prose(first.message)}${cause.length > 1 ? ` (and ${cause.length - 1} more like it)` : ''}`,
+      ...particularsOf(first).map(([label, text]) => `**${label}:** ${code(text)}`),
+      `**Cases:** ${casesOf(cause)}${first.exchange === undefined ? '' : ` (exchange ${first.exchange})`}`,
+      ...(rule ? [`**Clause:** ${rule.level}, ${isLink(rule.clause) ? `<${rule.clause}>` : code(rule.clause)}`] : []),
+      ...(fix ? [`**Fix:** ${prose(fix)}`] : []),
+    ]),
+  ];
+}
+
+function inBrief(causes: [Entry, ...Entry[]][]): string[] {
+  const rows = causes.map((cause) => {
+    const [{ bearing, rule, message, excuse, boundary }] = cause;
+    const found = [message, boundary, excuse].filter(Boolean).join('; ');
+    return [BEARINGS[bearing], code(rule), prose(found), casesOf(cause)];
+  });
+  return rows.length > 0 ? table(['Kind', 'Rule', 'Found', 'Cases'], rows) : [];
+}
+
+const reasons = (results: CaseResult[]): string[] =>
+  list(byReason(results).map(([reason, names]) => `${prose(reason)} (${someOf(names.map(code), 3)})`));
+
+function fitting(blocks: string[]): string[] {
+  let bytes = 0;
+  const end = blocks.findIndex((block) => {
+    bytes += Buffer.byteLength(block) + 2;
+    return bytes > MOST_BYTES;
+  });
+  return end < 0 ? blocks : [...blocks.slice(0, end), 'The rest is in the evidence.'];
+}
+
+export function write(outline: Outline): string {
+  const { evidence, summary, headline, standing, entries, outdated } = outline;
+  const failures = causesOf(entries.filter(({ bearing }) => bearing === 'failure'));
+  const others = causesOf(entries.filter(({ bearing }) => bearing !== 'failure' && bearing !== 'anticipated'));
+  const skipped = skippedCases(evidence);
+  const blocks = [
+    `## ${SIGNS[standing]} mcp-conform ${evidence.job}: ${prose(headline)}`,
+    `**${tallyLine(evidence)}** (${counted(evidence.exchanges.length, 'exchange')}, ${counted(evidence.exercised.length, 'rule')})`,
+    ...remarksOn(outline).map(prose),
+    ...list(factsOf(evidence).map(([label, text]) => `${label}: ${code(text)}`)),
+    ...section('Could not run', reasons(stuckCases(evidence))),
+    ...section('Baseline', list(outdated.map(({ name, problem }) => `${code(name)} ${prose(problem)}`))),
+    ...section('Failures', [
+      ...failures.slice(0, FULL_CAUSES).flatMap((cause) => inFull(cause, outline)),
+      ...inBrief(failures.slice(FULL_CAUSES)),
+    ]),
+    ...(summary.tables ?? []).flatMap(({ title, columns, rows }) =>
+      section(
+        prose(title),
+        table(
+          columns.map(prose),
+          rows.map((row) => row.map(prose)),
+        ),
+      ),
+    ),
+    ...section('Findings that do not fail the job', inBrief(others)),
+    ...section('Notes', list(evidence.notes.map(prose))),
+    ...(skipped.length > 0
+      ? [
+          `<details><summary>Not tested: ${counted(skipped.length, 'case')}</summary>`,
+          ...reasons(skipped),
+          '</details>',
+        ]
+      : []),
+  ];
+  return `${fitting(blocks).join('\n\n')}\n`;
+}

@@ -1,0 +1,26 @@
+import { type Entry, type Outline, particularsOf, remarksOn, stated, tallyLine } from './outline.ts';
+import { aligned } from './terminal/text.ts';
+
+/** One finding as lines of plain text. */
+export function entryLines(entry: Entry, { rules }: Outline): string[] {
+  const rule = rules.get(entry.rule);
+  const fields = stated([
+    ...particularsOf(entry),
+    ['Case', entry.case],
+    ['Exchange', entry.exchange?.toString()],
+    ['Clause', rule?.clause],
+    ['Fix', entry.fix ?? rule?.fix],
+  ]);
+  return [`${entry.rule} (${entry.severity}): ${entry.message}`, ...fields.map((field) => `  ${field.join(': ')}`)];
+}
+
+/** The verdict and the job's summary as lines of plain text. */
+export function verdictLines(outline: Outline): string[] {
+  const { headline, evidence, summary } = outline;
+  return [
+    `${headline}: ${tallyLine(evidence)}`,
+    ...remarksOn(outline),
+    ...(summary.tables ?? []).flatMap(({ title, columns, rows }) => ['', title, ...aligned([columns, ...rows])]),
+    ...evidence.notes.map((note) => `Note: ${note}`),
+  ];
+}

@@ -1,0 +1,151 @@
+import { posix } from 'node:path';
+import { sha256 } from '../evidence/digest.ts';
+import type { Evidence } from '../evidence/types.ts';
+import { byReason, type Entry, isLink, type Outline, particularsOf, stuckCases } from './outline.ts';
+import { verdictLines } from './plain.ts';
+import { inert, someOf } from './terminal/text.ts';
+
+type Level = 'error' | 'warning' | 'note';
+
+interface Alert {
+  rule: string;
+  level: Level;
+  lines: string[];
+  /** What stays the same about it from run to run. */
+  identity: (string | undefined)[];
+  entry?: Entry;
+}
+
+/** GitHub refuses a run with more. The gravest come first. */
+const MOST_RESULTS = 25_000;
+const LEVELS: Record<Entry['bearing'], Level> = {
+  failure: 'error',
+  known: 'error',
+  warning: 'warning',
+  info: 'note',
+  anticipated: 'note',
+};
+/** A log without results reads as a pass, so these stand for what is wrong with the run as a whole. */
+const RUN_RULES: Record<string, { summary: string; fix: string }> = {
+  'run.could-not-run': { summary: 'Every selected case runs to its end.', fix: 'Remove the cause and run again.' },
+  'run.verdict': { summary: 'The job as a whole passes.', fix: 'Read the reason in the message.' },
+  'run.baseline': { summary: 'The baseline is up to date.', fix: 'Renew or remove the entry.' },
+};
+
+/** In a SARIF message, braces make placeholders and square brackets make links. */
+function message(lines: string[]): { text: string } {
+  const escaped = lines.map((line) => inert(line).replace(/[\\[\]]/g, '\\$&'));
+  return { text: escaped.join('\n').replace(/[{}]/g, '$&$&') };
+}
+
+/** Code scanning wants a file in the repository. Wire traffic has none, so the module or the config stands in. */
+function fileOf({ target }: Evidence): string {
+  const path = posix.normalize(target.name.replaceAll('\\', '/'));
+  const isOwnModule = target.transport === 'in-process' && /^(?!\.\.|\/)[\w@./-]+\.[cm]?[jt]sx?$/.test(path);
+  return isOwnModule ? path : 'mcp-conform.yaml';
+}
+
+function findingAlert(entry: Entry): Alert {
+  return {
+    rule: entry.rule,
+    level: LEVELS[entry.bearing],
+    lines: [`${entry.message} (${entry.case}).`, ...particularsOf(entry).map((field) => field.join(': '))],
+    identity: [entry.case, entry.subject, entry.path, entry.boundary],
+    entry,
+  };
+}
+
+function alertsOf(outline: Outline): Alert[] {
+  const { evidence, entries, outdated, unfinished, standing } = outline;
+  const about = (rule: string, lines: string[], name?: string): Alert => ({
+    rule,
+    level: 'error',
+    lines,
+    identity: [name],
+  });
+  const stuck = byReason(stuckCases(evidence)).map(([reason, names]) => `${someOf(names, 5)}: ${reason}`);
+  const obstacles = [...(unfinished === undefined ? [] : [unfinished]), ...stuck];
+  const unexplained = standing === 'fail' && outdated.length === 0 && entries[0]?.bearing !== 'failure';
+  return [
+    ...(obstacles.length > 0 ? [about('run.could-not-run', ['The run could not finish.', ...obstacles])] : []),
+    ...(unexplained ? [about('run.verdict', verdictLines(outline))] : []),
+    ...outdated.map(({ name, problem }) => about('run.baseline', [`The entry ${name} ${problem}.`], name)),
+    ...entries.filter(({ anticipated }) => !anticipated).map(findingAlert),
+  ].slice(0, MOST_RESULTS);
+}
+
+function descriptor(id: string, { rules }: Outline): object {
+  const rule = rules.get(id);
+  const { summary, fix } = rule ?? RUN_RULES[id] ?? { summary: inert(id), fix: 'This version does not know the rule.' };
+  const level = rule?.severity === 'warning' ? 'warning' : rule?.severity === 'info' ? 'note' : 'error';
+  return {
+    id: inert(id),
+    name: id.replace(/(?:^|[^a-z\d]+)([a-z\d]?)/gi, (_, letter: string) => letter.toUpperCase()),
+    shortDescription: { text: summary },
+    fullDescription: { text: summary },
+    help: { text: rule ? `${fix}\nClause: ${rule.clause}` : fix },
+    helpUri: rule && isLink(rule.clause) ? rule.clause : undefined,
+    defaultConfiguration: { level },
+    properties: { tags: ['mcp', ...(rule ? [rule.level] : [])] },
+  };
+}
+
+function resultsOf(alerts: Alert[], ruleIds: string[], evidence: Evidence): object[] {
+  const seen = new Map<string, number>();
+  const physicalLocation = {
+    artifactLocation: { uri: fileOf(evidence) },
+    region: { startLine: 1, startColumn: 1, endLine: 1, endColumn: 1 },
+  };
+  return alerts.map(({ rule, level, lines, identity, entry }) => {
+    // Positions in lists and the numbers of placeholders differ from run to run.
+    const stable = JSON.stringify([evidence.job, rule, ...identity]).replace(/\[(redacted-)?\d+\]/g, '[]');
+    const occurrence = (seen.get(stable) ?? 0) + 1;
+    seen.set(stable, occurrence);
+    return {
+      ruleId: inert(rule),
+      ruleIndex: ruleIds.indexOf(rule),
+      level,
+      message: message(lines),
+      locations: [{ physicalLocation, logicalLocations: entry && [{ name: inert(entry.case) }] }],
+      partialFingerprints: { primaryLocationLineHash: `${sha256(stable).slice(-16)}:${occurrence}` },
+      suppressions:
+        evidence.baseline &&
+        (entry?.excuse === undefined
+          ? []
+          : [{ kind: 'external', status: 'accepted', justification: inert(entry.excuse) }]),
+      properties: entry && { severity: entry.severity, exchange: entry.exchange },
+    };
+  });
+}
+
+export function write(outline: Outline): string {
+  const { evidence, headline, standing } = outline;
+  const { tool, target, verdict, digest, job } = evidence;
+  const alerts = alertsOf(outline);
+  const ruleIds = [...new Set(alerts.map(({ rule }) => rule))];
+  const finished = !ruleIds.includes('run.could-not-run');
+  const run = {
+    tool: {
+      driver: { name: tool.name, version: tool.version, rules: ruleIds.map((id) => descriptor(id, outline)) },
+    },
+    invocations: [
+      {
+        executionSuccessful: finished,
+        startTimeUtc: evidence.startedAt,
+        toolExecutionNotifications: [{ level: finished ? 'note' : 'error', message: message(verdictLines(outline)) }],
+      },
+    ],
+    results: resultsOf(alerts, ruleIds, evidence),
+    properties: {
+      job,
+      verdict,
+      standing,
+      headline: inert(headline),
+      target: inert(target.name),
+      build: target.subject && inert(target.subject),
+      digest,
+    },
+  };
+  const log = { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] };
+  return `${JSON.stringify(log, null, 2)}\n`;
+}
