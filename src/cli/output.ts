@@ -1,6 +1,6 @@
 import { type ColorSupportLevel, supportsColor } from 'chalk';
 import type { RunOptions } from '../replay/options.ts';
-import { inert } from '../report/terminal/text.ts';
+import { counted, inert } from '../report/terminal/text.ts';
 
 // Bound now, since an in-process target may replace them.
 const writeOut = process.stdout.write.bind(process.stdout);
@@ -34,12 +34,12 @@ export function complain(text: string): void {
   writeError(`${text.trimEnd().split(/\r?\n/).map(inert).join('\n')}\n`);
 }
 
-/** Shows counts only: nothing has been redacted yet. */
-export const showProgress: NonNullable<RunOptions['onProgress']> = ({ cases, exchanges }) => {
+/** Shows a count only: nothing has been redacted yet. */
+export const showProgress: NonNullable<RunOptions['onProgress']> = ({ exchanges }) => {
   if (!process.stderr.isTTY || process.env.TERM === 'dumb' || Date.now() - progressShownAt < PROGRESS_INTERVAL_MS)
     return;
   progressShownAt = Date.now();
-  writeError(`${CLEAR_LINE}${cases} cases, ${exchanges} exchanges…`);
+  writeError(`${CLEAR_LINE}Testing: ${counted(exchanges, 'exchange')}…`);
 };
 
 export async function flush(): Promise<void> {

@@ -6,10 +6,10 @@ import { ROOT } from '../support/cli.js';
 import { startTarget, withoutResultType } from './target.js';
 
 it('runs the suite on a handler', async () => {
-  const evidence = await run(handler, { subject: 'abc123' });
+  const evidence = await run(handler, { subject: 'abc123', profile: 'hardened' });
   await assertPassed(evidence);
   expect(evidence.target).toMatchObject({ transport: 'in-process', subject: 'abc123' });
-  expect(await verify(evidence)).toMatchObject({ ok: true, problems: [] });
+  expect(await verify(evidence)).toMatchObject({ ok: true, problems: [], notRederived: [] });
 });
 
 it('throws the report of a failure, without secrets', async () => {

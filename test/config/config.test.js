@@ -1,9 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, it, vi } from 'vitest';
 import { mergeHeaders, parseHeader } from '../../src/config/headers.ts';
 import { loadConfig } from '../../src/config/load.ts';
 import { eraOf, targetOf } from '../../src/config/resolve.ts';
-import { scratch } from '../support/cli.js';
+import { configSchema } from '../../src/config/schema.ts';
+import { ROOT, scratch } from '../support/cli.js';
 
 const load = (content) => loadConfig(join(scratch({ 'ci/config.yaml': content }), 'ci/config.yaml'));
 
@@ -75,4 +77,12 @@ it.each([
   [{ target: 'a.js', start: 'npm start' }, /needs the URL/],
 ])('refuses the target %j', (choices, message) => {
   expect(() => targetOf(choices)).toThrow(message);
+});
+
+it('has every key in its manual', () => {
+  const manual = readFileSync(join(ROOT, 'docs/config.md'), 'utf8');
+  const { limits, auth, secondIdentity, tools } = configSchema.properties;
+  const groups = [configSchema, limits, auth, secondIdentity, tools.additionalProperties];
+  const keys = groups.flatMap(({ properties }) => Object.keys(properties));
+  expect(keys.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
 });

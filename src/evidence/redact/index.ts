@@ -10,7 +10,7 @@ import { toJsonText } from './json-text.ts';
 import { inFormOf, isMirrorHeader, type Mirrors, ToolCatalogue } from './mirrors.ts';
 import { isCredentialName, isSessionHeader, namesSecret } from './names.ts';
 import { isPlaceholder, Placeholders } from './placeholders.ts';
-import { findEdits, type Search } from './scan.ts';
+import { findEdits, isRangeProbe, type Search } from './scan.ts';
 
 export { isCredentialName } from './names.ts';
 export { holdsPlaceholder } from './placeholders.ts';
@@ -164,7 +164,7 @@ export class Redactor {
     const { withhold } = search;
     if (isMirrorHeader(name)) {
       const decoded = decodeHeaderValue(value);
-      if (decoded.text === '' || isPlaceholder(decoded.text)) return value;
+      if (decoded.text === '' || isPlaceholder(decoded.text) || isRangeProbe(decoded.text)) return value;
       return inFormOf(decoded, withhold(mirrors?.comparable(decoded.text) ?? decoded.text));
     }
     if (/^mcp-name$/i.test(name)) return redactName(value, request, search);

@@ -3,7 +3,7 @@ import { dig, type Json, objectsOf, parseJson } from '../../protocol/json.ts';
 import { scanHeaderAnnotations } from '../../schema/header-annotations.ts';
 import type { WireRequest } from '../../transport/types.ts';
 import { toJsonText } from './json-text.ts';
-import { numberText } from './scan.ts';
+import { isRangeProbe, numberText } from './scan.ts';
 
 export function isMirrorHeader(name: string): boolean {
   return /^mcp-param-/i.test(name);
@@ -77,6 +77,7 @@ export class ToolCatalogue {
       const value = dig(params, 'arguments', ...path);
       if (value !== undefined && typeof value !== 'object') values.add(String(value));
     }
+    for (const value of values) if (isRangeProbe(value)) values.delete(value);
     const echoes = [...values].filter((value) => typeof name !== 'string' || !name.includes(value));
     const unpublished = echoes.filter((value) => !published.includes(JSON.stringify(value).slice(1, -1)));
     return { paths, values, echoes, unpublished, comparable };
