@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http
 import { MODERN_REVISION } from '../../protocol/constants.ts';
 import type { Json, JsonObject } from '../../protocol/json.ts';
 import { checkOriginAndHost, readJsonBody } from './admission.ts';
-import { Refusal } from './errors.ts';
+import { asRpcError, Refusal, type RpcError } from './errors.ts';
 import {
   answer,
   checkMeta,
@@ -11,6 +11,7 @@ import {
   failure,
   hasModernMeta,
   notification,
+  type RpcRequest,
   readEnvelope,
 } from './messages.ts';
 import { checkParamHeaders, checkStandardHeaders } from './parity.ts';
@@ -23,12 +24,14 @@ export interface Service<Caller> {
   /** Names the caller, or throws a `Refusal`. Runs before the body is read. */
   authenticate(request: IncomingMessage): Caller | Promise<Caller>;
   /** The `inputSchema` of a tool, or undefined if this caller has no such tool. */
-  inputSchemaOf(tool: string, caller: Caller): Json | undefined | Promise<Json | undefined>;
+  inputSchemaOf(tool: string, caller: Caller, request: RpcRequest): Json | undefined | Promise<Json | undefined>;
   dispatch: Dispatcher<Caller>;
   /** A public JSON document at another path than the endpoint. */
   document?(path: string, request: IncomingMessage): JsonObject | undefined;
   /** Takes the traffic that shows no sign of the modern protocol. Only a POST has a body. */
   legacy?(request: IncomingMessage, response: ServerResponse, body: Json | undefined, caller: Caller): Promise<void>;
+  /** Told of each response and refusal, just before the client is. `body` is absent if it was not read. */
+  settled?(body: Json | undefined, error?: RpcError): void;
   pace?: ReplyOptions['pace'];
   /** Host names, besides loopback, that `Host` and `Origin` may name. */
   allowedHosts?: string[];
@@ -49,6 +52,7 @@ export function frontListener<Caller>(service: Service<Caller>): RequestListener
       if (body === undefined) throw new Refusal(405, 'The endpoint takes POST only', { Allow: 'POST' });
       await serveMessage(service, request, response, body, caller);
     } catch (error) {
+      service.settled?.(body, asRpcError(error));
       if (error instanceof Refusal && !response.headersSent) {
         response.writeHead(error.status, { ...error.headers, 'Content-Type': 'text/plain' }).end(`${error.message}\n`);
       } else await new Reply(response).finish(failure(body, error));
@@ -86,7 +90,7 @@ async function serveMessage<Caller>(
     checkStandardHeaders(headers, message, version);
     const { name, arguments: args } = message.params;
     if (message.method === 'tools/call' && typeof name === 'string') {
-      checkParamHeaders(headers, await service.inputSchemaOf(name, caller), args);
+      checkParamHeaders(headers, await service.inputSchemaOf(name, caller, message), args);
     }
     checkVersion(version);
     return service.dispatch(message, {
@@ -95,5 +99,6 @@ async function serveMessage<Caller>(
       emit: (method, params) => reply.send(notification(method, params)),
     });
   });
+  service.settled?.(body, outcome.error);
   await reply.finish(outcome);
 }

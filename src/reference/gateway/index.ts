@@ -1,0 +1,127 @@
+import type { RequestListener } from 'node:http';
+import { descriptorDigest, type Pin } from '../../evidence/pins.ts';
+import type { JsonObject } from '../../protocol/json.ts';
+import { frontListener } from '../front/index.ts';
+import type { Context, RpcRequest } from '../front/messages.ts';
+import { backendsOf, isPinned, whyNotAdmitted } from './admit.ts';
+import { type Decision, startAuditLine } from './audit.ts';
+import { authenticator, resourceMetadata } from './authenticate.ts';
+import { authoriser } from './authorise.ts';
+import { scrub, send } from './backend/http.ts';
+import { legacyLink } from './backend/legacy.ts';
+import { modernLink } from './backend/modern.ts';
+import { listAll } from './backend/pages.ts';
+import type { GatewayConfig } from './config.ts';
+import { Descriptors } from './descriptors.ts';
+import { dispatch } from './dispatch.ts';
+import { limiter } from './limit.ts';
+import { mediate } from './meta.ts';
+import type { Backend, Call, Caller, Link, Parts } from './parts.ts';
+import { publicName, route, visibleRoute } from './route.ts';
+import { sealer } from './seal.ts';
+import { vet } from './vet.ts';
+
+export interface GatewayOptions {
+  /** Takes one line for each request that is answered or refused. */
+  audit?(line: JsonObject): void;
+  /** Given the standard parts, returns those to use instead. */
+  replace?(standard: Parts): Partial<Parts>;
+}
+
+function standardParts(config: GatewayConfig): Parts {
+  return {
+    authenticate: authenticator(config.auth),
+    admit: (backend) => whyNotAdmitted(backend, config),
+    isPinned,
+    authorise: authoriser(config.policy),
+    limit: limiter(config.limits),
+    publicName,
+    route,
+    ...sealer(config.sealKey),
+    mediate,
+    connect: async (backend, errand) => (backend.adapter === 'legacy' ? legacyLink : modernLink)(backend, errand),
+    send,
+    scrub,
+    vet,
+    dispatch,
+  };
+}
+
+/** The reference gateway over HTTP, at `/mcp`. It contacts a backend only to serve a request. */
+export function gatewayListener(config: GatewayConfig, { audit, replace }: GatewayOptions = {}): RequestListener {
+  const standard = standardParts(config);
+  const parts = { ...standard, ...replace?.(standard) };
+  const listed = backendsOf(config);
+  const descriptors = new Descriptors();
+  const allowedHosts = [new URL(config.auth.audience).hostname, ...(config.allowedHosts ?? [])];
+
+  return (request, response) => {
+    const auditLine = startAuditLine(request, config.policy?.version);
+    const decision: Decision = {};
+    const links = new Map<Backend, Promise<Link>>();
+    // Whatever is still under way at a backend ends with the caller's request.
+    const over = new AbortController();
+    response.on('close', () => over.abort());
+
+    const callOf = (message: RpcRequest, { caller, emit }: Omit<Context<Caller>, 'signal'>): Call => {
+      const backends = listed.filter((backend) => parts.admit(backend) === undefined);
+      const link = (backend: Backend): Promise<Link> => {
+        const opened = links.get(backend) ?? parts.connect(backend, call);
+        links.set(backend, opened);
+        return opened;
+      };
+      const call = {
+        ...message,
+        caller,
+        emit,
+        signal: over.signal,
+        config,
+        parts,
+        backends,
+        descriptors,
+        decision,
+        link,
+      };
+      return call;
+    };
+
+    frontListener<Caller>({
+      allowedHosts,
+      document: (path) => resourceMetadata(config.auth, path),
+      async authenticate() {
+        const caller = await parts.authenticate(request);
+        decision.principal = caller.principal;
+        return caller;
+      },
+      async inputSchemaOf(name, caller, message) {
+        const call = callOf(message, { caller, emit: async () => {} });
+        const found = visibleRoute(call, 'tools', name);
+        return found && (await descriptors.approved(call, found))?.inputSchema;
+      },
+      async dispatch(message, context) {
+        decision.result = await parts.dispatch(callOf(message, context));
+        return decision.result;
+      },
+      settled(body, error) {
+        for (const link of links.values())
+          link.then(
+            ({ close }) => close?.(),
+            () => {},
+          );
+        audit?.(auditLine({ ...decision, cancelled: over.signal.aborted }, body, error));
+      },
+    })(request, response);
+  };
+}
+
+/** The pins of all that a backend offers now, asked for as the gateway would ask. */
+export async function currentPins(config: GatewayConfig, backend: Backend, signal: AbortSignal): Promise<Pin[]> {
+  const parts = standardParts(config);
+  const link = await parts.connect(backend, { config, parts, signal });
+  const tools = await listAll(link, 'tools/list', backend, parts).finally(link.close);
+  return tools.map((descriptor) => ({
+    name: String(descriptor.name),
+    digest: descriptorDigest(descriptor),
+    descriptor,
+  }));
+}
