@@ -1,0 +1,193 @@
+import { headerValue } from '../protocol/headers.ts';
+import type { Live, Watch } from '../replay/attempt.ts';
+import type { Flow } from '../replay/flow.ts';
+import { secondIdentity } from '../replay/flows/identity.ts';
+import { listen } from '../replay/flows/subscriptions.ts';
+import { FULL_CAPABILITIES } from '../replay/input-answers.ts';
+import { type Draft, type Identity, Lane } from '../replay/lane.ts';
+import { isLight, isQuick } from '../replay/offer.ts';
+import { endSession, openSession } from '../replay/session.ts';
+import { notApplicable, type Stage, someOf } from '../replay/stage.ts';
+import { isSelected } from '../rules/selection.ts';
+import { IN_STEP } from './crossing.ts';
+import { ADDITIVE, ADDITIVE_META, type ReferenceOrigin, type Script } from './origin.ts';
+
+/** The reference server's tool that makes it announce changes. */
+export const ANNOUNCER = 'announce_change';
+const STREAMS_IN_STEP = 3;
+const TRACE_CONTEXT = {
+  traceparent: '00-5f2c1e7a9b3d4c60a1e8f7d6c5b4a392-1a2b3c4d5e6f7081-01',
+  tracestate: 'conform=1',
+  baggage: 'suite=conform',
+};
+
+/** These requests are for the hop's rules alone, which also judge what the server's rules do not. */
+const send = (lane: Lane, draft: Draft, watch?: Watch) => lane.send({ ...draft, unjudged: true }, watch);
+const inStep = ({ stage }: Lane) => ({ progressToken: IN_STEP + stage.nextRequestId() });
+
+async function sendAdditions(lane: Lane): Promise<void> {
+  const { offer } = lane.stage;
+  const meta = { ...TRACE_CONTEXT, ...ADDITIVE_META };
+  const repeatable = offer.representatives.filter(
+    ({ request, view }) => request.method !== 'tools/call' && isQuick(view) && isLight(view),
+  );
+  for (const { request } of [...repeatable, ...lane.stage.variableCalls.slice(0, 1)]) {
+    const unknown = { 'Mcp-Param-Conform-Zone': 'a, b', 'Mcp-Param-Conform_Id': '=?base64?w6k=?=' };
+    const headers = offer.era === 'modern' && request.method === 'tools/call' ? unknown : {};
+    await send(lane, { request, meta, headers, set: { 'params.futureMember': ADDITIVE }, label: request.method });
+  }
+  const cancelled = { method: 'notifications/cancelled', params: { requestId: 'none', futureMember: ADDITIVE } };
+  await send(lane, { request: cancelled, meta, label: 'a notification' });
+}
+
+async function streamInStep(lane: Lane, draft: Draft = {}): Promise<void> {
+  const chatty = lane.stage.variableCalls.filter(({ view }) => view.messages.length > 1);
+  for (const { request } of chatty.slice(0, STREAMS_IN_STEP))
+    await send(lane, { ...draft, request, meta: inStep(lane) });
+}
+
+/** Has the reference origin send an event, and waits for it. */
+async function awaitAnnouncement(lane: Lane, live: Live, draft: Draft = {}): Promise<void> {
+  if (!lane.stage.offer.item('tools/list', ANNOUNCER) || !lane.stage.permits.mayCall(ANNOUNCER)) return;
+  const before = live.messages.length;
+  const request = { method: 'tools/call', params: { name: ANNOUNCER, arguments: {} } };
+  const { result } = await send(lane, { ...draft, request });
+  if (result) await live.until(() => live.messages.length > before);
+}
+
+async function playLegacySession(lane: Lane, isReference: boolean): Promise<void> {
+  const legacy = { era: 'legacy' } as const;
+  await openSession(lane, { capabilities: FULL_CAPABILITIES, unjudged: true });
+  if (!lane.link.session) notApplicable('no legacy session could be opened');
+  await streamInStep(lane, legacy);
+  const get = (headers: Draft['headers'], watch: Watch) =>
+    send(lane.fork(), { ...legacy, httpMethod: 'GET', headers }, watch);
+  // A proxy may keep the headers back until the first event.
+  const opened: Watch = (live) => live.until(() => live.status !== undefined, 250);
+  await get({}, async (live) => {
+    await opened(live);
+    if (isReference && live.status === 200) await awaitAnnouncement(lane, live, legacy);
+    await get({ 'Last-Event-ID': 'conform-0' }, opened);
+  });
+  await send(lane, { ...legacy, request: { method: 'ping' }, label: 'after a second GET stream' });
+  await endSession(lane);
+}
+
+/** The caller that the user gave, and one whose results must stay apart from it. */
+function twoIdentities(stage: Stage): [Identity | undefined, Identity] {
+  const { headers, facts } = stage.options;
+  if (facts.secondIdentity) return [undefined, secondIdentity(stage)];
+  if (headerValue(headers, 'authorization')) notApplicable('it needs secondIdentity in the config');
+  const bearer = (name: string): Identity => ({
+    name,
+    headers: [...headers, ['Authorization', `Bearer mcp-conform-${name}-caller`]],
+  });
+  return [bearer('first'), bearer('second')];
+}
+
+async function readAsTwo(lane: Lane, requests: Draft['request'][]): Promise<void> {
+  const [first, second] = twoIdentities(lane.stage);
+  for (const request of requests) {
+    // Some caches store a reply only once it has been asked for twice.
+    for (const identity of [first, first, second]) {
+      const { status } = await send(lane, { request, identity });
+      if (status === 401 || status === 403) notApplicable('an identity was refused; see secondIdentity in the config');
+    }
+  }
+}
+
+/** The stream is opened with the first cases and awaited after the last, so that its silence costs little time. */
+function idleFlows(idleMs: number): Flow[] {
+  const traits = { name: 'proxy-idle-stream', rule: 'proxy.stream-cut', era: 'both', selfContained: true } as const;
+  let silence: Promise<unknown> | undefined;
+  const keepSilent = async (lane: Lane): Promise<void> => {
+    const { offer, options } = lane.stage;
+    const modern = offer.era === 'modern';
+    if (!modern) await openSession(lane, { unjudged: true });
+    const draft = modern
+      ? { request: { method: 'subscriptions/listen', params: { notifications: {} } } }
+      : { httpMethod: 'GET' };
+    const { sse, status = 200 } = await send(lane, { ...draft, timeoutMs: options.timeoutMs + idleMs }, (live) =>
+      live.until(() => false, idleMs),
+    );
+    await endSession(lane);
+    if (!sse && status < 500) notApplicable('the server keeps no stream open');
+  };
+  const begin = async ({ stage }: Lane): Promise<void> => {
+    if (idleMs === 0 || !isSelected(stage.options.settings, traits.name, traits.rule)) return;
+    silence = keepSilent(new Lane(stage, traits.name, stage.connect()));
+    // The second flow reports it.
+    silence.catch(() => undefined);
+  };
+  return [
+    { ...traits, phase: 'survey', play: begin },
+    { ...traits, phase: 'finish', play: () => silence ?? notApplicable('no idle time was asked for') },
+  ];
+}
+
+function scriptedFlows(origin: ReferenceOrigin | undefined): Flow[] {
+  const read = (script: Script): Draft => ({
+    request: {
+      method: 'resources/read',
+      params: { uri: origin?.uriOf(script) ?? notApplicable('it needs the reference origin') },
+    },
+    label: script,
+  });
+  const plain = (name: string, scripts: Script[], traits: Partial<Flow> = {}): Flow => ({
+    name,
+    era: 'modern',
+    selfContained: true,
+    async play(lane) {
+      for (const script of scripts) await send(lane, read(script));
+    },
+    ...traits,
+  });
+  return [
+    plain('proxy-challenge', ['unauthorized', 'forbidden']),
+    plain('proxy-redirect', ['redirect']),
+    // Last, since a proxy may take an origin that fails out of service.
+    plain('proxy-server-error', ['failure'], { phase: 'finish' }),
+    {
+      name: 'proxy-disconnect',
+      era: 'modern',
+      selfContained: true,
+      async play(lane) {
+        const meta = { progressToken: lane.stage.nextRequestId() };
+        await send(lane, { ...read('endless'), meta }, (live) => live.until(() => live.messages.length > 0));
+        const started = origin?.started('silent');
+        await send(lane, read('silent'), (live) => Promise.race([started, live.until(() => false)]));
+      },
+    },
+    {
+      name: 'proxy-private-results',
+      era: 'modern',
+      rule: 'proxy.private-cache',
+      play(lane) {
+        const served = lane.stage.offer.representatives.filter(({ view }) => view.result?.cacheScope === 'private');
+        const requests = origin ? [read('private').request] : served.map(({ request }) => request);
+        return readAsTwo(lane, someOf(requests, 'the server marks no result as private'));
+      },
+    },
+  ];
+}
+
+/** The cases that only a proxy run has. Without `origin`, the user's own server stands behind the proxy. */
+export function hopFlows(origin: ReferenceOrigin | undefined, idleMs: number): Flow[] {
+  return [
+    { name: 'proxy-additive-members', era: 'both', play: sendAdditions },
+    { name: 'proxy-stream-in-step', era: 'both', play: streamInStep },
+    { name: 'proxy-legacy-session', era: 'both', play: (lane) => playLegacySession(lane, origin !== undefined) },
+    {
+      name: 'proxy-listen',
+      era: 'modern',
+      // After the cases whose own subscriptions would hear the announcement.
+      phase: 'disturb',
+      async play(lane) {
+        if (!origin) notApplicable('it needs the reference origin');
+        await listen(lane, { toolsListChanged: true }, { unjudged: true }, (live) => awaitAnnouncement(lane, live));
+      },
+    },
+    ...idleFlows(idleMs),
+    ...scriptedFlows(origin),
+  ];
+}

@@ -1,0 +1,132 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { headerValue } from '../protocol/headers.ts';
+import { stopped } from '../transport/ending.ts';
+import {
+  type Call,
+  type Connection,
+  type Ending,
+  now,
+  type SendOptions,
+  type Transport,
+  type Trip,
+  type WireRequest,
+} from '../transport/types.ts';
+import { Crossing } from './crossing.ts';
+import type { Passage } from './tap.ts';
+
+const MARK = 'X-Conform-Mark';
+/** A proxy that found the origin down before the run needs a few health checks to find it up. */
+const WARM_UP_MS = 5_000;
+const WARM_UP_STEP_MS = 100;
+
+export interface HopOptions {
+  upstream: URL;
+  /** The upstream is ours, and has no page for a health check. */
+  answersHealthChecks: boolean;
+  waitMs: number;
+}
+
+/** Joins each request that we send into the proxy with what comes out of it at the origin. */
+export class Hop {
+  readonly #options: HopOptions;
+  readonly #run = randomUUID().slice(0, 8);
+  readonly #crossings = new Map<string, Crossing>();
+  readonly #leaving: Promise<void>[] = [];
+  /** Until a mark is seen to survive, requests go one at a time: each waits for the last to reach the origin. */
+  #marksSurvive = false;
+  #queue: Promise<void> = Promise.resolve();
+  #underWay?: Crossing;
+  #isHealthChecked = false;
+
+  constructor(options: HopOptions) {
+    this.#options = options;
+  }
+
+  readonly receive = (passage: Passage): void => {
+    const { upstream, answersHealthChecks } = this.#options;
+    const { method, headers, path = '/' } = passage.trip.request;
+    const crossing = this.#senderOf(passage.trip.request);
+    this.#isHealthChecked ||= !crossing;
+    if (!crossing && answersHealthChecks && method !== 'POST') {
+      passage.answer(200);
+      return;
+    }
+    // The proxy may put the endpoint at any path.
+    const toEndpoint = upstream.pathname !== '/' && (crossing ? !crossing.request.path : method === 'POST');
+    passage.forward({
+      path: toEndpoint ? upstream.pathname + upstream.search : path,
+      // A compressed stream could not be sent event by event.
+      headers: headers.filter(([name]) => !/^accept-encoding$/i.test(name)),
+      ...crossing?.receive(passage),
+    });
+  };
+
+  readonly wrap = (transport: Transport): Transport => ({
+    ...transport,
+    connect: () => {
+      const connection = transport.connect();
+      return { ...connection, send: (request, options) => this.#send(connection, request, options) };
+    },
+    // A proxy that we started must still run while we wait for it to pass a disconnect on.
+    close: () => Promise.all(this.#leaving).then(() => transport.close()),
+  });
+
+  #senderOf(request: WireRequest): Crossing | undefined {
+    const mark = headerValue(request.headers, MARK);
+    if (mark !== undefined) {
+      this.#marksSurvive ||= this.#crossings.has(mark);
+      return this.#crossings.get(mark);
+    }
+    if (this.#underWay?.resembles(request, true)) return this.#underWay;
+    return [...this.#crossings.values()].findLast((crossing) => crossing.open && crossing.resembles(request, false));
+  }
+
+  #send(connection: Connection, request: WireRequest, options: SendOptions): Call {
+    const mark = `${this.#run}-${this.#crossings.size}`;
+    const isFirst = this.#crossings.size === 0;
+    const turn = this.#marksSurvive ? undefined : this.#queue;
+    let release = (): void => {};
+    this.#queue = new Promise((resolve) => {
+      release = () => {
+        if (this.#underWay === crossing) this.#underWay = undefined;
+        resolve(turn);
+      };
+    });
+    const crossing = new Crossing(request, this.#options.waitMs, release);
+    this.#crossings.set(mark, crossing);
+
+    let call: Call | undefined;
+    let ending: Ending | undefined;
+    const attempt = async (): Promise<Trip> => {
+      if (ending) return { request, ...stopped(ending), sentAt: now(), endedAt: now() };
+      if (!this.#marksSurvive) this.#underWay = crossing;
+      const onEvent: SendOptions['onEvent'] = (event) => {
+        crossing.saw(event);
+        options.onEvent?.(event);
+      };
+      call = connection.send({ ...request, headers: [...request.headers, [MARK, mark]] }, { ...options, onEvent });
+      return call.done;
+    };
+    const cross = async (): Promise<Trip> => {
+      if (turn) await turn;
+      const start = now();
+      const isWarmingUp = ({ response }: Trip): boolean =>
+        [502, 503, 504].includes(response?.status ?? 0) &&
+        crossing.origin.length === 0 &&
+        now() - start < Math.min(options.timeoutMs, this.#isHealthChecked ? Number.POSITIVE_INFINITY : WARM_UP_MS);
+      let trip = await attempt();
+      while (isFirst && isWarmingUp(trip)) trip = await sleep(WARM_UP_STEP_MS).then(attempt);
+      release();
+      this.#leaving.push(crossing.leave());
+      return Object.assign(trip, { origin: crossing.origin });
+    };
+    return {
+      done: cross(),
+      stop(end) {
+        ending = end;
+        call?.stop(end);
+      },
+    };
+  }
+}

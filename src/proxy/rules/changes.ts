@@ -1,0 +1,49 @@
+import { childPath, dig, isObject, type Json } from '../../protocol/json.ts';
+import type { Detail } from '../../rules/define.ts';
+
+export interface Change {
+  steps: (string | number)[];
+  before: Json | undefined;
+  after: Json | undefined;
+}
+
+const MAX_CHANGES = 100;
+const EXCERPT_LENGTH = 200;
+
+/** Where two values differ. The order of an object's members is no difference. */
+export function changesBetween(before: Json | undefined, after: Json | undefined): Change[] {
+  const changes: Change[] = [];
+  const walk = (left: Json | undefined, right: Json | undefined, steps: Change['steps']): void => {
+    if (left === right || changes.length >= MAX_CHANGES) return;
+    if (isObject(left) && isObject(right)) {
+      for (const key of new Set([...Object.keys(left), ...Object.keys(right)]))
+        walk(dig(left, key), dig(right, key), [...steps, key]);
+    } else if (Array.isArray(left) && Array.isArray(right)) {
+      for (let index = 0; index < Math.max(left.length, right.length); index++)
+        walk(left[index], right[index], [...steps, index]);
+    } else changes.push({ steps, before: left, after: right });
+  };
+  walk(before, after, []);
+  return changes;
+}
+
+/** `_meta` is where a hop may leave a note of its own. */
+export function isMetaAddition({ steps, before }: Change): boolean {
+  return before === undefined && steps.slice(-2).includes('_meta');
+}
+
+export function verbOf(before: unknown, after: unknown): string {
+  if (before === undefined) return 'added';
+  return after === undefined ? 'dropped' : 'changed';
+}
+
+export function describeChange({ steps, before, after }: Change, whole: string): Detail {
+  const text = JSON.stringify(before) ?? 'nothing';
+  return {
+    message: `the proxy ${verbOf(before, after)} a member of ${whole}`,
+    path: steps.reduce<string>(childPath, '') || undefined,
+    // Part of a value could be part of a secret, which redaction would not know again.
+    expected: text.length > EXCERPT_LENGTH ? 'the value as it was sent' : text,
+    actual: after,
+  };
+}

@@ -1,0 +1,108 @@
+import { isCredentialName } from '../../evidence/redact/names.ts';
+import { ErrorCode, MODERN_REVISION } from '../../protocol/constants.ts';
+import { headerValue, mediaType } from '../../protocol/headers.ts';
+import { parseJson } from '../../protocol/json.ts';
+import type { View } from '../../protocol/view.ts';
+import { type Fault, requestFaults } from '../../rules/request-faults.ts';
+import type { Scene } from '../../rules/scene.ts';
+import { UNDERSCORE_FIX } from './catalogue.ts';
+import { type Change, changesBetween, describeChange, isMetaAddition } from './changes.ts';
+import { combined, describeHeader, mcpHeaderNames } from './headers.ts';
+import { Boundary, type HopCheck, type Sides, setUp } from './views.ts';
+
+function headerFaults(view: View, scene: Scene): Fault[] {
+  return requestFaults(view, scene).filter(
+    ({ rule, codes }) => rule?.startsWith('header.') && codes[0] === ErrorCode.headerMismatch,
+  );
+}
+
+/** A proxy that lets in callers without credentials has no authentication of its own that would consume them. */
+function admitsAnyone({ all }: Scene): boolean {
+  return all.some(
+    ({ exchange }) => exchange.origin?.length && !exchange.request.headers.some(([name]) => isCredentialName(name)),
+  );
+}
+
+function judgeHeaders({ client, origin, scene }: Sides, check: HopCheck): void {
+  const [sent, received] = [client.exchange.request.headers, origin.exchange.request.headers];
+  const hopByHop = combined(sent, 'connection')?.toLowerCase().split(', ') ?? [];
+  const judge = (name: string, holds: boolean): void => {
+    const rule =
+      client.modern && name.startsWith('mcp-param-') ? 'proxy.forward-unknown-param' : 'proxy.request-header';
+    check(rule, holds, () => ({
+      ...describeHeader(name, sent, received, 'request'),
+      ...(name.includes('_') && { fix: UNDERSCORE_FIX }),
+    }));
+  };
+  const isSame = (name: string): boolean => combined(sent, name) === combined(received, name);
+
+  for (const name of [...mcpHeaderNames(sent, received), 'last-event-id']) {
+    // HTTP lets a recipient replace bytes that do not belong in a header.
+    if (!hopByHop.includes(name) && !/[^ -~]/.test(combined(sent, name) ?? '')) judge(name, isSame(name));
+  }
+  const accepted = (headers: typeof sent) =>
+    combined(headers, 'accept')?.toLowerCase().replaceAll(' ', '').split(',').sort().join();
+  if (accepted(sent)) judge('accept', accepted(sent) === accepted(received));
+  if (mediaType(sent) && client.exchange.request.body) judge('content-type', mediaType(sent) === mediaType(received));
+  // A proxy may vouch for an Origin that it accepts, but not hide one that the origin would refuse.
+  if (headerValue(sent, 'origin') && client.exchange.twin !== undefined) judge('origin', isSame('origin'));
+  if (headerValue(sent, 'authorization') && !headerValue(received, 'authorization'))
+    judge('authorization', origin.status !== 401 && !admitsAnyone(scene));
+}
+
+/** A hop that takes part in a trace names its own span as the parent, and adds to the state and the baggage. */
+function continuesTrace({ steps, before, after }: Change): boolean {
+  if (typeof before !== 'string' || typeof after !== 'string') return false;
+  if (steps[2] === 'traceparent') return before.split('-')[1] === after.split('-')[1];
+  const entries = (list: string): string[] => list.split(',').map((entry) => entry.trim());
+  return (
+    (steps[2] === 'tracestate' || steps[2] === 'baggage') &&
+    entries(before).every((entry) => entries(after).includes(entry))
+  );
+}
+
+function judgeBody({ client, origin }: Sides, check: HopCheck): void {
+  const [sent, received] = [client.exchange.request, origin.exchange.request];
+  const ruleOf = ({ steps }: Change): string => {
+    if (steps[0] === 'id') return 'proxy.id';
+    return steps[0] === 'params' && steps[1] === '_meta' ? 'proxy.request-meta' : 'proxy.request-body';
+  };
+  check('proxy.request-body', sent.method === received.method, () => ({
+    message: 'the proxy changed the HTTP method',
+    expected: sent.method,
+    actual: received.method,
+  }));
+  check('proxy.request-meta', true, () => ({ message: '' }));
+  if (sent.body === received.body) return;
+  for (const change of changesBetween(parseJson(sent.body), parseJson(received.body))) {
+    const rule = ruleOf(change);
+    const isHarmless = isMetaAddition(change) || (rule === 'proxy.request-meta' && continuesTrace(change));
+    check(rule, isHarmless, () => describeChange(change, 'the request'));
+  }
+}
+
+/** Compares what the client sent with what the origin received. */
+export function judgeRequest(sides: Sides, check: HopCheck): void {
+  const { client, origin, scene } = sides;
+  judgeHeaders(sides, check);
+  judgeBody(sides, check);
+  const [before, after] = [headerFaults(client, scene), headerFaults(origin, scene)];
+  if (requestFaults(client, scene).length === 0)
+    check('proxy.header-body-parity', after.length === 0, () => ({
+      message: 'the headers agreed with the body when they were sent, but not at the origin',
+      actual: after[0]?.what,
+    }));
+  const boundary = Boundary.intermediary;
+  if (setUp(scene.recording, 'readsBody'))
+    check('proxy.body-reader-validates', !before.some(({ rule }) => rule?.endsWith('-mismatch')), () => ({
+      message: 'the proxy forwarded a request whose headers disagree with its body',
+      boundary,
+    }));
+  if (setUp(scene.recording, 'routesOnHeaders') && client.sent === 'request') {
+    const version = headerValue(client.exchange.request.headers, 'mcp-protocol-version') ?? '';
+    check('proxy.distrust-old-versions', version >= MODERN_REVISION, () => ({
+      message: 'the proxy forwarded a request whose version does not vouch for its headers',
+      boundary,
+    }));
+  }
+}

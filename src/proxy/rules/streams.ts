@@ -1,0 +1,148 @@
+import { headerValue } from '../../protocol/headers.ts';
+import { isObject, type JsonObject } from '../../protocol/json.ts';
+import { isResponse, readEvent, type View } from '../../protocol/view.ts';
+import { describeReply } from '../../rules/answers.ts';
+import { COMPRESSION_FIX } from './catalogue.ts';
+import { changesBetween, describeChange, isMetaAddition } from './changes.ts';
+import { judgeResponse } from './response.ts';
+import { Boundary, type HopCheck, type Sides, waitOf } from './views.ts';
+
+interface Delivery {
+  message: JsonObject;
+  at: number;
+  eventId?: string;
+  /** An event with another name than `message` is not given to an MCP client. */
+  name?: string;
+}
+
+function deliveriesOf({ exchange, frames }: View): Delivery[] {
+  const { events } = exchange.response ?? {};
+  const parts = events?.map((event) => ({ ...readEvent(event), eventId: event.id, name: event.event })) ?? frames;
+  return parts.flatMap(({ value, ...rest }) =>
+    [value ?? []]
+      .flat()
+      .flatMap((message) =>
+        isObject(message) && ('method' in message || isResponse(message)) ? [{ ...rest, message }] : [],
+      ),
+  );
+}
+
+const isSame = (a: Delivery, b: Delivery): boolean => changesBetween(a.message, b.message).length === 0;
+const isAlike = (a: Delivery, b: Delivery): boolean => a.message.method === b.message.method;
+
+/** For each message that was sent, the one that arrived as it: first those that are equal, then those of its kind. */
+function partnersOf(sent: Delivery[], received: Delivery[]): (Delivery | undefined)[] {
+  const free = new Set(received);
+  const take = (delivery: Delivery, fits: typeof isSame): Delivery | undefined => {
+    for (const candidate of free) if (fits(delivery, candidate) && free.delete(candidate)) return candidate;
+    return undefined;
+  };
+  if (sent.length === 1 && received.length === 1) return [take(sent[0] as Delivery, isAlike)];
+  return sent
+    .map((delivery) => take(delivery, isSame))
+    .map((partner, index) => partner ?? take(sent[index] as Delivery, isAlike));
+}
+
+function judgeEvent(sent: Delivery, received: Delivery, sides: Sides, check: HopCheck): void {
+  if (isResponse(sent.message)) judgeResponse(sent.message, received.message, sides, check);
+  else {
+    for (const change of changesBetween(sent.message, received.message))
+      check('proxy.stream-events', isMetaAddition(change), () => describeChange(change, 'an event'));
+  }
+  if (!sides.client.sse) return;
+  check('proxy.stream-events', (sent.name || 'message') === (received.name || 'message'), () => ({
+    message: 'the proxy renamed an event',
+    actual: received.name,
+  }));
+  // Only a legacy client resumes a stream from an id.
+  if (sent.eventId && !sides.client.modern)
+    check('proxy.stream-events', sent.eventId === received.eventId, () => ({
+      message: 'the proxy changed the id of an event',
+      expected: sent.eventId,
+      actual: received.eventId,
+    }));
+}
+
+/** The origin waited for the client to see this message, and it arrived only after the origin had moved on. */
+function wasHeldBack({ at }: Delivery, arrival: number, sent: Delivery[], { origin, scene }: Sides): boolean {
+  const moves = [...sent.map((delivery) => delivery.at), origin.exchange.endedAt];
+  return arrival - at >= waitOf(scene) && moves.some((move) => move - at >= waitOf(scene) && arrival >= move);
+}
+
+/** Compares the messages that the origin sent with those that the client got. */
+export function judgeMessages(sides: Sides, check: HopCheck): void {
+  const { client, origin, scene } = sides;
+  const [sent, received] = [deliveriesOf(origin), deliveriesOf(client)];
+  const partners = partnersOf(sent, received);
+  const { end, endedAt, response } = client.exchange;
+  const lastArrived = partners.findLastIndex(Boolean);
+  const clientLeft = ['cancelled', 'held-open', 'timeout'].includes(end);
+  const isCompressed = headerValue(response?.headers, 'content-encoding') !== undefined;
+  const heldBack = (holds: boolean): boolean =>
+    check('proxy.stream-buffered', holds, () => ({
+      message: `the proxy held back ${origin.sse ? 'an event' : 'the reply'} while the origin waited for the client to see it`,
+      ...(isCompressed && { fix: COMPRESSION_FIX }),
+    }));
+
+  for (const [index, delivery] of sent.entries()) {
+    const partner = partners[index];
+    if (partner) {
+      judgeEvent(delivery, partner, sides, check);
+      if (origin.sse && !isResponse(delivery.message)) heldBack(!wasHeldBack(delivery, partner.at, sent, sides));
+    } else if (clientLeft && index > lastArrived) heldBack(endedAt - delivery.at < waitOf(scene));
+    else if (origin.exchange.end !== 'reset' || index < lastArrived) {
+      // A broken connection may take the last events with it.
+      const rule = origin.sse ? 'proxy.stream-events' : `proxy.${origin.error ? 'error-collapsed' : 'result'}`;
+      check(rule, false, () => ({
+        message: `the proxy lost ${isResponse(delivery.message) ? 'the response' : 'an event'}`,
+        subject: delivery.message.method?.toString(),
+        actual: describeReply(client),
+      }));
+    }
+  }
+  const arrived = new Set(partners.filter((partner) => partner !== undefined));
+  const inOrder = received.filter((delivery) => arrived.has(delivery));
+  if (origin.sse)
+    check(
+      'proxy.stream-events',
+      [...arrived].every((delivery, index) => delivery === inOrder[index]),
+      () => ({
+        message: 'the proxy changed the order of the events',
+      }),
+    );
+  // A proxy may put its own words to an HTTP error that came without a message.
+  if (
+    client.sent !== 'notification' &&
+    (sent.length > 0 || (origin.status ?? 0) < 400) &&
+    origin.exchange.end !== 'reset'
+  )
+    check('proxy.stream-events', inOrder.length === received.length, () => ({
+      message: 'the client got a message that the origin did not send, or got one twice',
+    }));
+}
+
+/** Returns whether the reply ended for another reason than that the proxy gave it up. */
+export function judgeEnding({ client, origin, scene }: Sides, check: HopCheck): boolean {
+  const { end, endedAt } = client.exchange;
+  if (end === 'cancelled' && !client.reply) {
+    const waited = origin.exchange.endedAt - endedAt >= waitOf(scene);
+    check('proxy.disconnect', !waited || origin.exchange.end === 'cancelled', () => ({
+      message: `the client left ${origin.status ? 'a stream' : 'before the reply began'}, but the origin's connection stayed open`,
+      boundary: Boundary.request,
+      // Until the reply begins, a proxy cannot tell a client that left from one that only closed its sending half.
+      severity: origin.status ? undefined : 'warning',
+    }));
+  }
+  const endedByProxy =
+    ['complete', 'reset', 'malformed'].includes(end) && ['cancelled', 'held-open'].includes(origin.exchange.end);
+  const isUnfinished =
+    origin.status === undefined || (origin.sse && client.status === origin.status && !client.result && !origin.reply);
+  const isBroken = ['reset', 'malformed'].includes(end) && origin.exchange.end === 'complete' && !client.reply;
+  return check('proxy.stream-cut', !(endedByProxy && isUnfinished) && !isBroken, () => ({
+    message: isBroken
+      ? 'the proxy broke off a reply that the origin had completed'
+      : 'the proxy ended a reply that the origin kept open',
+    actual:
+      client.exchange.endDetail ?? `${describeReply(client)}, after ${Math.round(endedAt - client.exchange.sentAt)} ms`,
+  }));
+}

@@ -1,0 +1,56 @@
+import type { Exchange, Recording } from '../../evidence/types.ts';
+import { dig } from '../../protocol/json.ts';
+import { type View, viewOf } from '../../protocol/view.ts';
+import type { Detail } from '../../rules/define.ts';
+import type { Scene } from '../../rules/scene.ts';
+import type { Trip } from '../../transport/types.ts';
+
+export const Boundary = {
+  /** The proxy changed the request. */
+  request: 'ingress-to-origin',
+  /** The proxy changed the reply. */
+  response: 'origin-to-egress',
+  /** The proxy answered by itself. */
+  intermediary: 'intermediary',
+  /** The proxy passed on what the origin did. */
+  origin: 'origin',
+} as const;
+
+/** Like a `Check`, for one boundary. The detail is made only for a finding. */
+export type HopCheck = (rule: string, holds: boolean, detail: () => Detail) => boolean;
+
+/** An exchange that reached the origin, as each end saw it. */
+export interface Sides {
+  client: View;
+  origin: View;
+  scene: Scene;
+}
+
+/** In a transcript, which does not say how long its origin waited. */
+const STATED_WAIT_MS = 1_000;
+
+export const setUp = ({ input }: Recording, key: string) => dig(input, 'proxy', key);
+
+export const waitOf = ({ recording }: Scene): number => Number(setUp(recording, 'waitMs') ?? STATED_WAIT_MS);
+
+export function atOrigin(exchange: Exchange, trip: Trip): View {
+  return viewOf({ ...exchange, response: undefined, endDetail: undefined, resumed: undefined, ...trip });
+}
+
+/** After a retry or a redirect, it is the last reply that the proxy passes on. */
+export function answeringTrip({ origin = [] }: Exchange): Trip | undefined {
+  return origin.findLast(({ response }) => response) ?? origin.at(-1);
+}
+
+/** Who refused the request, if the client saw it refused. */
+export function refuserOf(exchange: Exchange): 'the origin' | 'the intermediary' | undefined {
+  const refuses = ({ status = 0, error }: View): boolean => status >= 400 || error !== undefined;
+  if (!refuses(viewOf(exchange))) return undefined;
+  const trip = answeringTrip(exchange);
+  return trip && refuses(atOrigin(exchange, trip)) ? 'the origin' : 'the intermediary';
+}
+
+export function withRefuser(message: string, exchange: Exchange | undefined): string {
+  const refuser = exchange && refuserOf(exchange);
+  return refuser ? `${message} (refused by ${refuser})` : message;
+}

@@ -1,0 +1,75 @@
+import { isCredentialName } from '../evidence/redact/index.ts';
+import type { Exchange, Recording } from '../evidence/types.ts';
+import type { Flow } from '../replay/flow.ts';
+import { authFlows } from '../replay/flows/auth.ts';
+import type { RunOptions } from '../replay/options.ts';
+import { replay, targetName } from '../replay/run.ts';
+import type { ProxyConfig } from './config.ts';
+import { ANNOUNCER, hopFlows } from './flows.ts';
+import { Hop } from './hop.ts';
+import { startReferenceOrigin } from './origin.ts';
+import { openTap } from './tap.ts';
+
+export const DEFAULT_IDLE_MS = 1_200;
+const DEFAULT_STREAM_WAIT_MS = 3_000;
+
+/** Adjusts what a case demands to what happened at the hop. */
+function withLatitude(exchange: Exchange): Exchange {
+  const { origin = [], expect, twin } = exchange;
+  // It was we who ended the stream, which says nothing about the server.
+  if (origin.some(({ end }) => end === 'interrupted')) return { ...exchange, unjudged: true };
+  const isNegative = twin !== undefined || exchange.case.startsWith('negative-');
+  if (!expect || !isNegative || origin.length > 0) return exchange;
+  const bare = { status: '4xx', because: 'an intermediary may refuse with a bare HTTP error' };
+  return { ...exchange, expect: { ...expect, anyOf: [...expect.anyOf, bare] } };
+}
+
+/** Replays the cases through a proxy, as the client in front of it and the origin behind it. */
+export async function replayThroughProxy(
+  options: RunOptions,
+  config: ProxyConfig & { originPort: number },
+): Promise<Recording> {
+  const { originPort, originHost = '127.0.0.1', idle = DEFAULT_IDLE_MS, readsBody, routesOnHeaders } = config;
+  const waitMs = config.streamWait ?? Math.min(DEFAULT_STREAM_WAIT_MS, Math.ceil(options.timeoutMs / 3));
+  const reference = config.upstream
+    ? undefined
+    : await startReferenceOrigin(new URL(targetName(options.target)).hostname);
+  const upstream = reference?.url ?? new URL(config.upstream as string);
+  const hop = new Hop({ upstream, waitMs, answersHealthChecks: reference !== undefined });
+  const { settings, headers } = options;
+  const { secondIdentity, secrets, forbiddenOrigin } = options.facts;
+  // Most of what the config tells is about the user's server.
+  const facts = reference
+    ? {
+        tools: { [ANNOUNCER]: {} },
+        secondIdentity: secondIdentity && { headers: secondIdentity.headers },
+        secrets,
+        forbiddenOrigin,
+      }
+    : options.facts;
+  const proxyAuthenticates = reference && headers.some(([name]) => isCredentialName(name));
+  const leaveOut = (flow: Flow): string | undefined =>
+    proxyAuthenticates && authFlows.includes(flow) ? 'the reference origin asks for no credentials' : undefined;
+
+  try {
+    const tap = await openTap({
+      host: originHost,
+      port: originPort,
+      upstream,
+      limits: settings.limits,
+      receive: hop.receive,
+    });
+    const recording = await replay(
+      { ...options, facts, settings: { ...settings, intermediary: true } },
+      { job: 'proxy', flows: hopFlows(reference, idle), leaveOut, wrap: hop.wrap },
+    ).finally(tap.close);
+    const origin = `${originHost}:${tap.port}`;
+    return {
+      ...recording,
+      exchanges: recording.exchanges.map(withLatitude),
+      input: { ...recording.input, proxy: { origin, upstream: config.upstream, waitMs, readsBody, routesOnHeaders } },
+    };
+  } finally {
+    reference?.close();
+  }
+}

@@ -1,0 +1,207 @@
+import { once } from 'node:events';
+import http, { type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { messageOf, UsageError } from '../errors.ts';
+import type { Limits } from '../limits.ts';
+import { type Header, headerValues } from '../protocol/headers.ts';
+import type { Outcome } from '../transport/ending.ts';
+import { ReplyReader } from '../transport/reply.ts';
+import { now, type StreamEvent, type TlsOptions, type Trip } from '../transport/types.ts';
+
+const HOP_BY_HOP = ['connection', 'keep-alive', 'proxy-connection', 'te', 'trailer', 'transfer-encoding', 'upgrade'];
+const MAX_HEADER_BYTES = 2 ** 20;
+/** Below the idle timeout of common servers, so that they seldom close a socket as we reuse it. */
+const IDLE_SOCKET_MS = 1_000;
+
+export async function listenOn(server: Server, host: string, port: number): Promise<number> {
+  await once(server.listen(port, host), 'listening').catch((error) => {
+    const cause = error.code === 'EADDRINUSE' ? 'the port is in use' : messageOf(error);
+    throw new UsageError(`cannot listen on ${host}:${port}: ${cause}`);
+  });
+  return (server.address() as AddressInfo).port;
+}
+
+export function stopServing(server: Server): void {
+  server.close().closeAllConnections();
+}
+
+function pairsOf({ rawHeaders }: IncomingMessage): Header[] {
+  return rawHeaders.flatMap((name, index): Header[] => (index % 2 ? [] : [[name, rawHeaders[index + 1] as string]]));
+}
+
+export function endToEnd(headers: Header[], ...others: string[]): Header[] {
+  const named = headerValues(headers, 'connection').flatMap((value) => value.toLowerCase().split(/[ ,]+/));
+  const dropped = [...HOP_BY_HOP, ...named, ...others];
+  return headers.filter(([name]) => !dropped.includes(name.toLowerCase()));
+}
+
+export interface Route {
+  /** Path and query on the upstream. */
+  path: string;
+  /** In place of those that came. */
+  headers?: Header[];
+  onEvent?: (event: StreamEvent) => void;
+  /** Awaited before each block of a stream. */
+  pace?: () => Promise<unknown>;
+}
+
+/**
+ * One request on its way through the tap. Its trip ends as `cancelled` when the caller leaves,
+ * and as `reset` or `unreachable` when the upstream fails.
+ */
+export class Passage {
+  readonly trip: Trip;
+  readonly done: Promise<void>;
+  open = true;
+  readonly #body: Buffer;
+  readonly #response: ServerResponse;
+  readonly #upstream: Upstream;
+  #settle = (): void => {};
+  #outgoing?: http.ClientRequest;
+  #reader?: ReplyReader;
+
+  constructor(request: IncomingMessage, body: Buffer, response: ServerResponse, upstream: Upstream) {
+    const { method = '', url: path } = request;
+    const sent = { method, path, headers: pairsOf(request), body: body.toString() };
+    this.trip = { request: sent, end: 'interrupted', sentAt: now(), endedAt: now() };
+    this.#body = body;
+    this.#response = response;
+    this.#upstream = upstream;
+    this.done = new Promise((resolve) => {
+      this.#settle = resolve;
+    });
+    response.on('close', () => response.writableEnded || this.end({ end: 'cancelled' }));
+  }
+
+  forward(route: Route): void {
+    const { url, request, agent } = this.#upstream;
+    const { method, headers: received } = this.trip.request;
+    const headers = endToEnd(route.headers ?? received, 'host', 'content-length', 'expect');
+    const length = this.#body.length > 0 || method === 'POST' ? ['Content-Length', String(this.#body.length)] : [];
+    const fields = ['Host', url.host, ...headers.flat(), ...length] as unknown as http.OutgoingHttpHeaders;
+    try {
+      const options = { method, path: route.path, headers: fields, agent, maxHeaderSize: MAX_HEADER_BYTES };
+      this.#outgoing = request(url, options, (reply) => this.#relay(reply, route).catch(this.#fail));
+      this.#outgoing.on('error', this.#fail).end(this.#body);
+    } catch {
+      // Node writes no header that HTTP forbids, and any server would refuse it in this way.
+      this.answer(400);
+    }
+  }
+
+  /** Replies without the upstream, and without a body. */
+  answer(status: number): void {
+    this.trip.response = { status, headers: [], body: '' };
+    this.#response.writeHead(status, { 'Content-Length': 0 });
+    this.end({ end: 'complete' });
+  }
+
+  /** Writes an SSE comment. Some proxies notice that their client has left only when they write to it. */
+  nudge(): void {
+    if (this.open && this.trip.response?.events) this.#response.write(':\n');
+  }
+
+  end(outcome: Outcome): void {
+    if (!this.open) return;
+    this.open = false;
+    Object.assign(this.trip, outcome, { endedAt: now() });
+    this.#reader?.stop();
+    if (outcome.end !== 'complete') this.#outgoing?.destroy();
+    if (!this.#response.headersSent) this.#response.writeHead(502, { 'Content-Length': 0 }).end();
+    else if (outcome.end === 'reset') this.#response.socket?.end();
+    else this.#response.end();
+    this.#settle();
+  }
+
+  readonly #fail = (error: NodeJS.ErrnoException): void => {
+    const connected = this.#reader || error.code === 'ECONNRESET' || error.code === 'EPIPE';
+    this.end({ end: connected ? 'reset' : 'unreachable', endDetail: error.message || error.code });
+  };
+
+  async #relay(reply: IncomingMessage, { onEvent, pace }: Route): Promise<void> {
+    const [status, headers] = [reply.statusCode as number, pairsOf(reply)];
+    let unread: Outcome | undefined;
+    const onFailure = (outcome: Outcome): void => {
+      unread = outcome;
+    };
+    const reader = new ReplyReader(status, headers, { limits: this.#upstream.limits, onEvent, onFailure });
+    this.#reader = reader;
+    this.trip.response = reader.response;
+    this.#response.writeHead(status, endToEnd(headers).flat());
+    if (reader.response.events) this.#response.flushHeaders();
+    const paced = reader.response.events && pace;
+    for await (const chunk of reply) {
+      for (const piece of paced ? blocksOf(chunk) : [chunk]) {
+        if (paced) await paced();
+        if (!this.open) return;
+        reader.push(piece);
+        if (!this.#response.write(piece)) await Promise.race([once(this.#response, 'drain'), this.done]);
+      }
+    }
+    this.#response.end();
+    await reader.end();
+    this.end(unread ?? { end: 'complete' });
+  }
+}
+
+function blocksOf(chunk: Buffer): Buffer[] {
+  return chunk
+    .toString('latin1')
+    .split(/(?<=\n\n|\r\n\r\n|\r\r)/)
+    .map((block) => Buffer.from(block, 'latin1'));
+}
+
+interface Upstream {
+  url: URL;
+  request: typeof http.request;
+  agent: http.Agent;
+  limits: Limits;
+}
+
+export interface TapOptions {
+  host: string;
+  port: number;
+  upstream: URL;
+  tls?: TlsOptions;
+  limits: Limits;
+  /** Gets each request once it is whole, and must forward or answer it. */
+  receive(passage: Passage): void;
+}
+
+export interface Tap {
+  port: number;
+  /** Ends what is still passing as `held-open`. */
+  close(): void;
+}
+
+/** A server that forwards to an upstream, and records each request with its reply. */
+export async function openTap({ host, port, upstream: url, tls, limits, receive }: TapOptions): Promise<Tap> {
+  const { request, Agent } = url.protocol === 'https:' ? await import('node:https') : http;
+  const agent = new Agent({ ...tls, keepAlive: true, timeout: IDLE_SOCKET_MS });
+  const passing = new Set<Passage>();
+  const settings = { maxHeaderSize: MAX_HEADER_BYTES, requireHostHeader: false, keepAliveTimeout: 0 };
+  // What a strict parser refuses could not be recorded. Bodies are framed anew, so nothing ambiguous passes on.
+  const server = http.createServer({ ...settings, insecureHTTPParser: true }, (incoming, response) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    incoming.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= limits.responseBytes) chunks.push(chunk);
+    });
+    incoming.on('end', () => {
+      if (size > limits.responseBytes) return void response.writeHead(413).end();
+      const passage = new Passage(incoming, Buffer.concat(chunks), response, { url, request, agent, limits });
+      passing.add(passage);
+      void passage.done.then(() => passing.delete(passage));
+      receive(passage);
+    });
+  });
+  return {
+    port: await listenOn(server, host, port),
+    close() {
+      for (const passage of passing) passage.end({ end: 'held-open' });
+      stopServing(server);
+      agent.destroy();
+    },
+  };
+}
