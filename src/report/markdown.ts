@@ -61,11 +61,11 @@ function inFull(cause: [Entry, ...Entry[]], { rules }: Outline): string[] {
   const rule = rules.get(first.rule);
   const fix = first.fix ?? rule?.fix;
   return [
-    `#### ${code(first.rule)} ${prose(rule?.summary ?? '')}`,
+    `#### ${code(first.rule)} ${prose(first.message)}`,
     ...list([
-      `**Found:** ${prose(first.message)}${cause.length > 1 ? ` (and ${cause.length - 1} more like it)` : ''}`,
+      ...(rule ? [`**Rule:** ${prose(rule.summary)}`] : []),
       ...particularsOf(first).map(([label, text]) => `**${label}:** ${code(text)}`),
-      `**Cases:** ${casesOf(cause)}${first.exchange === undefined ? '' : ` (exchange ${first.exchange})`}`,
+      `**Cases:** ${casesOf(cause)}${first.exchange === undefined ? '' : ` (first in exchange ${first.exchange})`}`,
       ...(rule ? [`**Clause:** ${rule.level}, ${isLink(rule.clause) ? `<${rule.clause}>` : code(rule.clause)}`] : []),
       ...(fix ? [`**Fix:** ${prose(fix)}`] : []),
     ]),

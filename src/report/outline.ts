@@ -121,7 +121,7 @@ export function factsOf({ target, era, settings, startedAt, durationMs, digest }
     ['Profile', settings.profile + (settings.failOn === 'warning' ? ', warnings fail' : '')],
     ['Only', settings.only.join(', ')],
     ['Skipped', settings.skip.join(', ')],
-    ['Started', startedAt],
+    ['Started', `${startedAt.slice(0, 19).replace('T', ' ')} UTC`],
     ['Duration', `${(durationMs / 1000).toFixed(1)} s`],
     ['Digest', digest],
   ]);

@@ -81,7 +81,8 @@ function descriptor(id: string, { rules }: Outline): object {
   return {
     id: inert(id),
     name: id.replace(/(?:^|[^a-z\d]+)([a-z\d]?)/gi, (_, letter: string) => letter.toUpperCase()),
-    shortDescription: { text: summary },
+    // An alert's title, where the bare rule would read as good news.
+    shortDescription: { text: `Not met: ${summary}` },
     fullDescription: { text: summary },
     help: { text: rule ? `${fix}\nClause: ${rule.clause}` : fix },
     helpUri: rule && isLink(rule.clause) ? rule.clause : undefined,

@@ -31,8 +31,6 @@ function whyForeign(rule: Rule, { era, target, settings }: Evidence): string | u
 
 function whyUnjudged(rule: Rule, evidence: Evidence): string {
   const { only, skip } = evidence.settings;
-  const foreign = whyForeign(rule, evidence);
-  if (foreign) return foreign;
   if (rule.outOfReach) return `cannot be judged from outside: ${rule.outOfReach}`;
   if (anyMatches(skip, rule.id)) return 'left out by --skip';
   if (only.length > 0 && !anyMatches(only, rule.id)) return 'left out by --only';
@@ -83,19 +81,31 @@ export const reasonTable = (title: string, noun: string, groups: [string, string
     groups.map(([reason, names]) => [brief(reason), markup`<code class="muted">${names.join(', ')}</code>`]),
   );
 
+function ruleFold(title: string, rules: Rule[], why: (rule: Rule) => string): Content {
+  const groups = [...groupBy(rules, why)].map(([reason, group]): [string, string[]] => [
+    reason,
+    group.map(({ id }) => id),
+  ]);
+  return (
+    rules.length > 0 &&
+    fold(`${counted(rules.length, 'rule')} ${title}`, reasonTable(`Rules ${title}`, 'Rules', groups))
+  );
+}
+
 export function untestedSection({ evidence, rules }: Outline): Section {
   const skipped = skippedCases(evidence);
-  const exercised = new Set(evidence.exercised);
-  const unjudged = [...rules.values()].filter(({ id }) => !exercised.has(id));
-  const ruleGroups = [...groupBy(unjudged, (rule) => whyUnjudged(rule, evidence))].map(
-    ([reason, group]): [string, string[]] => [reason, group.map(({ id }) => id)],
-  );
+  const unjudged = [...rules.values()].filter(({ id }) => !evidence.exercised.includes(id));
+  const foreign = (rule: Rule) => whyForeign(rule, evidence) ?? '';
   const parts: Content[] = [
     ...evidence.notes.map((note) => markup`<p>${brief(note)}</p>`),
     skipped.length > 0 &&
       fold(`${counted(skipped.length, 'case')} did not apply`, reasonTable('Cases', 'Cases', byReason(skipped))),
-    unjudged.length > 0 &&
-      fold(`${counted(unjudged.length, 'rule')} not judged`, reasonTable('Rules', 'Rules', ruleGroups)),
+    ruleFold(
+      'not judged',
+      unjudged.filter((rule) => !foreign(rule)),
+      (rule) => whyUnjudged(rule, evidence),
+    ),
+    ruleFold('for another era, transport or profile', unjudged.filter(foreign), foreign),
   ];
   return { id: 'not-tested', title: 'Not tested', body: parts.some(Boolean) && parts };
 }

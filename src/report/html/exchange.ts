@@ -5,7 +5,7 @@ import type { StreamEvent, Trip } from '../../transport/types.ts';
 import { type Content, lines, type Markup, markup } from '../markup.ts';
 import { shortened } from '../terminal/text.ts';
 import { body } from './body.ts';
-import { type Offence, textOf } from './offence.ts';
+import type { Message, Offence } from './offence.ts';
 import { brief, leftOut } from './parts.ts';
 
 const MOST_HEADERS = 40;
@@ -45,21 +45,23 @@ function eventName({ data, event }: StreamEvent): string {
 function timeline(trip: Trip, events: StreamEvent[], offence: Offence): Markup {
   const duration = Math.max(trip.endedAt - trip.sentAt, 0.1);
   const shown = events.filter(
-    (event, index) => index < MOST_EVENTS - 1 || index === events.length - 1 || event === offence.message,
+    (event, index) => index < MOST_EVENTS - 1 || index === events.length - 1 || pathIn(event, offence),
   );
   const items = shown.map((event) => {
-    const offends = event === offence.message;
+    const path = pathIn(event, offence);
     const elapsed = event.at - trip.sentAt;
     const x = `${Math.min(100, Math.max(0, (elapsed / duration) * 100)).toFixed(1)}%`;
     const id = event.id !== undefined && markup` <span class="muted">id ${shortened(event.id, 80)}</span>`;
-    return markup`<li><details${(offends || events.length === 1) && markup` open`}><summary><span class="when">+${milliseconds(elapsed)}</span><svg aria-hidden="true"><line x2="100%" y1="6" y2="6"/><circle cx="${x}" cy="6" r="4"/></svg><span>${eventName(event)}${id}</span></summary>${body(event.data, { path: offends ? offence.path : undefined })}</details></li>`;
+    return markup`<li><details${(path || events.length === 1) && markup` open`}><summary><span class="when">+${milliseconds(elapsed)}</span><svg aria-hidden="true"><line x2="100%" y1="6" y2="6"/><circle cx="${x}" cy="6" r="4"/></svg><span>${eventName(event)}${id}</span></summary>${body(event.data, { path })}</details></li>`;
   });
   if (events.length === 0) return markup`<p class="muted">Nothing arrived.</p>`;
-  return markup`<ol class="timeline" aria-label="Timeline">${items}</ol>${leftOut(events.length - shown.length, 'events are')}`;
+  const several = shown.filter((event) => pathIn(event, offence)).length > 1;
+  const doubt = several && markup`<p class="muted">More than one event fits the finding.</p>`;
+  return markup`${doubt}<ol class="timeline" aria-label="Timeline">${items}</ol>${leftOut(events.length - shown.length, 'events are')}`;
 }
 
-function pathIn(message: NonNullable<Offence['message']>, offence: Offence): Offence['path'] {
-  return message === offence.message ? offence.path : undefined;
+function pathIn(message: Message, offence: Offence): Offence['path'] {
+  return offence.messages?.includes(message) ? offence.path : undefined;
 }
 
 function requestOf({ request }: Trip, offence: Offence, before?: Trip, compareBody = true): Content {
@@ -68,7 +70,7 @@ function requestOf({ request }: Trip, offence: Offence, before?: Trip, compareBo
     request.headers.length > 0 && head(first, request.headers, before?.request.headers, offence),
     body(request.body, {
       path: pathIn(request, offence),
-      other: before && compareBody ? textOf(before.request) : undefined,
+      other: before && compareBody ? before.request.body : undefined,
     }),
   ];
 }

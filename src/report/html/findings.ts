@@ -46,9 +46,9 @@ function card([first, ...others]: [Entry, ...Entry[]], index: number, outline: O
   const open = bearing === 'failure' && index < OPEN_CAUSES && markup` open`;
   const traits = [severity, first.boundary, others.length > 0 && counted(others.length + 1, 'finding')];
   return markup`<details class="card ${bearing}" data-kind="${bearing}" data-area="${areaOf(first.rule)}"${open}>
-<summary>${badge(bearing, BEARINGS[bearing])} <code>${first.rule}</code> <span class="muted">${traits.filter(Boolean).join(' · ')}</span> <span class="says">${rule?.summary ?? brief(first.message)}</span></summary>
-<div class="inside"><div class="account">${fields([['Found', first.message], ...particularsOf(first), ['Case', first.case]])}
-<dl class="fields advice">${rule && markup`<div><dt>Clause</dt><dd>${clause(rule)}</dd></div>`}${fix && markup`<div><dt>Fix</dt><dd>${brief(fix)}</dd></div>`}</dl></div>
+<summary>${badge(bearing, BEARINGS[bearing])} <code>${first.rule}</code> <span class="muted">${traits.filter(Boolean).join(' · ')}</span> <span class="says">${brief(first.message)}</span></summary>
+<div class="inside"><div class="account">${fields([...particularsOf(first), ['Case', first.case]])}
+<dl class="fields advice">${rule && markup`<div><dt>Rule</dt><dd>${rule.summary}</dd></div><div><dt>Clause</dt><dd>${clause(rule)}</dd></div>`}${fix && markup`<div><dt>Fix</dt><dd>${brief(fix)}</dd></div>`}</dl></div>
 ${proof(first, outline)}${furtherInstances(others)}</div></details>`;
 }
 
@@ -65,7 +65,7 @@ export function findingsSection(outline: Outline): Section {
       entries.length === 0
         ? markup`<p class="muted">${none}</p>`
         : [
-            markup`<p class="muted">Grouped by cause, gravest first. In an exchange, <mark>this</mark> marks what a finding points at, and <ins>this</ins> what differs from the hop before or from the well-formed twin.</p>`,
+            markup`<p class="muted">Grouped by cause, gravest first. Exchanges show &nbsp;<mark>the offending part</mark> and <ins>what was changed</ins>.</p>`,
             filters(kinds, areas, 'findings'),
             causesOf(entries).map((cause, index) => card(cause, index, outline)),
           ],

@@ -54,7 +54,7 @@ h1::first-letter { text-transform: uppercase; }
 .facts dt { font-size: 0.8125rem; }
 .facts .target dd { font-weight: 600; }
 .facts .digest { flex-basis: 100%; }
-:is(.digest, .subject, .path, .actual, .case, .rules, .cases) > dd { font: 0.8125rem/1.75 var(--mono); }
+:is(.digest, .subject, .path, .expected, .actual, .case, .rules, .cases) > dd { font: 0.8125rem/1.75 var(--mono); }
 nav {
   position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; gap: 0 1.5rem; margin-top: 0.75rem;
   background: var(--page); border-bottom: 1px solid var(--line);
@@ -64,7 +64,8 @@ nav a:hover { color: var(--ink); }
 
 .key { display: flex; flex-wrap: wrap; gap: 0.25rem 1.5rem; padding: 0.7rem 1.25rem; border-bottom: 1px solid var(--line); }
 .key li { display: flex; gap: 0.45rem; align-items: center; }
-.areas { display: grid; grid-template-columns: repeat(auto-fill, minmax(8.25rem, 1fr)); gap: 0.8rem 1rem; padding: 1rem 1.25rem 1.25rem; font-size: 0.8125rem; }
+.areas { columns: 8.25rem; gap: 1rem; padding: 1rem 1.25rem 0.4rem; font-size: 0.8125rem; }
+.areas li { padding-bottom: 0.7rem; break-inside: avoid; }
 .cells { display: flex; flex-wrap: wrap; gap: 2px; margin-top: 0.15rem; }
 .cell { width: 12px; height: 12px; border-radius: 3px; background: var(--tone); color: var(--paper); font: 700 11px/12px sans-serif; text-align: center; forced-color-adjust: none; }
 .cell::before { content: var(--sign, ""); }
@@ -96,8 +97,8 @@ summary { cursor: pointer; }
 :is(.card, .fold)[open] > summary { border-bottom: 1px solid var(--line); }
 summary::marker { color: var(--muted); font-size: 0.8em; }
 .card > summary code { margin: 0 0.35rem; font-size: 0.875rem; font-weight: 700; }
-.card > summary .muted, .row > summary .muted { font-size: 0.8125rem; }
-.says { display: block; margin-top: 0.25rem; }
+.card > summary .muted, .row > summary .muted { display: inline-block; font-size: 0.8125rem; }
+.says { display: block; margin-top: 0.25rem; font-weight: 600; }
 .fold > summary { font-weight: 600; }
 .fold > .table { border: 0; border-radius: 0; }
 .row { border-top: 1px solid var(--line); }
@@ -105,7 +106,6 @@ summary::marker { color: var(--muted); font-size: 0.8em; }
 .inside { padding: 0.75rem 1rem 1rem; }
 .row > .inside { padding-top: 0; }
 .account { display: grid; grid-template-columns: 1fr 1fr; gap: 0 2rem; }
-.found dd { font-weight: 600; }
 .caption { margin: 0.9rem 0 0.35rem; }
 .caption, .minor > summary { color: var(--muted); font-size: 0.8125rem; }
 .minor { margin-top: 0.4rem; }
@@ -114,7 +114,7 @@ summary::marker { color: var(--muted); font-size: 0.8em; }
 
 .panes { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); overflow: hidden; }
 .pane + .pane { border-left: 1px solid var(--line); }
-.pane pre { font-size: 0.75rem; }
+.pane pre { font-size: 0.75rem; word-break: break-all; }
 .pane p { margin: 0; padding: 0.4rem 0.8rem; font-size: 0.8125rem; }
 .pane .title { color: var(--muted); background: var(--paper); border-bottom: 1px solid var(--line); }
 .pane .title:not(:first-child) { border-top: 1px solid var(--line); }
@@ -127,7 +127,7 @@ ins, del { background: color-mix(in srgb, var(--blue) 15%, var(--paper)); }
 ins { text-decoration: underline dotted var(--blue); text-underline-offset: 3px; }
 pre em { font-weight: 700; }
 .timeline { padding: 0.3rem 0; }
-.timeline summary { display: grid; grid-template-columns: 4.75rem 22% 1fr; gap: 0.75rem; align-items: center; padding: 0.25rem 0.8rem; font: 0.75rem/1.4 var(--mono); }
+.timeline summary { display: grid; grid-template-columns: 4.75rem minmax(1.5rem, 1fr) minmax(0, 11.5rem); gap: 0.6rem; align-items: center; padding: 0.25rem 0.8rem; font: 0.75rem/1.4 var(--mono); }
 .timeline summary > :last-child { color: var(--link); }
 .when { color: var(--muted); text-align: right; }
 .timeline svg { width: 100%; height: 12px; overflow: visible; }
@@ -143,7 +143,8 @@ const MEDIA = `
   .verdict, .facts, .areas, .key { padding-inline: 1rem; }
   .inside { padding-inline: 0.6rem; }
   .account, .panes { display: block; }
-  .fields > div { grid-template-columns: 4.75rem 1fr; }
+  .facts { display: grid; grid-template-columns: 1fr 1fr; column-gap: 1rem; }
+  .facts :is(.target, .digest) { grid-column: 1 / -1; }
   .pane + .pane { border-left: 0; border-top: 1px solid var(--line); }
   input { flex-basis: 100%; font-size: 1rem; }
 }
@@ -151,7 +152,7 @@ const MEDIA = `
   html { font-size: 12px; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
   body { max-width: none; padding: 0; background: none; }
   nav, .filters:not(.active), .minor:not([open]) { display: none; }
-  header, .areas li, .account, .panes:not(.three), tr { break-inside: avoid; }
+  header, .box, .account, .panes:not(.three), tr { break-inside: avoid; }
   h2, h3, summary, .caption, .account { break-after: avoid; }
   .card, .fold, .table { overflow: visible; }
   td { min-width: 0; }

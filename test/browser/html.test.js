@@ -1,0 +1,145 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { discover, listing, TOOL } from '../evidence/recordings.js';
+import { brokenRun, rendered, SAMPLES, sealed } from '../report/samples.js';
+import { scratch } from '../support/cli.js';
+import { installed } from './tools.js';
+
+const PHONE = { viewport: { width: 360, height: 740 } };
+let browser;
+let broken;
+
+beforeAll(async () => {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium'));
+  const executablePath = process.env.CHROMIUM ?? onPath.find((file) => existsSync(file));
+  if (!executablePath) throw new Error('put chromium on the PATH, or set CHROMIUM');
+  broken = await brokenRun();
+  const chromiumSandbox = process.getuid?.() !== 0;
+  browser = await chromium.launch({ executablePath, chromiumSandbox, args: ['--disable-gpu', '--disable-quic'] });
+});
+afterAll(() => browser?.close());
+
+/** Opens a report from disk. `events` collects requests, dialogs, errors and policy violations. */
+async function open(evidence, options) {
+  const folder = scratch({ 'report.html': await rendered('html', evidence) });
+  const url = pathToFileURL(join(folder, 'report.html')).href;
+  const page = await browser.newPage(options);
+  onTestFinished(() => page.close());
+  const events = [];
+  page.on('request', (request) => request.url() === url || events.push(request.url()));
+  page.on('console', (message) => events.push(message.text()));
+  page.on('pageerror', (error) => events.push(error.message));
+  page.on('dialog', (dialog) => events.push(dialog.message()) && dialog.dismiss());
+  await page.goto(url);
+  return { page, events };
+}
+
+const unfold = (page, selector = 'details') =>
+  page.$$eval(selector, (folds) => {
+    for (const fold of folds) fold.open = true;
+  });
+const shownRules = (page) => page.locator('.card:visible > summary code').allTextContents();
+
+test('findings filter by text, kind and area, and nothing leaves the page', async () => {
+  const { page, events } = await open(broken);
+  const findings = page.locator('#findings');
+  const all = await shownRules(page);
+  await findings.getByRole('searchbox').fill('CACHESCOPE "shared"');
+  expect(await shownRules(page)).toEqual(['cache.scope-value']);
+  expect(await findings.locator('output').textContent()).toBe(`1 of ${all.length} shown`);
+  await findings.getByRole('searchbox').fill('');
+  await findings.locator('[name=area]').selectOption('tools');
+  expect(await shownRules(page)).toEqual(['tools.list-shape', 'tools.name-format']);
+  await findings.locator('[name=kind]').selectOption('warning');
+  expect(await shownRules(page)).toEqual(['tools.name-format']);
+
+  await page.locator('#cases .fold > summary').click();
+  await page.locator('#cases [name=kind]').selectOption('failed');
+  const failed = broken.results.filter(({ outcome }) => outcome === 'failed');
+  expect(await page.locator('.row:visible > summary code').allTextContents()).toEqual(failed.map(({ name }) => name));
+  expect(events).toEqual([]);
+});
+
+test('without scripts the offending part and the timeline still show', async () => {
+  const { page } = await open(broken, { javaScriptEnabled: false });
+  const marked = (area) => page.locator(`.card.failure[data-area=${area}] mark:visible`).first().textContent();
+  expect(await marked('cache')).toContain('"cacheScope": "shared"');
+  expect(await marked('progress')).toContain('"progress": 1');
+  expect(await page.locator('.card .timeline > li:visible').count()).toBeGreaterThan(2);
+  expect(await page.locator('.filters:visible').count()).toBe(0);
+});
+
+test('hostile text is inert even without the content security policy', async () => {
+  const { page, events } = await open(await SAMPLES.hostile(), { bypassCSP: true });
+  await unfold(page);
+  expect(await page.locator('h1').textContent()).toContain('<script>alert(1)</script>');
+  expect(await page.locator('img, [onerror], [src]').count()).toBe(0);
+  expect(await page.locator('script').count()).toBe(1);
+  const links = await page.$$eval('a', (anchors) => anchors.map((anchor) => anchor.getAttribute('href')));
+  expect(links.filter((link) => !/^(#|https:\/\/modelcontextprotocol\.io\/)/.test(link))).toEqual([]);
+  expect(events).toEqual([]);
+});
+
+test('the content security policy stops a script that got in', async () => {
+  const { page } = await open(await SAMPLES.pass());
+  const ran = await page.evaluate(() => {
+    document.body.append(Object.assign(document.createElement('script'), { textContent: 'window.ran = true' }));
+    return 'ran' in window;
+  });
+  expect(ran).toBe(false);
+});
+
+test('the three proxy views stand side by side, and under each other on a phone', async () => {
+  const { page } = await open(await SAMPLES.proxied());
+  const distinct = (side) =>
+    page.$$eval(
+      '.card .pane',
+      (panes, key) => new Set(panes.map((pane) => pane.getBoundingClientRect()[key])).size,
+      side,
+    );
+  expect(await page.locator('.card .title b').allTextContents()).toEqual(['Ingress', 'Origin', 'Egress']);
+  expect(await page.locator('.card del').allTextContents()).toEqual(['Mcp-Name']);
+  expect([await distinct('left'), await distinct('top')]).toEqual([3, 1]);
+  await page.setViewportSize(PHONE.viewport);
+  expect([await distinct('left'), await distinct('top')]).toEqual([1, 3]);
+});
+
+test('nothing is wider than a phone', async () => {
+  for (const evidence of [broken, await SAMPLES.hostile()]) {
+    const { page } = await open(evidence, PHONE);
+    await unfold(page, '.fold, .card, .card details');
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.viewport.width);
+  }
+});
+
+test('printing unfolds every finding and what was not tested', async () => {
+  const { page } = await open(broken);
+  const folded = () => page.locator(':is(.card, #not-tested details):not([open])').count();
+  const before = await folded();
+  await page.evaluate(() => dispatchEvent(new Event('beforeprint')));
+  expect(await folded()).toBe(0);
+  await page.evaluate(() => dispatchEvent(new Event('afterprint')));
+  expect(await folded()).toBe(before);
+  expect(before).toBeGreaterThan(0);
+});
+
+test('one tool can be found among 10,000', async () => {
+  const tools = Array.from({ length: 10_000 }, (_, index) => ({ ...TOOL, name: `tool_${index}` }));
+  const { page } = await open(await sealed([discover(), listing(tools)]));
+  await page.locator('#catalogue summary').first().click();
+  await page.locator('#catalogue input').fill('tool_9876');
+  expect(await page.locator('.tools li:not([hidden])').allTextContents()).toEqual(['tool_9876']);
+});
+
+test.each(['light', 'dark'])('axe finds nothing in the %s scheme', async (colorScheme) => {
+  for (const sample of ['proxied', 'hostile', 'known', 'noCases']) {
+    const { page } = await open(await SAMPLES[sample](), { colorScheme });
+    await unfold(page);
+    await page.evaluate(readFileSync(installed('node/node_modules/axe-core/axe.min.js'), 'utf8'));
+    const { violations } = await page.evaluate(() => axe.run());
+    expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).toEqual([]);
+  }
+});
