@@ -20,7 +20,9 @@ export function define(command: Command): void {
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--print-pins <backend>', "print a pins file for this backend's present tools, and stop")
     .action(async ({ config: file, port, host, printPins }: GatewayFlags) => {
-      const config = (await import('../reference/gateway/load.ts')).loadGatewayConfig(file);
+      const { loadGatewayConfig } = await import('../reference/gateway/load.ts');
+      // The pins file may be the one that is being written.
+      const config = loadGatewayConfig(file, { withPins: printPins === undefined });
       await (printPins === undefined ? serve(config, host, port) : showPins(config, printPins));
     });
   addExamples(

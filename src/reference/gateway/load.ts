@@ -1,7 +1,8 @@
 import { createPublicKey, type JsonWebKey } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
 import { messageOf } from '../../errors.ts';
-import { readPins } from '../../evidence/pins-file.ts';
+import type { Pin } from '../../evidence/pins.ts';
+import { pinsSchema } from '../../evidence/pins-file.ts';
 import { entriesOf, type JsonObject } from '../../protocol/json.ts';
 import type { Path } from '../../yaml/mistakes.ts';
 import { type Loaded, readOneYaml } from '../../yaml/read.ts';
@@ -18,7 +19,7 @@ import { compileRestriction } from './schemas.ts';
 type Source<T> = Pick<Loaded<T>, 'value' | 'fail'> & { file: string };
 
 /** Reads a gateway config and the files it names. Any mistake is a UsageError that names its place. */
-export function loadGatewayConfig(file: string): GatewayConfig {
+export function loadGatewayConfig(file: string, { withPins = true } = {}): GatewayConfig {
   const root = { file, ...readOneYaml<GatewayConfig>(file, gatewayConfigSchema, { onVariable: () => {} }) };
   const { value: config, fail } = root;
   const { auth, backends, policy } = config;
@@ -41,6 +42,7 @@ export function loadGatewayConfig(file: string): GatewayConfig {
     backend.server = follow(root, ['backends', name, 'server'], backend.server, registryEntrySchema).value;
     backend.admission &&= readAdmission(
       follow(root, ['backends', name, 'admission'], backend.admission, admissionSchema),
+      withPins,
     );
   }
 
@@ -66,11 +68,13 @@ function follow<T>(parent: Source<unknown>, path: Path, given: T | string, schem
   return { file, ...readOneYaml<T>(file, schema) };
 }
 
-function readAdmission({ file, value, fail }: Source<Admission>): Admission {
+function readAdmission(source: Source<Admission>, withPins: boolean): Admission {
+  const { value, fail } = source;
   if (!URL.canParse(value.endpoint)) fail(['endpoint'], 'the endpoint is not a URL');
   if (Number.isNaN(Date.parse(value.expires))) fail(['expires'], 'there is no such date');
   const pins: unknown = value.pins;
-  return typeof pins === 'string' ? { ...value, pins: readPins(resolve(dirname(file), pins)) } : value;
+  if (typeof pins !== 'string') return value;
+  return { ...value, pins: withPins ? follow<{ tools: Pin[] }>(source, ['pins'], pins, pinsSchema).value.tools : [] };
 }
 
 function attempt({ fail }: Source<unknown>, path: Path, cause: string, work: () => unknown): void {

@@ -1,0 +1,8 @@
+version: 1
+server: { name: com.example/weather, version: 1.0.0 }
+publisher: { namespace: com.example, verifiedBy: DNS record }
+provenance: { repository: "https://git.example.com/weather", revision: v1.0.0 }
+endpoint: http://127.0.0.1:3001/mcp
+pins: weather.pins.json
+reviewer: platform team
+expires: 2099-01-01
