@@ -1,0 +1,11 @@
+/** One thing that a client changed between the wire and its caller. The evidence lists them at `derived.differences`. */
+export type Difference = {
+  probe: string;
+  case: string;
+  /** Where in the response, such as `result.tools[0].futureHint`. The pages of a list count as one result. */
+  path: string;
+  /** `lifted`: the caller gets it in another place or form, such as a renamed member or an exception. */
+  kind: 'lifted' | 'synthesised' | 'dropped' | 'changed';
+  /** `additive`: a member that the specification does not define. `semantic`: the caller is told something else. */
+  meaning: 'bookkeeping' | 'additive' | 'semantic';
+};
