@@ -1,3 +1,78 @@
-import type { Command } from 'commander';
+import { dirname, join } from 'node:path';
+import { type Command, InvalidArgumentError } from 'commander';
+import { UsageError } from '../errors.ts';
+import { digestOf } from '../evidence/digest.ts';
+import { assertWritable } from '../evidence/files.ts';
+import { assertNotAnInput } from '../release/overwrite.ts';
+import { attest } from '../release/rollback/attestation.ts';
+import { type KeySource, keyText, signingKey } from '../release/rollback/keys.ts';
+import { whyNotReady } from '../release/rollback/readiness.ts';
+import { type Proofs, readRecord } from '../release/rollback/record.ts';
+import { DURATION, DURATION_HINT, milliseconds } from '../release/time.ts';
+import { Exit, setExitCode } from './exit.ts';
+import { hideInErrors } from './faults.ts';
+import { save } from './finish.ts';
+import { addExamples } from './flags.ts';
+import { printLines } from './output.ts';
 
-export function define(_command: Command): void {}
+interface AttestFlags extends KeySource, Proofs {
+  validFor?: number;
+  out?: string;
+}
+
+const KEY_VARIABLE = 'MCP_CONFORM_ATTEST_KEY';
+const ATTESTATION_FILE = 'attestation.json';
+const DEFAULT_LIFETIME = '24h';
+const LONGEST = '366d';
+
+export function durationArgument(text: string): number {
+  if (!DURATION.test(text)) throw new InvalidArgumentError(DURATION_HINT);
+  if (milliseconds(text) > milliseconds(LONGEST)) throw new InvalidArgumentError(`The longest is ${LONGEST}.`);
+  return milliseconds(text);
+}
+
+function keySourceOf({ keyFile, keyEnv }: AttestFlags): KeySource {
+  if (keyFile !== undefined || keyEnv !== undefined) return { keyFile, keyEnv };
+  if (process.env[KEY_VARIABLE]) return { keyEnv: KEY_VARIABLE };
+  throw new UsageError(`there is no key: give --key-file or --key-env, or set ${KEY_VARIABLE}`);
+}
+
+async function sign(file: string, flags: AttestFlags): Promise<void> {
+  const record = await readRecord(file, flags);
+  const secret = keyText(keySourceOf(flags));
+  hideInErrors({ values: [secret], headers: [], words: [], paths: [] });
+  const key = signingKey(secret);
+  if (Object.values(record).some((value) => String(value).includes(secret)))
+    throw new UsageError(`${file}: the record holds the key, and would publish it`);
+  const output = join(flags.out ?? dirname(file), ATTESTATION_FILE);
+  assertWritable(output);
+  assertNotAnInput(output, [file, flags.keyFile]);
+
+  const now = Date.now();
+  const attestation = attest(record, key, now, flags.validFor ?? milliseconds(DEFAULT_LIFETIME));
+  // How old its health may be is for the gate's policy to say.
+  const reasons = whyNotReady(attestation, now, Number.POSITIVE_INFINITY);
+  printLines(
+    `${reasons.length > 0 ? 'ATTESTED AS NOT READY' : 'ATTESTED'}  ${record.previousVersion}`,
+    ...reasons.map((reason) => `  - ${reason}`),
+    `Signer:      ${record.signer} (${attestation.algorithm})`,
+    `Expires:     ${attestation.expiresAt}`,
+    `Attestation: ${save(output, `${JSON.stringify(attestation, null, 2)}\n`)}`,
+    `Digest:      ${digestOf(attestation)}`,
+  );
+  setExitCode(reasons.length > 0 ? Exit.fail : Exit.pass);
+}
+
+export function define(command: Command): void {
+  command
+    .argument('<rollback-record>', 'a YAML or JSON file that describes the previous version')
+    .option('--key-file <file>', 'an Ed25519 private key (PEM) or an HMAC secret')
+    .option('--key-env <name>', `the environment variable that holds it (default: ${KEY_VARIABLE})`)
+    .option('--admission <evidence>', 'take admissionDigest from the gate or run that admitted that version')
+    .option('--health <evidence>', "take healthy and healthCheckedAt from that version's health evidence")
+    .option('--valid-for <time>', `such as 30m or 7d (default: ${DEFAULT_LIFETIME})`, durationArgument)
+    .option('--out <dir>', `where ${ATTESTATION_FILE} goes (default: beside the record)`)
+    .option('--verbose', 'show where a fault of ours arose')
+    .action(sign);
+  addExamples(command, 'attest rollback.yaml --key-file release.pem --health reports/previous --out reports/rollback');
+}

@@ -1,3 +1,65 @@
+import { describeReply } from '../../rules/answers.ts';
+import { defineRules, policy, type RuleSet } from '../../rules/define.ts';
 import type { JobRules } from '../../rules/jobs.ts';
+import { serverRules } from '../../rules/server/index.ts';
+import { samplesAmong, whyUnserved } from './samples.ts';
+import { judgeWindow } from './verdict.ts';
 
-export const healthJob: JobRules = { sets: [] };
+const DOCS = 'docs/release.md#health';
+
+const rules = defineRules(
+  { era: 'both', always: true },
+  {
+    'health.sample-served': policy(
+      DOCS,
+      'A sample is served in time, and neither refused nor throttled.',
+      "Look in the target's log at the time of this exchange.",
+    ),
+    'health.window-filled': policy(
+      DOCS,
+      'The window holds its declared samples and duration. Otherwise there is no verdict.',
+      'Let the observation run to its end, and export monitoring figures just before it.',
+    ),
+    'health.error-rate': policy(
+      DOCS,
+      'No more samples fail than the window allows.',
+      'Fix what the failed samples show.',
+    ),
+    'health.latency': policy(
+      DOCS,
+      'The latency percentile stays within its limit.',
+      'Find the slow request in the table of requests.',
+      { needs: 'health.maxLatency or health.maxFirstEvent' },
+    ),
+    'health.resources': policy(
+      DOCS,
+      'Saturation and resource use stay within their limits.',
+      'Find what the build consumes, or give it more.',
+      { needs: 'health.maxResources' },
+    ),
+    'health.regression': policy(
+      DOCS,
+      'The build is not much worse than the admitted one.',
+      'Find what changed, or raise health.maxRegression.',
+      { needs: 'health.against' },
+    ),
+  },
+);
+
+const sampleRules: RuleSet = {
+  rules,
+  // Not the `exchange` hook, which never sees a request that timed out or was throttled.
+  scene({ all }, reporter) {
+    for (const view of samplesAmong(all).filter(({ exchange }) => !exchange.response?.clipped)) {
+      const { label, endDetail } = view.exchange;
+      const fault = whyUnserved(view);
+      reporter.on(view)('health.sample-served', !fault, () => ({
+        message: fault as string,
+        subject: label,
+        actual: endDetail ?? describeReply(view),
+      }));
+    }
+  },
+};
+
+export const healthJob: JobRules = { sets: [...serverRules, sampleRules], verdict: judgeWindow };
