@@ -3,6 +3,7 @@ import { isUrl, targetOf } from '../config/resolve.ts';
 import { UsageError } from '../errors.ts';
 import { LONGEST_IDLE_MS, type ProxyConfig } from '../proxy/config.ts';
 import { DEFAULT_IDLE_MS, replayThroughProxy } from '../proxy/run.ts';
+import { leadsTo } from '../proxy/tap.ts';
 import { prepare, runOptions } from './context.ts';
 import { finish } from './finish.ts';
 import { addConnectionFlags, addExamples, addJudgingFlags, addReplayFlags, type Flags, wholeNumber } from './flags.ts';
@@ -12,9 +13,8 @@ type ProxyFlags = Flags & Pick<ProxyConfig, 'originPort' | 'originHost' | 'upstr
 function checkUpstream(upstream: string, originPort: number, proxy: string): void {
   if (!isUrl(upstream)) throw new UsageError('--upstream needs a URL, such as http://localhost:3000/mcp');
   targetOf({ target: upstream });
-  const { href, hostname, port } = new URL(upstream);
-  const isOrigin = Number(port) === originPort && ['localhost', '127.0.0.1', '[::1]'].includes(hostname);
-  if (isOrigin || href === new URL(proxy).href)
+  const url = new URL(upstream);
+  if (leadsTo(url, originPort) || url.href === new URL(proxy).href)
     throw new UsageError(
       '--upstream must be your server itself: through the proxy or the origin port, requests would circle',
     );

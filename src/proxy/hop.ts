@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { headerValue } from '../protocol/headers.ts';
+import { type Header, headerValue } from '../protocol/headers.ts';
 import { stopped } from '../transport/ending.ts';
 import {
   type Call,
@@ -96,6 +96,9 @@ export class Hop {
     const crossing = new Crossing(request, this.#options.waitMs, release);
     this.#crossings.set(mark, crossing);
 
+    const added: Header[] = [[MARK, mark]];
+    // Real clients accept compression, and a proxy compresses for no one else.
+    if (!headerValue(request.headers, 'accept-encoding')) added.push(['Accept-Encoding', 'gzip, deflate, br']);
     let call: Call | undefined;
     let ending: Ending | undefined;
     const attempt = async (): Promise<Trip> => {
@@ -105,7 +108,7 @@ export class Hop {
         crossing.saw(event);
         options.onEvent?.(event);
       };
-      call = connection.send({ ...request, headers: [...request.headers, [MARK, mark]] }, { ...options, onEvent });
+      call = connection.send({ ...request, headers: [...request.headers, ...added] }, { ...options, onEvent });
       return call.done;
     };
     const cross = async (): Promise<Trip> => {

@@ -5,6 +5,7 @@ import { messageOf, UsageError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
 import { type Header, headerValues } from '../protocol/headers.ts';
 import type { Outcome } from '../transport/ending.ts';
+import { isLoopbackUrl } from '../transport/loopback.ts';
 import { ReplyReader } from '../transport/reply.ts';
 import { now, type StreamEvent, type TlsOptions, type Trip } from '../transport/types.ts';
 
@@ -19,6 +20,11 @@ export async function listenOn(server: Server, host: string, port: number): Prom
     throw new UsageError(`cannot listen on ${host}:${port}: ${cause}`);
   });
   return (server.address() as AddressInfo).port;
+}
+
+/** Whether a tap on this port that forwarded to `url` would send its requests to itself. */
+export function leadsTo(url: URL, port: number): boolean {
+  return isLoopbackUrl(url.href) && Number(url.port || (url.protocol === 'https:' ? 443 : 80)) === port;
 }
 
 export function stopServing(server: Server): void {

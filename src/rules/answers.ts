@@ -2,13 +2,23 @@ import type { Answer } from '../evidence/types.ts';
 import { headerValue } from '../protocol/headers.ts';
 import { childPath, isObject, type Json } from '../protocol/json.ts';
 import { completeResult, type View } from '../protocol/view.ts';
+import { ANY, textMatches } from './wildcards.ts';
 
-/** The first place where `actual` lacks something that `wanted` holds. Objects may hold more; arrays may not. */
+/**
+ * The first place where `actual` lacks something that `wanted` holds. Arrays may not hold more.
+ * Objects may, unless they have the member `"{{*}}": false`.
+ */
 export function firstDifference(wanted: Json | undefined, actual: Json | undefined, path = ''): string | undefined {
+  if (typeof wanted === 'string') return textMatches(wanted, actual) ? undefined : path;
   if (typeof wanted !== 'object' || wanted === null) return wanted === actual ? undefined : path;
   const sameKind = Array.isArray(wanted) ? Array.isArray(actual) && actual.length === wanted.length : isObject(actual);
   if (!sameKind) return path;
   for (const [key, member] of Object.entries(wanted)) {
+    if (key === ANY && member === false) {
+      const extra = Object.keys(actual as object).find((name) => !Object.hasOwn(wanted, name));
+      if (extra !== undefined) return childPath(path, extra);
+      continue;
+    }
     const inner = (actual as Record<string, Json>)[key];
     const found = firstDifference(member, inner, childPath(path, Array.isArray(wanted) ? Number(key) : key));
     if (found !== undefined) return found;
