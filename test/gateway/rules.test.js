@@ -1,0 +1,48 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { loadJudge } from '../../src/rules/judge.ts';
+import { complaints } from '../support/judged.js';
+import { BROKEN, withIncoming } from './broken.js';
+import { failedRules, judgedReference, sealedAndVerified } from './rig.js';
+
+const RULES = [...(await loadJudge('gateway')).rules.keys()].filter((id) => id.startsWith('gateway.'));
+
+describe('the reference gateway', () => {
+  const runs = {};
+  beforeAll(async () => {
+    runs.modern = await judgedReference({ profile: 'hardened' });
+    runs.legacyBackend = await judgedReference({ profile: 'hardened', gateway: { legacyBackend: true } });
+  });
+
+  it.each(['modern', 'legacyBackend'])('passes the hardened profile without a finding: %s', (name) => {
+    expect(complaints(runs[name])).toEqual([]);
+    expect(runs[name].verdict).toBe('pass');
+  });
+
+  it('gives every rule of the job something to pass', () => {
+    const exercised = Object.values(runs).flatMap((run) => run.exercised);
+    expect(RULES.filter((id) => !exercised.includes(id))).toEqual([]);
+  });
+
+  it('leaves evidence that holds no credential and is judged alike again', async () => {
+    const { evidence, verification } = await sealedAndVerified(runs.legacyBackend);
+    expect(JSON.stringify(evidence)).not.toMatch(/backend-credential|eyJhbGci/);
+    expect(evidence.redactionEffects).toEqual([]);
+    expect(verification.problems).toEqual([]);
+  });
+});
+
+describe('a gateway with one fault', () => {
+  it('exists for every rule of the job', () => {
+    const broken = Object.values(BROKEN).map(({ rule }) => rule);
+    expect(RULES.filter((id) => !broken.includes(id))).toEqual([]);
+  });
+
+  it.concurrent.each(Object.keys(BROKEN))('fails when it %s', async (name) => {
+    const { rule, also = [], cases, gateway, replace, wrap = (listener) => listener } = BROKEN[name];
+    const run = await judgedReference({ only: cases, gateway, replace, wrap: (listener) => withIncoming(wrap(listener)) });
+    expect(failedRules(run)).toEqual([rule, ...also].sort());
+    expect(run.verdict).toBe('fail');
+    expect(run.findings.find((finding) => finding.rule === rule).boundary).toMatch(/^gateway → (caller|backend (alpha|beta))$/);
+    expect((await sealedAndVerified(run)).evidence.redactionEffects).toEqual([]);
+  });
+});
