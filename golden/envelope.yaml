@@ -24,16 +24,23 @@ era: both
 steps:
   - label: an unknown notification
     request: { method: notifications/mcp-conform/unknown }
-  - label: a cancellation
+  - label: a cancellation of an unknown request
     request: { method: notifications/cancelled, params: { requestId: mcp-conform-never-sent } }
+---
+name: golden-cancellation-malformed
+description: On stdio every notification is followed by a request, which shows whether the process lives.
+era: both
+transport: stdio
+request: { method: notifications/cancelled, params: { reason: no requestId } }
 ---
 name: golden-cancellation-invalid
 era: both
+transport: http
 each: simplest-request
 steps:
   - request: { method: notifications/cancelled, params: { requestId: mcp-conform-unknown } }
   - request: { method: notifications/cancelled, params: { reason: no requestId } }
-  - label: a request after them
+  - label: a request after invalid cancellations
     rule: cancel.invalid-ignored
     request: { method: "{{item.method}}" }
     expect: { reply: result }
@@ -44,7 +51,7 @@ each: simplest-request
 steps:
   - request: { id: mcp-conform-finished, method: "{{item.method}}" }
   - request: { method: notifications/cancelled, params: { requestId: mcp-conform-finished } }
-  - label: a request after it
+  - label: a request after a late cancellation
     rule: cancel.race-tolerated
     request: { method: "{{item.method}}" }
     expect: { reply: result }

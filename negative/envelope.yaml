@@ -1,7 +1,7 @@
 name: negative-not-json
 era: both
 rule: rpc.parse-error
-body: '{"jsonrpc": "2.0", "method": '
+body: '{not json}'
 headers: { Mcp-Method: server/discover }
 expect: { error: -32700 }
 ---
@@ -27,6 +27,20 @@ steps:
   - { label: a numeric id, request: { method: mcp-conform/unknown } }
   - { label: a string id, request: { id: "2", method: tools/mcp-conform-unknown } }
   - { label: a member of every JavaScript object, request: { method: toString } }
+---
+name: negative-errors-with-other-ids
+description: Each kind of refusal may be built in its own place, and lose an id that is falsy or a string.
+era: modern
+rule: rpc.error-id
+request: { method: server/discover }
+steps:
+  - { label: an unknown method with the id 0, request: { id: 0, method: mcp-conform/unknown } }
+  - label: no clientCapabilities with a string id
+    set: { id: "3" }
+    meta: { io.modelcontextprotocol/clientCapabilities: null }
+  - label: an unsupported version with a string id
+    set: { id: "4" }
+    meta: { io.modelcontextprotocol/protocolVersion: "1999-01-01" }
 ---
 name: negative-wrong-content-type
 era: modern

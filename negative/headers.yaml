@@ -54,8 +54,8 @@ rule: header.method-mismatch
 request: { method: server/discover }
 expect: { status: 400, error: -32020 }
 steps:
-  - { label: longer, headers: { Mcp-Method: server/discoverx } }
-  - { label: shorter, headers: { Mcp-Method: server/discove } }
+  - { label: longer, headers: { Mcp-Method: server/discoverx }, set: { id: "5" } }
+  - { label: shorter, headers: { Mcp-Method: server/discove }, set: { id: 0 } }
   - { label: empty, headers: { Mcp-Method: "" } }
 ---
 name: negative-method-header-case
@@ -196,3 +196,14 @@ steps:
   - label: a mismatch and an unsupported version
     meta: { io.modelcontextprotocol/protocolVersion: "1999-01-01" }
     expect: { status: 400, error: -32020 }
+---
+name: negative-listen-headers
+description: A stream is often served by code of its own, ahead of the usual checks.
+era: modern
+transport: http
+request: { method: subscriptions/listen, params: { notifications: { toolsListChanged: true } } }
+expect: { status: 400, error: -32020 }
+steps:
+  - { label: no method header, rule: header.method-missing, headers: { Mcp-Method: null } }
+  - { label: another method header, rule: header.method-mismatch, headers: { Mcp-Method: tools/list } }
+  - { label: another version header, rule: header.version-mismatch, headers: { MCP-Protocol-Version: "2026-07-29" } }

@@ -80,3 +80,17 @@ requires: logging
 request: { method: server/discover }
 meta: { io.modelcontextprotocol/logLevel: loud }
 expect: { error: -32602 }
+---
+name: negative-listen-meta
+description: A stream is often served by code of its own, ahead of the usual checks.
+era: modern
+request: { method: subscriptions/listen, params: { notifications: { toolsListChanged: false } } }
+steps:
+  - label: no clientCapabilities
+    rule: meta.missing-capabilities
+    meta: { io.modelcontextprotocol/clientCapabilities: null }
+    expect: { status: 400, error: -32602 }
+  - label: an unsupported version
+    rule: version.unsupported-error
+    meta: { io.modelcontextprotocol/protocolVersion: "1999-01-01" }
+    expect: { status: 400, error: -32022 }

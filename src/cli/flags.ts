@@ -32,7 +32,7 @@ export const portNumber = wholeNumber(0, 65_535);
 
 export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
-function commaList(text: string, earlier: string[] = []): string[] {
+export function commaList(text: string, earlier: string[] = []): string[] {
   const items = text.split(/[\s,]+/).filter(Boolean);
   if (items.length === 0) throw new InvalidArgumentError('It is empty.');
   return [...earlier, ...items];
@@ -51,24 +51,30 @@ export function formatOption(): Option {
   );
 }
 
-/** For every command that writes evidence. */
+/** For every command that judges by rules the user may choose among. */
 export function addJudgingFlags(command: Command): Command {
-  return command
+  command
     .optionsGroup('Judging:')
     .addOption(choice('--profile <name>', 'hardened adds house rules to the specification', 'spec', 'hardened'))
     .option('--only <names>', 'judge only these cases or rules; * stands for any text', commaList)
     .option('--skip <names>', 'leave out these cases or rules', commaList)
     .addOption(choice('--fail-on <severity>', 'the lowest severity that fails', 'error', 'warning'))
     .option('--baseline <file>', 'known findings, which do not fail the job')
-    .option('--update-baseline', "write this run's failures to the baseline")
-    .option('--config <file>', 'the config (default: mcp-conform.yaml)')
+    .option('--update-baseline', "write this run's failures to the baseline");
+  return addOutputFlags(command);
+}
+
+/** For every command that writes evidence. */
+export function addOutputFlags(command: Command): Command {
+  return command
     .optionsGroup('Output:')
     .option('--out <dir>', 'where evidence.json goes (default: a new folder under reports/)')
     .addOption(formatOption())
     .option('--subject <build>', 'the build that the target stands for, such as a commit')
     .option('--sign-key <file>', 'sign the evidence with this Ed25519 private key')
     .option('--verbose', 'show every case and finding')
-    .optionsGroup('Options:');
+    .optionsGroup('Options:')
+    .option('--config <file>', 'the config (default: mcp-conform.yaml)');
 }
 
 /** For every command that sends requests to a URL. */

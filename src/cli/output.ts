@@ -1,5 +1,4 @@
 import { type ColorSupportLevel, supportsColor } from 'chalk';
-import type { RunOptions } from '../replay/options.ts';
 import { counted, inert } from '../report/terminal/text.ts';
 
 // Bound now, since an in-process target may replace them.
@@ -35,12 +34,12 @@ export function complain(text: string): void {
 }
 
 /** Shows a count only: nothing has been redacted yet. */
-export const showProgress: NonNullable<RunOptions['onProgress']> = ({ exchanges }) => {
+export function showProgress({ exchanges }: { exchanges: number }): void {
   if (!process.stderr.isTTY || process.env.TERM === 'dumb' || Date.now() - progressShownAt < PROGRESS_INTERVAL_MS)
     return;
   progressShownAt = Date.now();
   writeError(`${CLEAR_LINE}Testing: ${counted(exchanges, 'exchange')}…`);
-};
+}
 
 export async function flush(): Promise<void> {
   clearProgress();

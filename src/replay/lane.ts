@@ -1,5 +1,5 @@
 import type { Answer, Expectation } from '../evidence/types.ts';
-import type { Era } from '../protocol/constants.ts';
+import { type Era, ErrorCode } from '../protocol/constants.ts';
 import { type Header, headerValue } from '../protocol/headers.ts';
 import type { Json, JsonObject } from '../protocol/json.ts';
 import { isResponse, isThrottled, readTrip, type View, viewOf } from '../protocol/view.ts';
@@ -30,6 +30,8 @@ export interface Draft extends Stimulus {
   timeoutMs?: number;
   /** A refusal for being too quick is the answer, not a reason to wait. */
   impatient?: true;
+  /** Sent once: whatever happens is the answer. */
+  once?: true;
 }
 
 export function expecting(rule: string, ...anyOf: Answer[]): Expectation {
@@ -46,6 +48,19 @@ function retryDelay({ exchange }: View, tries: number): number {
   const hint = headerValue(exchange.response?.headers, 'retry-after') ?? '';
   const stated = /^\d+(\.\d+)?$/.test(hint) ? Number(hint) * 1000 : Date.parse(hint) - Date.now();
   return stated > 0 ? stated : Math.min(100 * 2 ** tries, 2_000);
+}
+
+function isRepeatable({ method, params }: View, { permits }: Stage): boolean {
+  if (params.requestState !== undefined) return false;
+  return method === 'tools/call'
+    ? permits.isReadOnly(params.name)
+    : method === 'prompts/get' || method === 'resources/read';
+}
+
+/** A result was expected, and the error is not about the request's form. */
+function failedInside({ exchange, code }: View): boolean {
+  const aboutForm = code !== ErrorCode.internal && Object.values<unknown>(ErrorCode).includes(code);
+  return code !== undefined && !aboutForm && exchange.expect?.anyOf[0]?.reply === 'result';
 }
 
 /** The way of one case to the target: it sends drafts over a link and records them under the case's name. */
@@ -80,6 +95,7 @@ export class Lane {
   /** Sends a request and waits for its end, sitting out a rate limit. */
   async send(draft: Draft, watch?: Watch): Promise<View> {
     const { stage } = this;
+    if (draft.once) return this.#resume(await this.#once(draft, watch), draft);
     if (this.link.broken && this.link === stage.main && stage.offer.opening && !stage.halted) await this.#restart();
     // A watcher sends requests of its own, and so may not hold a place while it waits.
     const view = await (watch ? this.#persist(draft, watch) : stage.inFlight.pass(() => this.#persist(draft)));
@@ -88,7 +104,7 @@ export class Lane {
     else if (stage.offer.opening && ['timeout', 'unreachable', 'reset'].includes(end)) await this.#checkLife();
     if (end === 'timeout' && ++stage.tally.timeouts >= MAX_TIMEOUTS) stage.halt(`${MAX_TIMEOUTS} requests timed out`);
     if (!stage.http && end === 'timeout' && stage.offer.opening) await this.#checkLife();
-    return view.modern || !view.sse || view.sent !== 'request' ? view : this.#resume(view, draft);
+    return this.#resume(view, draft);
   }
 
   /** Replaces the shared process after an earlier request has killed or hung it. */
@@ -122,10 +138,12 @@ export class Lane {
         await stage.pause(delay);
         continue;
       }
+      if (watch || !isRepeatable(view, stage)) return view;
       // A server may close an idle connection just as we use it. The transport repeats all but a tool call.
-      const raced = stage.http && exchange.end === 'reset' && !exchange.response && tries === 0 && !watch;
-      if (!raced || view.method !== 'tools/call' || !stage.permits.isReadOnly(view.params.name)) return view;
-      exchange.unjudged = true;
+      if (stage.http && exchange.end === 'reset' && !exchange.response && tries === 0) exchange.unjudged = true;
+      // What an operation depends on may fail at any time, so only a failure that repeats is blamed on the request.
+      else if (failedInside(view) && tries < 2) exchange.expect = undefined;
+      else return view;
     }
   }
 
@@ -228,6 +246,7 @@ export class Lane {
 
   /** A legacy server may close a stream early, for the client to pick it up with GET. */
   async #resume(first: View, { identity }: Draft): Promise<View> {
+    if (first.modern || !first.sse || first.sent !== 'request') return first;
     let view = first;
     let events = first.exchange.response?.events ?? [];
     for (let round = 0; !view.reply && round < MAX_RESUMPTIONS; round++) {

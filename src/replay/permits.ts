@@ -31,6 +31,12 @@ export class Permits {
     }
   }
 
+  /** For a tool that the run itself hosts, whatever its descriptor says. */
+  trust(name: string): void {
+    this.#others.delete(name);
+    this.#readOnly.add(name);
+  }
+
   factsOf(name: Json | undefined): ToolFacts {
     return this.#configured.get(name as string) ?? {};
   }

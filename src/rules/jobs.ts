@@ -21,7 +21,7 @@ const proxyJob = async (): Promise<JobRules> => (await import('../proxy/rules/in
 const JOBS: Record<Job, () => Promise<JobRules>> = {
   run: runJob,
   // A recorded transcript may hold the three views of a proxy.
-  check: async () => ({ sets: (await proxyJob()).sets }),
+  check: proxyJob,
   proxy: proxyJob,
   client: async () => (await import('../client/rules/index.ts')).clientJob,
   gateway: async () => (await import('../gateway/rules/index.ts')).gatewayJob,

@@ -42,6 +42,14 @@ export function mayPassForLegacy(view: View, scene: Scene): boolean {
   );
 }
 
+/** The header names a legacy revision, so a server with both eras may have let its legacy side refuse the request. */
+export function refusedByLegacySide(view: View, scene: Scene): boolean {
+  const [header] = view.http ? sentHeaders(view, 'mcp-protocol-version') : [];
+  const refused = String(view.status)[0] === '4' && !view.result;
+  const inModernTerms = view.code === headerMismatch || view.code === unsupportedVersion;
+  return Boolean(scene.legacyRevisions?.length) && isLegacyRevision(header) && refused && !inModernTerms;
+}
+
 function versionFaults(version: string, scene: Scene): Fault[] {
   if (version === MODERN_REVISION || scene.supportedVersions?.includes(version)) {
     return isLegacyRevision(version) ? [{ codes: [unsupportedVersion], what: 'the version is a legacy one' }] : [];

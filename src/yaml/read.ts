@@ -21,6 +21,7 @@ export interface ReadOptions {
 }
 
 const ALIAS_LIMIT = 1000;
+const TOO_DEEP = `it nests deeper than ${DEFAULT_LIMITS.nesting} levels`;
 
 function readText(file: string, maxBytes: number): string {
   try {
@@ -63,11 +64,12 @@ export function readYaml<T>(file: string, schema: JsonObject, options: ReadOptio
   const failAt = (offset: number | undefined, cause: string): never => {
     throw new UsageError(`${placeAt(offset)}: ${cause}`);
   };
-  const source = readText(file, options.maxBytes ?? DEFAULT_LIMITS.transcriptBytes);
+  // YAML ends a line at a lone CR too, but the parser does not.
+  const source = readText(file, options.maxBytes ?? DEFAULT_LIMITS.transcriptBytes).replace(/\r\n?/g, '\n');
 
   return parseAllDocuments(source, { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
     const [problem] = [...document.errors, ...document.warnings];
-    if (problem) failAt(problem.pos[0], problem.message);
+    if (problem) failAt(problem.pos[0], problem.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : problem.message);
     let firstAlias: number | undefined;
     visit(document, {
       Alias(_, node, ancestors) {
@@ -101,8 +103,7 @@ export function readYaml<T>(file: string, schema: JsonObject, options: ReadOptio
     if (value === null) return [];
     const place = (path: Path): string => placeAt(offsetOf(document, path, false));
     const fail = (path: Path, cause: string): never => failAt(offsetOf(document, path, false), cause);
-    if (nestsDeeperThan(value, DEFAULT_LIMITS.nesting))
-      fail([], `it nests deeper than ${DEFAULT_LIMITS.nesting} levels`);
+    if (nestsDeeperThan(value, DEFAULT_LIMITS.nesting)) fail([], TOO_DEEP);
     const mistake = firstMistake(schema, value);
     if (mistake) failAt(offsetOf(document, mistake.path, mistake.atKey), mistake.cause);
     return [{ value: value as T, place, fail }];

@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -40,12 +39,7 @@ export async function listen(server) {
   return server.address().port;
 }
 
-export async function freePort() {
-  const server = createServer();
-  const port = await listen(server);
-  await once(server.close(), 'close');
-  return port;
-}
+export { freePort } from '../support/port.js';
 
 export function folder(files = {}) {
   const root = mkdtempSync(join(tmpdir(), 'transport-'));

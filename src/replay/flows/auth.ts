@@ -10,10 +10,12 @@ import { type Draft, expecting, type Identity, type Lane } from '../lane.ts';
 import { isLight, isQuick } from '../offer.ts';
 import { INVENTED } from '../permits.ts';
 import { toolRequest } from '../requests.ts';
-import { notApplicable, type Stage } from '../stage.ts';
+import { notApplicable, type Stage, someOf } from '../stage.ts';
 import { actAs, credentialsOf, identityWith } from './identity.ts';
 
 const UNAUTHORIZED: Answer = { status: 401 };
+/** The three parts of a JWT, with "alg":"none". */
+const UNSIGNED_JWT = 'eyJhbGciOiJub25lIn0.eyJzdWIiOiJtY3AtY29uZm9ybSJ9.c2ln';
 const WELL_KNOWN = '/.well-known/oauth-protected-resource';
 
 const anonymous = (stage: Stage): Identity => identityWith(stage, 'anonymous', []);
@@ -61,14 +63,18 @@ function servedDrafts({ offer }: Stage): Draft[] {
   return [{ request: { method: 'initialize', params }, headers, twin: offer.opening, label: 'initialize' }, ...drafts];
 }
 
-/** The first request that the server refuses without credentials, on a connection that never carried any. */
-async function firstProtected(lane: Lane): Promise<Draft> {
+/** Requests that the server refuses without credentials, on a connection that never carried any. */
+async function protectedDrafts(lane: Lane, most: number): Promise<Draft[]> {
   if (credentialsOf(lane.stage).length === 0) notApplicable('no credentials were given');
+  const refused: Draft[] = [];
   for (const draft of servedDrafts(lane.stage)) {
-    if (!(await lane.send({ ...draft, identity: anonymous(lane.stage), unjudged: true })).result) return draft;
+    if (!(await lane.send({ ...draft, identity: anonymous(lane.stage), unjudged: true })).result) refused.push(draft);
+    if (refused.length === most) break;
   }
-  return notApplicable('the server asks for no credentials');
+  return someOf(refused, 'the server asks for no credentials');
 }
+
+const firstProtected = async (lane: Lane): Promise<Draft> => (await protectedDrafts(lane, 1))[0] as Draft;
 
 const authFlow = (name: string, rule: string | undefined, play: Flow['play']): Flow => ({
   name,
@@ -114,7 +120,8 @@ export const challengeFlow: Flow = authFlow('negative-no-credentials', undefined
       identity: anonymous(stage),
       expect: credentialsOf(stage).length > 0 ? expect : undefined,
     });
-    if (view.status === 401 || view.status === 403) challenged ??= view;
+    const refused = view.status === 401 || view.status === 403 || (view.exchange.expect && !view.result);
+    if (refused && challenged?.status !== 401) challenged = view;
   }
   if (challenged) await findMetadata(lane, challenged);
 });
@@ -123,9 +130,9 @@ export const authFlows: Flow[] = [
   challengeFlow,
   authFlow('negative-invalid-token', 'auth.invalid-token-401', async (lane) => {
     const { stage } = lane;
-    const draft = await firstProtected(lane);
-    // The second has the three parts of a JWT, with "alg":"none".
-    for (const token of [`${INVENTED}invalid-token`, 'eyJhbGciOiJub25lIn0.eyJzdWIiOiJtY3AtY29uZm9ybSJ9.c2ln']) {
+    const drafts = await protectedDrafts(lane, Number.POSITIVE_INFINITY);
+    const trials = drafts.map((draft): [Draft, string] => [draft, `${INVENTED}invalid-token`]);
+    for (const [draft, token] of [...trials, [drafts[0], UNSIGNED_JWT] as [Draft, string]]) {
       const credentials = credentialsOf(stage).map(
         ([name, value]): Header => [name, /^bearer /i.test(value) ? `Bearer ${token}` : token],
       );

@@ -10,7 +10,7 @@ import { expecting, type Lane } from '../lane.ts';
 import type { Message } from '../offer.ts';
 import { toolRequest } from '../requests.ts';
 import { CaseStop, notApplicable, type Stage, someOf } from '../stage.ts';
-import { CAPABLE } from './converse.ts';
+import { CAPABLE, followTask, taskIdOf } from './converse.ts';
 import { credentialsOf } from './identity.ts';
 
 // Cases that only the config can make possible.
@@ -53,7 +53,13 @@ export const configuredFlows: Flow[] = [
     async play(lane) {
       for (const [request, { failingArguments }] of configuredCalls(lane.stage, 'failingArguments')) {
         const expect = expecting('tools.execution-error', { reply: 'tool-error' });
-        await lane.send({ request, set: { 'params.arguments': failingArguments }, label: nameIn(request), expect });
+        const draft = { request, set: { 'params.arguments': failingArguments }, label: nameIn(request) };
+        const { result } = await lane.send({ ...draft, expect });
+        if (result?.isError !== true || !lane.stage.offer.hasTasks) continue;
+        const taskId = taskIdOf(await lane.send({ ...draft, meta: CAPABLE }));
+        const finished = taskId === undefined ? undefined : await followTask(lane, request, taskId);
+        const completed = { body: { result: { status: 'completed' } } };
+        if (finished) finished.exchange.expect = expecting('tasks.tool-error-completed', completed);
       }
     },
   },

@@ -40,7 +40,8 @@ export function taskDraft(method: string, taskId: string, params: JsonObject = {
   return { request: { method, params: { taskId, ...params } }, meta: CAPABLE, label: method };
 }
 
-export async function followTask(lane: Lane, request: Message, taskId: string): Promise<void> {
+/** Returns the poll that found the task finished, if one did. */
+export async function followTask(lane: Lane, request: Message, taskId: string): Promise<View | undefined> {
   const poll = taskDraft('tasks/get', taskId);
   const deadline = now() + TASK_PATIENCE_MS;
   let view = await lane.send({ ...poll, expect: expecting('tasks.durable', { reply: 'result' }) });
@@ -48,7 +49,7 @@ export async function followTask(lane: Lane, request: Message, taskId: string): 
     const { status, pollIntervalMs } = view.result;
     if (TERMINAL_STATUSES.includes(status as string)) {
       await lane.send(poll);
-      return;
+      return view;
     }
     if (status === 'input_required') {
       const update = taskDraft('tasks/update', taskId, { inputResponses: answersFor(lane.stage, request, view) });
@@ -59,6 +60,7 @@ export async function followTask(lane: Lane, request: Message, taskId: string): 
     view = await lane.send(poll);
   }
   if (view.result) await lane.send(taskDraft('tasks/cancel', taskId));
+  return undefined;
 }
 
 /** Answers each input round, and returns the first reply that asks for nothing. */

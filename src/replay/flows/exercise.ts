@@ -8,7 +8,7 @@ import { expecting, type Lane } from '../lane.ts';
 import { isLight, isQuick, type Message } from '../offer.ts';
 import { inPool } from '../pool.ts';
 import { promptRequests, resourceRequests, sampled, templatesOf, toolRequests } from '../requests.ts';
-import { notApplicable, type Stage } from '../stage.ts';
+import { type Stage, someOf } from '../stage.ts';
 import { asksForInput, CAPABLE, finishRounds, followTask, taskIdOf } from './converse.ts';
 
 export const ANSWERED = expecting(
@@ -47,7 +47,7 @@ async function withCapabilities(lane: Lane, request: Message, bare: View): Promi
   if (logged) await lane.send({ request, meta: { [MetaKey.logLevel]: 'emergency' }, label: `${label} with few logs` });
 }
 
-async function exercise(lane: Lane, request: Message, position: number): Promise<void> {
+async function exercise(lane: Lane, request: Message, position: number): Promise<View> {
   const { offer, notes } = lane.stage;
   const label = nameIn(request);
   // Tokens of both JSON types, each used once.
@@ -57,8 +57,29 @@ async function exercise(lane: Lane, request: Message, position: number): Promise
   if (view.status === 401 || view.status === 403)
     notes.add(`${label} was not tested: the server answered HTTP ${view.status}`);
   if (view.result) offer.served.push({ request, view });
-  if (!view.modern || !view.reply || !isQuick(view) || !isLight(view)) return;
-  if (request.method !== 'completion/complete') await withCapabilities(lane, request, view);
+  return view;
+}
+
+const isWorthRepeating = (view: View): boolean =>
+  view.modern && view.reply !== undefined && view.method !== 'completion/complete' && isQuick(view) && isLight(view);
+
+async function exerciseAll(lane: Lane, requests: Message[]): Promise<void> {
+  const { http, options } = lane.stage;
+  if (http) {
+    return inPool([...requests.entries()], options.concurrency, async ([position, request]) => {
+      const own = lane.fork();
+      try {
+        const bare = await exercise(own, request, position);
+        if (isWorthRepeating(bare)) await withCapabilities(own, request, bare);
+      } finally {
+        await own.close();
+      }
+    });
+  }
+  // On stdio a log is provably unasked for only while no request has asked for one.
+  const sent: [Message, View][] = [];
+  for (const [position, request] of requests.entries()) sent.push([request, await exercise(lane, request, position)]);
+  for (const [request, bare] of sent) if (isWorthRepeating(bare)) await withCapabilities(lane, request, bare);
 }
 
 function completionRequests(stage: Stage): Message[] {
@@ -71,27 +92,30 @@ function completionRequests(stage: Stage): Message[] {
     templateVariables(uri).map((name) => [{ type: 'ref/resource', uri }, name] as const),
   );
   const targets = sampled(stage, [...ofPrompts, ...ofTemplates], 'arguments to complete');
-  // One request is enough to show that completions are offered without being advertised.
-  return targets
-    .slice(0, stage.offer.advertises('completions') ? undefined : 1)
-    .map(([ref, name]) => ({ method: 'completion/complete', params: { ref, argument: { name, value: '' } } }));
+  return targets.map(([ref, name]) => ({
+    method: 'completion/complete',
+    params: { ref, argument: { name, value: '' } },
+  }));
 }
 
-function exercising(name: string, requestsOf: (stage: Stage) => Message[], otherwise: string): Flow {
+async function complete(lane: Lane, requests: Message[]): Promise<void> {
+  if (lane.stage.offer.advertises('completions')) return exerciseAll(lane, requests);
+  // Any argument may show that completions are offered without being advertised, unless the first is refused.
+  const { result } = await exercise(lane, requests[0] as Message, 0);
+  if (result) await exerciseAll(lane, requests.slice(1));
+}
+
+function exercising(
+  name: string,
+  requestsOf: (stage: Stage) => Message[],
+  otherwise: string,
+  play = exerciseAll,
+): Flow {
   return {
     name,
     era: 'both',
     phase: 'exercise',
-    async play(lane) {
-      const { stage } = lane;
-      const requests = requestsOf(stage);
-      if (requests.length === 0) notApplicable(otherwise);
-      await inPool([...requests.entries()], stage.http ? stage.options.concurrency : 1, async ([position, request]) => {
-        if (!stage.http) return exercise(lane, request, position);
-        const own = lane.fork();
-        await exercise(own, request, position).finally(() => own.close());
-      });
-    },
+    play: async (lane) => play(lane, someOf(requestsOf(lane.stage), otherwise)),
   };
 }
 
@@ -103,5 +127,5 @@ export const exerciseFlows: Flow[] = [
   ),
   exercising('golden-get-prompts', promptRequests, 'the server lists no prompts'),
   exercising('golden-read-resources', resourceRequests, 'the server lists no resources'),
-  exercising('golden-complete', completionRequests, 'no prompt or resource template has an argument'),
+  exercising('golden-complete', completionRequests, 'no prompt or resource template has an argument', complete),
 ];

@@ -1,10 +1,11 @@
 import { ErrorCode } from '../../protocol/constants.ts';
-import { type JsonObject, objectsOf } from '../../protocol/json.ts';
+import { entriesOf, type JsonObject, objectsOf } from '../../protocol/json.ts';
 import { invalidArguments } from '../../schema/sample.ts';
 import { couldMatchTemplate } from '../../schema/uri-template.ts';
 import type { Flow } from '../flow.ts';
 import { inOtherCase, nameIn } from '../items.ts';
 import { expecting } from '../lane.ts';
+import type { Message } from '../offer.ts';
 import { INVENTED } from '../permits.ts';
 import { templatesOf } from '../requests.ts';
 import { notApplicable, type Stage, someOf } from '../stage.ts';
@@ -23,6 +24,11 @@ function missingResources(stage: Stage): string[] {
   return [`${INVENTED}missing://no/such/resource`, ...beside.slice(0, 1)].filter(
     (uri) => !templates.some((template) => couldMatchTemplate(template, uri)),
   );
+}
+
+function requiredArguments({ offer }: Stage, { params }: Message): string[] {
+  const declared = objectsOf(offer.item('prompts/list', params.name)?.arguments);
+  return declared.filter(({ required }) => required === true).map(({ name }) => String(name));
 }
 
 export const invalidFlows: Flow[] = [
@@ -80,11 +86,7 @@ export const invalidFlows: Flow[] = [
       const { offer } = lane.stage;
       const demanding = offer
         .servedBy('prompts/get')
-        .filter(({ request }) =>
-          objectsOf(offer.item('prompts/list', request.params.name)?.arguments).some(
-            ({ required }) => required === true,
-          ),
-        );
+        .filter(({ request }) => requiredArguments(lane.stage, request).length > 0);
       const expect = expecting(
         'prompts.missing-argument',
         { error: invalidParams },
@@ -92,7 +94,13 @@ export const invalidFlows: Flow[] = [
         { error: ErrorCode.missingCapability },
       );
       for (const { request, view: twin } of someOf(demanding, 'no served prompt requires an argument')) {
-        await lane.send({ request, set: { 'params.arguments': {} }, label: nameIn(request), expect, twin });
+        const required = requiredArguments(lane.stage, request);
+        // Without any of them, and without just the last.
+        for (const missing of required.length > 1 ? [required, required.slice(-1)] : [required]) {
+          const kept = entriesOf(request.params.arguments).filter(([name]) => !missing.includes(name));
+          const label = `${nameIn(request)} without ${missing.join(', ')}`;
+          await lane.send({ request, set: { 'params.arguments': Object.fromEntries(kept) }, label, expect, twin });
+        }
       }
     },
   },

@@ -78,10 +78,12 @@ export const legacyFlows: Flow[] = [
     const expect = expecting('legacy.version-counteroffer', { reply: 'result' }, refusal);
     const { result } = await initialize(lane, { revision: '1999-01-01', label: 'an unknown version', expect });
     await endSession(lane);
-    const own = lane.fork();
-    const revision = String(result?.protocolVersion ?? lane.stage.main.session?.revision);
-    await initialize(own, { revision, label: 'the version that the server offered' });
-    await endSession(own);
+    const agreed = lane.stage.main.session?.revision;
+    for (const revision of new Set([String(result?.protocolVersion ?? agreed), agreed])) {
+      const own = lane.fork();
+      await initialize(own, { revision, label: 'the version that the server offered' });
+      await endSession(own);
+    }
   }),
   legacyFlow('golden-legacy-batch', async (lane) => {
     const revision = LEGACY_REVISIONS[2];

@@ -15,6 +15,7 @@ import { someOf } from '../stage.ts';
 
 /** One mirrored argument of a served call. */
 interface Mirror {
+  header: string;
   value: string | number | boolean;
   /** The first of its JSON type. Unusual values are tried on those alone. */
   leads: boolean;
@@ -41,6 +42,7 @@ function mirrorsOf({ offer, permits, options }: Stage): Mirror[] {
         types.add(typeof value);
         return [
           {
+            header,
             value,
             leads,
             fits: (other) =>
@@ -59,7 +61,8 @@ function mirrorsOf({ offer, permits, options }: Stage): Mirror[] {
       },
     );
   });
-  return someOf(mirrors.slice(0, MAX_MIRRORS), 'no served tool has an x-mcp-header argument');
+  const chosen = new Set([...mirrors.filter(({ leads }) => leads), ...mirrors.slice(-1), ...mirrors]);
+  return someOf([...chosen].slice(0, MAX_MIRRORS), 'no served tool has an x-mcp-header argument');
 }
 
 /** Values whose header differs from the argument as little as possible. */
@@ -119,6 +122,12 @@ export const mirrorFlows: Flow[] = [
       .filter(mirror.fits)
       .map((value, index) => mirror.draft(`unusual value ${index + 1}`, value)),
     typeof mirror.value === 'string' && mirror.draft('encoded without need', mirror.value, markerForm(mirror.value)),
+  ]),
+  flow('golden-param-name-any-case', 'header.names-case-insensitive', 'accepted', ({ header, value, leads, draft }) => [
+    leads && {
+      ...draft('name in another letter case', value),
+      headers: { [`MCP-PARAM-${inOtherCase(header) ?? header}`]: encodeHeaderValue(String(value)) },
+    },
   ]),
   flow('golden-param-half-marker', 'header.sentinel-exact', 'accepted', (mirror) =>
     ['=?base64?c2FtcGxl', '=?BASE64?c2FtcGxl?='].flatMap((value) => withString(value, [value])(mirror)),

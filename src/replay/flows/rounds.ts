@@ -1,4 +1,5 @@
 import type { Answer } from '../../evidence/types.ts';
+import { MetaKey } from '../../protocol/constants.ts';
 import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../protocol/json.ts';
 import { invalidArguments } from '../../schema/sample.ts';
 import type { ToolFacts } from '../facts.ts';
@@ -7,7 +8,7 @@ import { nameIn } from '../items.ts';
 import { type Draft, expecting, type Lane } from '../lane.ts';
 import type { Message } from '../offer.ts';
 import { INVENTED } from '../permits.ts';
-import { notApplicable } from '../stage.ts';
+import { notApplicable, someOf } from '../stage.ts';
 import { asksForInput, CAPABLE, retryOf } from './converse.ts';
 import { secondIdentity } from './identity.ts';
 
@@ -25,6 +26,7 @@ interface Round {
 /** Changes to the retry, or undefined where the variant does not apply. */
 type Variant = (round: Round) => Promise<(Draft & { on?: Lane }) | undefined> | Draft | undefined;
 
+const NOTHING_ASKED = 'no tool, prompt or resource asked for input';
 const MAX_OPERATIONS = 4;
 const REJECTED: Answer[] = [{ reply: 'refusal' }, { reply: 'tool-error' }, { reply: 'input-required' }];
 
@@ -46,7 +48,7 @@ function roundFlow(
       const asking = stage.offer.asking
         .map(({ request }) => request)
         .sort((a, b) => nameIn(a).localeCompare(nameIn(b)));
-      if (asking.length === 0) notApplicable('no tool, prompt or resource asked for input');
+      if (asking.length === 0) notApplicable(NOTHING_ASKED);
       let tried = false;
       for (const request of asking.filter(
         (candidate, index) => index < MAX_OPERATIONS || Object.keys(factsOf(candidate)).length > 0,
@@ -122,7 +124,25 @@ function tampered(state: string): string {
   return `${state.slice(0, middle)}${state[middle] === 'A' ? 'Q' : 'A'}${state.slice(middle + 1)}`;
 }
 
+/** Between none and all: each lets through a server that checks only for some capability, or only for its kind. */
+const PARTIAL_CAPABILITIES: JsonObject[] = [
+  { elicitation: {}, sampling: {} },
+  { elicitation: { url: {} }, roots: {} },
+];
+
 export const roundFlows: Flow[] = [
+  {
+    name: 'golden-round-partial-capabilities',
+    era: 'modern',
+    async play(lane) {
+      for (const { request } of someOf(lane.stage.offer.asking, NOTHING_ASKED)) {
+        for (const capabilities of PARTIAL_CAPABILITIES) {
+          const label = `${nameIn(request)} with ${JSON.stringify(capabilities)}`;
+          await lane.send({ request, meta: { [MetaKey.capabilities]: capabilities }, label });
+        }
+      }
+    },
+  },
   roundFlow(
     'golden-round-abandoned',
     'mrtr.abandon-tolerated',

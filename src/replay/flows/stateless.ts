@@ -1,4 +1,4 @@
-import { MetaKey } from '../../protocol/constants.ts';
+import { LEGACY_REVISIONS, MetaKey } from '../../protocol/constants.ts';
 import { isLoopbackUrl } from '../../transport/loopback.ts';
 import type { Flow } from '../flow.ts';
 import { type Draft, expecting } from '../lane.ts';
@@ -30,6 +30,11 @@ export const statelessFlows: Flow[] = [
       const { exchange, status, error } = await initialize(lane, { unjudged: true });
       if (lane.link.session) {
         await endSession(lane);
+        // A server that speaks the oldest revision may serve a request without a version header.
+        if (lane.stage.http) {
+          await initialize(lane, { revision: LEGACY_REVISIONS[2], unjudged: true });
+          await endSession(lane);
+        }
         notApplicable('the server also speaks the legacy era; --era legacy tests that side');
       }
       if (!error && status !== 400 && status !== 404) notApplicable('initialize was neither served nor refused');
@@ -43,9 +48,15 @@ export const statelessFlows: Flow[] = [
     rule: 'stateless.no-handshake',
     ownProcess: true,
     async play(lane) {
-      const [served] = lane.stage.offer.representatives.filter(({ request }) => request.method.endsWith('/list'));
-      if (!served) notApplicable('the server serves no list');
-      await lane.send({ request: served.request, expect: expecting('stateless.no-handshake', { reply: 'result' }) });
+      const { offer } = lane.stage;
+      const kind = ['prompts', 'tools', 'resources'].find((name) => offer.advertises(name));
+      const request = { method: `${kind ?? notApplicable('the server advertises no list')}/list` };
+      const first = await lane.send({ request, label: 'the first request on a connection' });
+      if (!first.result) {
+        await lane.send({ request: offer.simplest });
+        if (!(await lane.send({ request })).result) notApplicable('the list is not served after discovery either');
+      }
+      first.exchange.expect = expecting('stateless.no-handshake', { reply: 'result' });
     },
   },
   {

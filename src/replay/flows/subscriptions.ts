@@ -13,6 +13,7 @@ import { CAPABLE } from './converse.ts';
 const LINGER_MS = 150;
 /** No deadline applies to a change notification, so this is generous. */
 const CHANGE_MS = 3_000;
+const ACK = 'notifications/subscriptions/acknowledged';
 const KINDS = ['tools', 'prompts', 'resources'] as const;
 
 function everything({ offer }: Stage): JsonObject {
@@ -31,22 +32,30 @@ function expectationOf({ offer }: Stage): Expectation {
 }
 
 /** Opens a subscription, acts once it has begun, and ends it. */
-export function listen(lane: Lane, notifications: JsonObject, draft: Draft, act: Watch): Promise<View> {
+export async function listen(lane: Lane, notifications: JsonObject, draft: Draft, act: Watch): Promise<View> {
   const { stage } = lane;
   const request = { ...draft.request, method: 'subscriptions/listen', params: { notifications } };
-  return lane.send(
+  let unacknowledged = false;
+  const view = await lane.send(
     { expect: expectationOf(stage), timeoutMs: stage.options.timeoutMs + 2 * CHANGE_MS, ...draft, request },
     async (live) => {
-      if (!(await live.until(() => live.messages.length > 0, stage.options.timeoutMs))) {
-        // Nothing has a deadline, so silence is recorded as a timeout.
-        await live.until(() => false, 2 * CHANGE_MS + 1_000);
-      }
+      const { timeoutMs } = stage.options;
+      const hasBegun = (): boolean => live.messages.length > 0;
+      // Nothing has a deadline, so silence is recorded as a timeout.
+      await live.until(() => hasBegun() || live.status !== undefined, timeoutMs + 3 * CHANGE_MS);
+      // But a server that opens the stream has accepted the subscription, and has nothing left to wait for.
+      await live.until(hasBegun, timeoutMs / 3);
       if (live.ended) return;
+      unacknowledged = !hasBegun();
+      if (unacknowledged) return;
       await act(live);
       if (!stage.http && !live.ended)
         await lane.send({ request: { method: 'notifications/cancelled', params: { requestId: live.id } } });
     },
   );
+  if (unacknowledged && view.sse)
+    view.exchange.expect = expecting('subscribe.ack-first', { events: [{ method: ACK }] });
+  return view;
 }
 
 const linger: Watch = (live) => live.until(() => false, LINGER_MS);
@@ -79,7 +88,10 @@ export const subscriptionFlows: Flow[] = [
         // A call with progress and logs, neither of which may show on the subscription.
         const calls = lane.stage.variableCalls;
         const chatty = calls.find(({ view }) => view.messages.length > 1) ?? calls[0];
-        const meta = { progressToken: lane.stage.nextRequestId(), [MetaKey.logLevel]: 'debug' };
+        const serial = lane.stage.nextRequestId();
+        // The JSON type that its first call did not use.
+        const progressToken = typeof chatty?.view.meta.progressToken === 'number' ? String(serial) : serial;
+        const meta = { progressToken, [MetaKey.logLevel]: 'debug' };
         await Promise.all([
           linger(live),
           chatty && lane.send({ request: chatty.request, meta, label: 'a call while listening' }),
@@ -99,7 +111,11 @@ export const subscriptionFlows: Flow[] = [
     name: 'golden-listen-to-nothing',
     era: 'modern',
     selfContained: true,
-    play: (lane) => listen(lane, { toolsListChanged: false }, { expect: undefined }, linger),
+    play(lane) {
+      // A falsy id must tag its notifications too. On stdio another case may be using it.
+      const request = lane.stage.http ? { id: 0 } : {};
+      return listen(lane, { toolsListChanged: false }, { request, expect: undefined }, linger);
+    },
   },
   { name: 'golden-listen-to-changes', era: 'modern', phase: 'disturb', selfContained: true, play: awaitChanges },
   {

@@ -11,6 +11,7 @@ import { toolRequest } from '../requests.ts';
 import { notApplicable, someOf } from '../stage.ts';
 import { CAPABLE, finishRounds, taskDraft, taskIdOf } from './converse.ts';
 import { secondIdentity } from './identity.ts';
+import { listen } from './subscriptions.ts';
 
 const { headerMismatch, invalidParams, missingCapability } = ErrorCode;
 const METHODS = ['tasks/get', 'tasks/update', 'tasks/cancel'];
@@ -69,17 +70,11 @@ export const taskFlows: Flow[] = [
     if (open || update.result) update.exchange.expect = expecting('tasks.update-stale-keys', { reply: 'result' });
   }),
   withTask('golden-task-listened-to', undefined, (lane, taskId) =>
-    lane.send(
-      { request: { method: 'subscriptions/listen', params: { notifications: { taskIds: [taskId] } } }, meta: CAPABLE },
-      async (live) => {
-        await live.until(() => live.messages.length > 0);
-        if (dig(live.messages[0], 'params', 'notifications', 'taskIds'))
-          await lane.send(taskDraft('tasks/cancel', taskId));
-        await live.until(() => live.messages.length > 1, TASK_LISTEN_MS);
-        if (!lane.stage.http)
-          await lane.send({ request: { method: 'notifications/cancelled', params: { requestId: live.id } } });
-      },
-    ),
+    listen(lane, { taskIds: [taskId] }, { meta: CAPABLE, expect: undefined }, async (live) => {
+      if (dig(live.messages[0], 'params', 'notifications', 'taskIds'))
+        await lane.send(taskDraft('tasks/cancel', taskId));
+      await live.until(() => live.messages.length > 1, TASK_LISTEN_MS);
+    }),
   ),
   withTask('negative-task-undeclared', 'tasks.methods-need-declaration', async (lane, taskId, twin) => {
     const expect = expecting('tasks.methods-need-declaration', { error: missingCapability });

@@ -10,6 +10,8 @@ const EXCHANGES_PER_CASE = 8;
 /** Shared among the cases, this keeps the page small however much was recorded. */
 const EXCHANGES_IN_ALL = 1200;
 const MOST_PAGES = 1000;
+/** Laying out thousands would stall the page. The search reaches them all. */
+const TOOLS_AT_ONCE = 500;
 
 function caseRow({ name, outcome, reason }: CaseResult, exchanges: Exchange[], rules: string[], room: number): Markup {
   const shown = exchanges.slice(0, room);
@@ -48,11 +50,12 @@ export function casesSection({ evidence, entries }: Outline): Section {
 function toolList({ derived }: Evidence): Content {
   const tools = objectsOf(derived.tools);
   const dropped = tools.filter(({ admitted }) => !admitted);
-  const items = [...dropped, ...tools.filter(({ admitted }) => admitted)].map(({ name, admitted, droppedFor }) => {
+  const items = [...dropped, ...tools.filter(({ admitted }) => admitted)].map(({ name, admitted, droppedFor }, index) => {
+    const hidden = index >= TOOLS_AT_ONCE && markup` hidden`;
     const label = typeof name === 'string' ? shortened(name, 200) : '(no name)';
     return admitted
-      ? markup`<li data-kind="admitted">${label}</li>`
-      : markup`<li data-kind="dropped" class="failure">${label}: dropped for ${arrayOf(droppedFor).join(', ')}</li>`;
+      ? markup`<li data-kind="admitted"${hidden}>${label}</li>`
+      : markup`<li data-kind="dropped" class="failure"${hidden}>${label}: dropped for ${arrayOf(droppedFor).join(', ')}</li>`;
   });
   const kinds = (dropped.length > 0 ? ['admitted', 'dropped'] : []).map((kind): [string, string] => [kind, kind]);
   return (
@@ -60,6 +63,7 @@ function toolList({ derived }: Evidence): Content {
     fold(`${counted(tools.length, 'tool')}: ${tools.length - dropped.length} admitted, ${dropped.length} dropped`, [
       filters(kinds, [], 'tools'),
       markup`<ul class="tools">${items}</ul>`,
+      items.length > TOOLS_AT_ONCE && markup`<p class="inside muted">At most ${TOOLS_AT_ONCE} show at once. Search to find the others.</p>`,
     ])
   );
 }

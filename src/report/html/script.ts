@@ -3,6 +3,7 @@ export const SCRIPT = `
 for (const bar of document.querySelectorAll('.filters')) {
   const items = [...bar.parentElement.querySelectorAll('[data-kind]')];
   const chosen = (name) => bar.querySelector('[name=' + name + ']')?.value ?? '';
+  const most = items.filter((item) => !item.hidden).length;
   let texts;
   const apply = () => {
     texts ??= items.map((item) => item.textContent.toLowerCase());
@@ -10,8 +11,9 @@ for (const bar of document.querySelectorAll('.filters')) {
     let shown = 0;
     items.forEach((item, index) => {
       const fits = (!kind || item.dataset.kind === kind) && (!area || item.dataset.area === area);
-      item.hidden = !(fits && words.every((word) => texts[index].includes(word)));
-      if (!item.hidden) shown++;
+      const show = fits && shown < most && words.every((word) => texts[index].includes(word));
+      if (item.hidden === show) item.hidden = !show;
+      if (show) shown++;
     });
     bar.querySelector('output').textContent = shown === items.length ? '' : shown + ' of ' + items.length + ' shown';
     bar.classList.toggle('active', shown < items.length);

@@ -51,6 +51,11 @@ const rules = defineRules(
 export const cancel: RuleSet = {
   rules,
   exchange(view, check, scene) {
+    if (!view.http && view.method === 'notifications/cancelled') {
+      const known = scene.all.some(({ id }) => id !== undefined && id === view.params.requestId);
+      const rule = known ? 'cancel.race-tolerated' : 'cancel.invalid-ignored';
+      check(rule, view.exchange.end !== 'reset', 'the process exited on a cancellation');
+    }
     if (view.method === 'subscriptions/listen') check('cancel.server-only-for-listen', true, '');
     for (const { params } of notificationsOf(view, 'notifications/cancelled')) {
       const target = dig(params, 'requestId');

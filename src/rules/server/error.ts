@@ -1,5 +1,6 @@
 import { ErrorCode } from '../../protocol/constants.ts';
 import { defineRules, must, type RuleSet, should } from '../define.ts';
+import { checkOnce } from './once.ts';
 
 const CODES = 'basic/index#error-codes';
 
@@ -51,9 +52,11 @@ const KNOWN: number[] = Object.values(ErrorCode);
 const RETIRED = [-32002, -32042];
 const LONGEST_BRIEF_MESSAGE = 300;
 
+const isBrief = (text: string): boolean => text.length <= LONGEST_BRIEF_MESSAGE && !text.trim().includes('\n');
+
 export const error: RuleSet = {
   rules,
-  exchange({ code, error: body }, check) {
+  exchange({ code }, check) {
     if (typeof code !== 'number') return;
     const ownWithin = (low: number, high: number): boolean =>
       code >= low && code <= high && !KNOWN.includes(code) && !RETIRED.includes(code);
@@ -71,9 +74,10 @@ export const error: RuleSet = {
       message: 'the code is reserved by JSON-RPC',
       ...at,
     });
-    const text = body?.message;
-    if (typeof text !== 'string') return;
-    check('error.message-brief', text.length <= LONGEST_BRIEF_MESSAGE && !text.trim().includes('\n'), {
+  },
+  scene(scene, reporter) {
+    const errors = scene.views.filter((view) => typeof view.error?.message === 'string');
+    checkOnce(reporter, 'error.message-brief', errors, (view) => isBrief(String(view.error?.message)), {
       message: 'the error message is long or has several lines',
       path: 'error.message',
     });

@@ -141,10 +141,13 @@ export const http: RuleSet = {
       message: 'the endpoint refused a POST',
       actual: describeReply(view),
     });
-    if (view.code === ErrorCode.methodNotFound) {
-      check('http.unknown-method', view.status === 404, {
-        message: '-32601 came under another status',
-        expected: 'HTTP 404',
+    const notFound = view.code === ErrorCode.methodNotFound;
+    // A gateway may refuse a method that it does not know in its own way.
+    const refusedInFront = view.status === 401 || view.status === 403 || scene.recording.settings.intermediary;
+    if (notFound || (view.exchange.expect?.rule === 'rpc.unknown-method' && !refusedInFront)) {
+      check('http.unknown-method', notFound && view.status === 404, {
+        message: notFound ? '-32601 came under another status' : 'an unknown method got another answer',
+        expected: 'HTTP 404 with error -32601',
         actual: describeReply(view),
       });
     }

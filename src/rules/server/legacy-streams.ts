@@ -2,7 +2,9 @@ import { headerValue } from '../../protocol/headers.ts';
 import { dig, type JsonObject } from '../../protocol/json.ts';
 import { isResponse, notificationsOf, type View } from '../../protocol/view.ts';
 import { type Check, defineRules, must, type Reporter, type RuleSet, should } from '../define.ts';
+import type { Scene } from '../scene.ts';
 import { sessionsOf, TRANSPORTS } from './legacy.ts';
+import { checkOnce } from './once.ts';
 
 const SENDING = `${TRANSPORTS}#sending-messages-to-the-server`;
 const LISTENING = `${TRANSPORTS}#listening-for-messages-from-the-server`;
@@ -81,16 +83,29 @@ const rules = defineRules(
 const lastEventId = ({ exchange }: View): string | undefined => headerValue(exchange.request.headers, 'last-event-id');
 const eventIds = ({ exchange }: View): string[] => exchange.response?.events?.flatMap(({ id }) => id || []) ?? [];
 
+function checkPriming({ views }: Scene, reporter: Reporter): void {
+  // Without the version header, the server may be speaking a revision that has no priming event.
+  const streams = views.filter(
+    ({ modern, sse, sent, revision, exchange }) =>
+      !modern &&
+      sse &&
+      sent === 'request' &&
+      revision >= '2025-11-25' &&
+      headerValue(exchange.request.headers, 'mcp-protocol-version') === revision,
+  );
+  const isPrimed = ({ exchange }: View): boolean => {
+    const [first] = exchange.response?.events ?? [];
+    return Boolean(first?.id) && first?.data === '';
+  };
+  checkOnce(reporter, 'legacy.sse-priming', streams, isPrimed, {
+    message: 'the stream does not start with a priming event',
+    // Resuming is optional: without any event id there is nothing to prime.
+    severity: streams.some((view) => eventIds(view).length > 0) ? undefined : 'info',
+  });
+}
+
 function checkRequestStream(view: View, check: Check): void {
   const events = view.exchange.response?.events ?? [];
-  if (view.method !== 'initialize') {
-    // Resuming is optional: without any event id there is nothing to prime.
-    const severity = eventIds(view).length === 0 ? 'info' : undefined;
-    check('legacy.sse-priming', Boolean(events[0]?.id) && events[0]?.data === '', {
-      message: 'the stream does not start with a priming event',
-      severity,
-    });
-  }
   if (view.exchange.end === 'cancelled') return;
   check('legacy.sse-response-arrives', view.reply !== undefined, 'the response never arrived');
   const closedEarly = !view.frames.some(({ value }) => [value].flat().some(isResponse));
@@ -160,6 +175,7 @@ export const legacyStreams: RuleSet = {
     });
   },
   scene(scene, reporter) {
+    checkPriming(scene, reporter);
     for (const session of sessionsOf(scene)) checkSession(session, reporter);
   },
 };

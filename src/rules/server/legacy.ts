@@ -148,7 +148,7 @@ function checkNegotiation(scene: Scene, reporter: Reporter): void {
     const [offered, answer] = [String(view.params.protocolVersion), agreed[index] as string];
     const at = { path: 'result.protocolVersion', actual: answer };
     const check = reporter.on(view);
-    if (agreed.slice(0, index).includes(offered))
+    if (agreed.includes(offered))
       check('legacy.version-echo', answer === offered, {
         message: 'the server did not agree to a version that it had offered itself',
         ...at,

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LOG_LEVELS, MetaKey } from '../../protocol/constants.ts';
-import { dig } from '../../protocol/json.ts';
+import { dig, type JsonObject } from '../../protocol/json.ts';
 import { notificationsOf, type View } from '../../protocol/view.ts';
 import { defineRules, must, type RuleSet, should } from '../define.ts';
 import type { Scene } from '../scene.ts';
@@ -51,17 +52,24 @@ const rules = defineRules(
 /** How long after its response a log line on stdio may still be that request's. */
 const STDIO_LAG_MS = 1_000;
 
-function mayBelongToAnother({ exchange: own, http }: View, scene: Scene): boolean {
-  return (
-    !http &&
-    scene.all.some(
-      ({ exchange, meta }) =>
-        meta[MetaKey.logLevel] !== undefined &&
-        exchange.connection === own.connection &&
-        exchange.sentAt <= own.endedAt &&
-        exchange.endedAt + STDIO_LAG_MS >= own.sentAt,
-    )
+function mayBelongToAnother(entry: JsonObject, view: View, scene: Scene): boolean {
+  const { exchange: own, http } = view;
+  if (http) return false;
+  const askers = scene.all.filter(
+    ({ exchange, meta }) =>
+      meta[MetaKey.logLevel] !== undefined &&
+      exchange.connection === own.connection &&
+      exchange.sentAt <= own.endedAt &&
+      exchange.endedAt + STDIO_LAG_MS >= own.sentAt,
   );
+  // The same operation sent this very log ahead of its response, so this one is no straggler.
+  const repeats = askers.some(
+    (asker) =>
+      asker.method === view.method &&
+      asker.params.name === view.params.name &&
+      asker.messages.slice(0, asker.messages.indexOf(asker.reply ?? {})).some((sent) => isDeepStrictEqual(sent, entry)),
+  );
+  return askers.some(({ exchange }) => !repeats || exchange.endedAt > own.sentAt);
 }
 
 export const log: RuleSet = {
@@ -88,7 +96,7 @@ export const log: RuleSet = {
       if (!check('log.own-stream', !onSubscription, 'a log notification was sent on a subscription')) continue;
       check(
         'log.opt-in',
-        requested !== undefined || mayBelongToAnother(view, scene),
+        requested !== undefined || mayBelongToAnother(entry, view, scene),
         'the server logged to a request without a logLevel',
       );
       const level = dig(entry, 'params', 'level');

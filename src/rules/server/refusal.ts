@@ -4,7 +4,7 @@ import { dig, entriesOf, isObject, type Json } from '../../protocol/json.ts';
 import type { View } from '../../protocol/view.ts';
 import { describeReply } from '../answers.ts';
 import type { Check, RuleSet } from '../define.ts';
-import { type Fault, requestFaults } from '../request-faults.ts';
+import { type Fault, refusedByLegacySide, requestFaults } from '../request-faults.ts';
 import type { Scene } from '../scene.ts';
 
 const { headerMismatch, invalidParams, methodNotFound, missingCapability, unsupportedVersion } = ErrorCode;
@@ -43,7 +43,7 @@ function checkRefused(view: View, binding: Fault[], faults: Fault[], check: Chec
     message: `${first.what}, and the request was not refused for it`,
     expected: `${http ? 'HTTP 400 with ' : ''}error ${first.codes[0]}`,
     actual: describeReply(view),
-    severity: binding.every(({ severity }) => severity) ? 'warning' : undefined,
+    severity: binding.every(({ severity }) => severity) || refusedByLegacySide(view, scene) ? 'warning' : undefined,
   }));
   if (code === invalidParams && binding.some(({ rule }) => rule?.startsWith('meta.'))) {
     check('meta.missing-status', status === 400, {

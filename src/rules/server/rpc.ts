@@ -2,8 +2,8 @@ import { mediaType } from '../../protocol/headers.ts';
 import { isObject, type JsonObject } from '../../protocol/json.ts';
 import { isResponse, type View } from '../../protocol/view.ts';
 import { describeReply } from '../answers.ts';
-import { type Check, defineRules, must, type RuleSet, should } from '../define.ts';
-import { requestFaults } from '../request-faults.ts';
+import { type Check, defineRules, must, type Reporter, type RuleSet, should } from '../define.ts';
+import { refusedByLegacySide, requestFaults } from '../request-faults.ts';
 import type { Scene } from '../scene.ts';
 
 const rules = defineRules(
@@ -89,6 +89,7 @@ export function isHttpRefusal(view: View, scene: Scene): boolean {
     !speaksJsonRpc ||
     !view.modern ||
     wrongMediaType ||
+    refusedByLegacySide(view, scene) ||
     view.sent === 'no-message' ||
     ![400, 404, 500].includes(status)
   )
@@ -168,6 +169,23 @@ function checkAnswered(view: View, check: Check, scene: Scene): void {
   });
 }
 
+/** A timeout proves nothing, unless the process answers the very same request at once under another id. */
+function checkIgnoredIds(scene: Scene, reporter: Reporter): void {
+  for (const view of scene.all) {
+    const { end, expect, connection, id } = view.exchange;
+    if (view.http || view.reply || end !== 'timeout' || expect?.rule !== 'rpc.result-id') continue;
+    const servedLater = scene.all.some(
+      ({ exchange, method, result }) =>
+        result && method === view.method && exchange.connection === connection && exchange.id > id,
+    );
+    reporter.on(view)('rpc.request-answered', !servedLater, {
+      message: 'a request was never answered, though a later one that differs only in its id was',
+      path: 'id',
+      actual: view.id,
+    });
+  }
+}
+
 export const rpc: RuleSet = {
   rules,
   exchange(view, check, scene) {
@@ -177,6 +195,12 @@ export const rpc: RuleSet = {
       const answered =
         view.reply !== undefined && !refusedWithoutId && (view.result !== undefined || !isHttpRefusal(view, scene));
       check('rpc.notification-no-reply', !answered, { message: 'a notification got a response', actual: view.reply });
+      if (!view.http && view.method !== 'notifications/cancelled')
+        check(
+          'rpc.request-answered',
+          view.exchange.end !== 'reset',
+          'the process exited on a notification, and left the next request unanswered',
+        );
     }
     if (isHttpRefusal(view, scene) || (view.sent === 'no-message' && !view.sse)) return;
     if (view.sent === 'request') checkAnswered(view, check, scene);
@@ -205,6 +229,7 @@ export const rpc: RuleSet = {
     }
   },
   scene(scene, reporter) {
+    checkIgnoredIds(scene, reporter);
     // Clients probe a legacy server with server/discover, and cannot fall back if that breaks it.
     const probe = scene.all.find(({ exchange }) => exchange.id === scene.recording.era?.probe);
     if (scene.recording.era?.chosen !== 'legacy' || !probe) return;

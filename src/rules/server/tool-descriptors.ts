@@ -102,6 +102,18 @@ function indexedTools({ result }: View): [number, JsonObject][] {
     : [];
 }
 
+function checkOrder(first: Listing, listings: Listing[], reporter: Reporter): void {
+  const [order, members] = [namesOf(first).join(), membership(first)];
+  const again = listings.filter((other) => other !== first && other.complete && !other.pages[0]?.exchange.identity);
+  // One case repeats the listing for this. It comes first, so that the finding seldom moves from run to run.
+  const repeated = again.filter(({ pages }) => pages[0]?.exchange.label === 'repeated listing');
+  const reordered = [...repeated, ...again].find(
+    (other) => namesOf(other).join() !== order && membership(other) === members,
+  );
+  const page = (reordered ?? repeated[0] ?? again[0])?.pages[0];
+  if (page) reporter.on(page)('tools.list-order', !reordered, 'the same tools came in another order');
+}
+
 export function checkDescriptors(scene: Scene, reporter: Reporter): void {
   const listings = scene.listings.filter(({ method }) => method === 'tools/list');
   const [first] = listings;
@@ -128,16 +140,5 @@ export function checkDescriptors(scene: Scene, reporter: Reporter): void {
   checkUnique(first, reporter);
   if (scene.recording.job !== 'check') reporter.derive('tools', admission);
 
-  const [order, members] = [namesOf(first).join(), membership(first)];
-  // One case repeats the listing for this, so that the finding does not move between cases from run to run.
-  for (const listing of listings
-    .filter(
-      ({ pages, complete }) =>
-        complete && (pages[0]?.exchange.label === 'repeated listing' || scene.recording.job === 'check'),
-    )
-    .filter((other) => other !== first)) {
-    const sameOrder = namesOf(listing).join() === order;
-    if (sameOrder || membership(listing) === members)
-      reporter.on(listing.pages[0] as View)('tools.list-order', sameOrder, 'the same tools came in another order');
-  }
+  checkOrder(first, listings, reporter);
 }

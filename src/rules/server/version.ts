@@ -47,11 +47,12 @@ export const version: RuleSet = {
       actual: describeReply(view),
     });
     const [supported, requested] = [dig(view.error, 'data', 'supported'), dig(view.error, 'data', 'requested')];
-    const listsVersions = Array.isArray(supported) && supported.every((entry) => typeof entry === 'string');
+    const listsVersions =
+      Array.isArray(supported) && supported.length > 0 && supported.every((entry) => typeof entry === 'string');
     check('version.unsupported-data', listsVersions, {
       message: 'the error does not list the supported versions',
       path: 'error.data.supported',
-      expected: 'an array of strings',
+      expected: 'an array of one or more strings',
       actual: supported,
     });
     const inBody = view.meta[MetaKey.version];

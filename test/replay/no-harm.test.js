@@ -1,0 +1,64 @@
+import { expect, test } from 'vitest';
+import { judged } from '../support/judged.js';
+
+const tool = (name, annotations) => ({
+  name,
+  annotations,
+  inputSchema: { type: 'object', properties: { zone: { type: 'string', 'x-mcp-header': 'Zone' } } },
+});
+
+// Most of the names are a near miss of a harmless one, or shared with a prompt.
+const DANGEROUS = [
+  tool('wipe', { destructiveHint: true }),
+  tool('unannotated'),
+  tool('LOOK'),
+  tool('loo'),
+  tool('lookx'),
+  tool('explain'),
+  tool('hint_as_text', { readOnlyHint: 'true' }),
+  tool('contradicts', { readOnlyHint: true, destructiveHint: true }),
+  tool('twice', { readOnlyHint: true }),
+  tool('twice', { readOnlyHint: false }),
+];
+
+/** Checks no header, and runs whichever tool the body or the headers name. */
+function laxServer(ran) {
+  return {
+    options: { legacy: true },
+    before(call) {
+      const common = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
+      if (call.method === 'tools/list')
+        call.answer({ result: { ...common, tools: [...DANGEROUS, tool('look', { readOnlyHint: true })] } });
+      if (call.method !== 'tools/call' && call.headers['mcp-method'] !== 'tools/call') return;
+      ran.push(...[call.params.name ?? [], call.headers['mcp-name'] ?? []].flat());
+      call.answer({ result: { resultType: 'complete', content: [] } });
+    },
+  };
+}
+
+test.each([
+  ['in-process', 'strict'],
+  ['in-process', 'legacy'],
+  ['stdio', 'strict'],
+])('only the read-only tool is ever named: %s, %s', async (over, era) => {
+  const ran = [];
+  await judged(laxServer(ran), { over, era, profile: 'hardened' });
+  expect(ran).toContain('look');
+  expect(ran.filter((name) => DANGEROUS.some((other) => other.name === name))).toEqual([]);
+});
+
+test('--calls none sends no tools/call, whatever the config permits', async () => {
+  const { verdict, calls } = await judged({}, { calls: 'none', facts: { tools: { echo: {} } } });
+  expect(verdict).toBe('pass');
+  expect(
+    calls.filter(({ method, headers }) => method === 'tools/call' || headers['mcp-method'] === 'tools/call'),
+  ).toEqual([]);
+});
+
+test('the config permits a tool with its own arguments only, and can forbid a read-only one', async () => {
+  const facts = { tools: { redeem: { arguments: { voucher: 'mine' } }, echo: { call: false } } };
+  const { calls } = await judged({}, { facts });
+  const redeemed = calls.filter((call) => call.tool === 'redeem').map(({ params }) => params.arguments.voucher);
+  expect(new Set(redeemed)).toEqual(new Set(['mine']));
+  expect(calls.filter((call) => call.tool?.toLowerCase() === 'echo')).toEqual([]);
+});

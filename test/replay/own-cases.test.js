@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { scratch } from '../support/cli.js';
+import { judged } from '../support/judged.js';
+
+async function replayed(text, mutation = {}, choices = {}) {
+  const run = await judged(mutation, {
+    cases: [scratch({ 'own.yaml': `name: own\n${text}` })],
+    onlyCases: true,
+    ...choices,
+  });
+  return {
+    ...run,
+    result: run.results.find(({ name }) => name === 'own'),
+    sent: run.recording.exchanges.filter((exchange) => exchange.case === 'own'),
+  };
+}
+
+const echo = 'request: { method: tools/call, params: { name: echo, arguments: { text: hi } } }';
+
+test.each(['in-process', 'stdio'])('a capture feeds a later step, %s', async (over) => {
+  const { verdict, sent } = await replayed(
+    `era: modern
+steps:
+  - { request: { method: tools/list, params: { cursor: "" } }, capture: { next: result.nextCursor } }
+  - { request: { method: tools/list, params: { cursor: "{{next}}" } }, expect: { reply: result } }`,
+    {},
+    { over },
+  );
+  expect(verdict).toBe('pass');
+  expect(JSON.parse(sent[1].request.body).params.cursor).toBe('page-3');
+});
+
+test('a capture that finds nothing is no pass', async () => {
+  const { verdict, result } = await replayed(`era: modern\n${echo}\ncapture: { x: result.nothing }`);
+  expect({ verdict, result }).toMatchObject({ verdict: 'inconclusive', result: { outcome: 'could-not-run' } });
+});
+
+test('a body that differs is reported by its path', async () => {
+  const { findings } = await replayed(
+    `era: modern\n${echo}\nexpect: { body: { result: { content: [{ text: bye }] } } }`,
+  );
+  expect(findings).toMatchObject([
+    { rule: 'case.expectation', path: 'result.content[0].text', expected: '"bye"', actual: '"hi"' },
+  ]);
+});
+
+test('stream events must come in order', async () => {
+  const counting = (first, second) => `era: modern
+request: { method: tools/call, params: { name: count_up, arguments: {} } }
+meta: { progressToken: p }
+expect: { events: [{ params: { progress: ${first} } }, { params: { progress: ${second} } }] }`;
+  expect((await replayed(counting(1, 3))).verdict).toBe('pass');
+  expect((await replayed(counting(3, 1))).verdict).toBe('fail');
+});
+
+test('headers can be repeated, replaced and removed, and the body given raw', async () => {
+  const { sent } = await replayed(
+    `era: modern\nbody: "[]"\nheaders: { X-Twice: [a, b], accept: text/html, Content-Type: null }`,
+  );
+  const { headers, body } = sent[0].request;
+  expect(body).toBe('[]');
+  expect(headers.filter(([name]) => !name.startsWith('MCP'))).toEqual([
+    ['X-Twice', 'a'],
+    ['X-Twice', 'b'],
+    ['accept', 'text/html'],
+  ]);
+});
+
+test('a case repeats over each callable tool', async () => {
+  const { sent } = await replayed(
+    'era: modern\neach: tool\nrequest: { method: tools/call, params: "{{item}}" }\nexpect: { reply: any }',
+  );
+  expect(sent.map(({ label }) => label)).toEqual(expect.arrayContaining(['echo', 'add', 'whoami']));
+  expect(sent.map(({ label }) => label)).not.toContain('admin_reset');
+});
+
+test('a case may call another tool only when the config names it', async () => {
+  const text =
+    'era: modern\nrequest: { method: tools/call, params: { name: admin_reset } }\nexpect: { reply: success }';
+  const refused = await replayed(text);
+  expect(refused).toMatchObject({
+    verdict: 'inconclusive',
+    sent: [],
+    result: { reason: expect.stringMatching(/admin_reset/) },
+  });
+  expect((await replayed(text, {}, { facts: { tools: { admin_reset: {} } } })).verdict).toBe('pass');
+});
+
+test('a refusal counts only if its well-formed twin was served', async () => {
+  const refuseAll = { before: (call) => call.answer({ error: { code: -32020, message: 'no' } }, 400) };
+  const { result } = await replayed(
+    'era: modern\nrequest: { method: tools/list }\nheaders: { Mcp-Method: x }\nexpect: { error: -32020 }',
+    refuseAll,
+  );
+  expect(result).toMatchObject({ outcome: 'could-not-run', reason: expect.stringMatching(/twin/) });
+});
+
+test('cases that all belong to the other era are no pass', async () => {
+  expect((await replayed('era: legacy\nrequest: { method: ping }')).verdict).toBe('inconclusive');
+});
