@@ -29,7 +29,14 @@ async function record(url: string, flags: RecordFlags): Promise<void> {
 
   const { limits } = settingsOf(choices);
   const warn = (text: string): void => complain(redactMessage(text));
-  const recorder = new Recorder({ upstream, folder, name, secrets, maxBytes: limits.transcriptBytes / YAML_GROWTH, warn });
+  const recorder = new Recorder({
+    upstream,
+    folder,
+    name,
+    secrets,
+    maxBytes: limits.transcriptBytes / YAML_GROWTH,
+    warn,
+  });
   interruption();
   const tap = await openTap({ host, port, upstream, tls: target.tls, limits, receive: recorder.receive });
   printLines(redactMessage(`http://${host.includes(':') ? `[${host}]` : host}:${tap.port}${upstream.pathname}`));

@@ -5,11 +5,12 @@ import type { View } from '../protocol/view.ts';
 import { eventsMatch } from '../rules/answers.ts';
 import type { LiveCase, LiveStep } from '../transcript/types.ts';
 import { fill } from '../transcript/variables.ts';
+import { now } from '../transport/types.ts';
 import type { Watch } from './attempt.ts';
 import type { Flow } from './flow.ts';
 import { ITEMS, type Item } from './items.ts';
-import type { Lane } from './lane.ts';
-import { openSession } from './session.ts';
+import { type Draft, expecting, type Lane } from './lane.ts';
+import { endSession, openSession } from './session.ts';
 import { CaseStop, NotPermitted, notApplicable, type Stage } from './stage.ts';
 
 function has({ offer, permits, main }: Stage, trait: string): boolean {
@@ -55,24 +56,37 @@ function capture(view: View, paths: Record<string, string>, variables: JsonObjec
   }
 }
 
+async function pollUntilSettled(lane: Lane, draft: Draft): Promise<View> {
+  const deadline = now() + lane.stage.options.timeoutMs;
+  for (let polls = 0; ; polls++) {
+    const view = await lane.send(draft);
+    if (view.result?.status !== 'working') return view;
+    view.exchange.expect = undefined;
+    if (now() > deadline) throw new CaseStop('could-not-run', 'a task was still at work after the timeout');
+    await lane.stage.pause(Math.min(Math.max(Number(view.result.pollIntervalMs) || 0, 2 ** polls), 1_000));
+  }
+}
+
 async function playSteps(lane: Lane, live: LiveCase, item: Item | undefined, builtIn: boolean): Promise<void> {
   const { offer } = lane.stage;
   const variables: JsonObject = { item: item?.values };
   for (const template of live.steps) {
-    const step = live.literal ? template : fill(template, variables);
+    const step = fill(template, variables);
     if (!step && item) continue;
     if (!step) throw new CaseStop('could-not-run', 'a step uses a part of a capture that the reply did not have');
-    const { rule = 'case.expectation', expect, capture: paths = {}, label, ...stimulus } = step;
+    const { rule = 'case.expectation', expect, capture: paths = {}, label, settles, ...stimulus } = step;
     const anyOf = [expect ?? []].flat();
     const served = item?.twin ?? offer.servedBy(String(step.request?.method))[0]?.view ?? offer.opening;
     try {
-      const draft = {
+      const draft: Draft = {
         ...stimulus,
+        era: live.opening && 'legacy',
         label: [item?.label, label].filter(Boolean).join(', ') || undefined,
         expect: expect && { rule, anyOf },
         twin: anyOf[0] && isRefusal(anyOf[0]) ? served : undefined,
       };
-      capture(await lane.send(draft, watchOf(step, anyOf)), paths, variables);
+      const view = await (settles ? pollUntilSettled(lane, draft) : lane.send(draft, watchOf(step, anyOf)));
+      capture(view, paths, variables);
     } catch (error) {
       // A near miss of one name can be the name of another tool. A user's own case is never dropped in silence.
       if (!(error instanceof NotPermitted && builtIn)) throw error;
@@ -80,11 +94,17 @@ async function playSteps(lane: Lane, live: LiveCase, item: Item | undefined, bui
   }
 }
 
+async function playInOwnSession(lane: Lane, live: LiveCase): Promise<void> {
+  await openSession(lane, { ...live.opening, expect: expecting('case.expectation', { reply: 'result' }) });
+  if (!lane.link.session) throw new CaseStop('could-not-run', 'no legacy session could be opened');
+  await playSteps(lane, live, undefined, false).finally(() => endSession(lane));
+}
+
 /** Makes a case from a file playable. */
 export function flowOf(live: LiveCase, builtIn: boolean): Flow {
   const { name, era, transport, each, steps } = live;
   const rules = new Set(steps.map(({ rule }) => rule));
-  const ownProcess = live.connection === 'new';
+  const ownProcess = live.connection === 'new' || live.opening !== undefined;
   return {
     name,
     era,
@@ -97,6 +117,7 @@ export function flowOf(live: LiveCase, builtIn: boolean): Flow {
     async play(lane) {
       const { stage } = lane;
       checkRequirements(stage, live.requires);
+      if (live.opening) return playInOwnSession(lane, live);
       const items = each ? ITEMS[each](stage) : [undefined];
       if (items.length === 0) notApplicable(`the server offers no ${each?.replace('-', ' ')} to repeat it over`);
       if (stage.offer.era === 'legacy' && !lane.link.session) await openSession(lane);

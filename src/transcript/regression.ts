@@ -23,8 +23,13 @@ function patternOf(value: Json | undefined, key: string, isOutput: boolean): Jso
   if (Array.isArray(value)) return value.map((item) => patternOf(item, '', isOutput) as Json);
   if (!isObject(value)) return value;
   const names = Object.keys(value);
-  const stable = names.filter((name) => normalised(name) === name && !holdsPlaceholder(name) && (isOutput || name !== '_meta'));
-  const members = stable.map((name) => [literal(name), patternOf(value[name], name, isOutput || name === 'structuredContent')]);
+  const stable = names.filter(
+    (name) => normalised(name) === name && !holdsPlaceholder(name) && (isOutput || name !== '_meta'),
+  );
+  const members = stable.map((name) => [
+    literal(name),
+    patternOf(value[name], name, isOutput || name === 'structuredContent'),
+  ]);
   return Object.fromEntries(isOutput && stable.length === names.length ? [...members, [ANY, false]] : members);
 }
 
@@ -39,7 +44,10 @@ class Minted {
         const child = Array.isArray(value) ? Number(name) : name;
         this.learn(inner, step, childPath(path, child), child);
       }
-    } else if (typeof value === 'string' && (HANDLES.includes(String(key)) || /^(\S*\{\{\*uuid\}\}\S*|\[redacted-\d+\])$/.test(normalised(value)))) {
+    } else if (
+      typeof value === 'string' &&
+      (HANDLES.includes(String(key)) || /^(\S*\{\{\*uuid\}\}\S*|\[redacted-\d+\])$/.test(normalised(value)))
+    ) {
       this.#places.set(value, { step, path, variable: `minted${this.#count++}` });
     }
   }
@@ -48,10 +56,13 @@ class Minted {
   handBack(value: Json | undefined, key = ''): Json | undefined {
     if (Array.isArray(value)) return value.map((item) => this.handBack(item, key) as Json);
     if (isObject(value))
-      return Object.fromEntries(Object.entries(value).map(([name, inner]) => [literal(name), this.handBack(inner, name)]));
+      return Object.fromEntries(
+        Object.entries(value).map(([name, inner]) => [literal(name), this.handBack(inner, name)]),
+      );
     if (typeof value !== 'string') return value;
     // A cursor such as "2" may also be an ordinary argument.
-    const isHandle = /^(cursor|requestState|taskIds?)$/.test(key) || normalised(value) !== value || holdsPlaceholder(value);
+    const isHandle =
+      /^(cursor|requestState|taskIds?)$/.test(key) || normalised(value) !== value || holdsPlaceholder(value);
     const place = isHandle ? this.#places.get(value) : undefined;
     if (!place) return literal(value);
     place.step.capture = { ...place.step.capture, [place.variable]: place.path };
@@ -66,7 +77,9 @@ function isReplayable(view: View): boolean {
   if (method === 'subscriptions/listen' && !reply) return messages.length > 0;
   // How often a task is found at work depends on timing.
   if (result) return method !== 'tasks/get' || result.status !== 'working';
-  const isAboutContent = [ErrorCode.methodNotFound, ErrorCode.missingCapability, ErrorCode.unsupportedVersion].includes(code as never);
+  const isAboutContent = [ErrorCode.methodNotFound, ErrorCode.missingCapability, ErrorCode.unsupportedVersion].includes(
+    code as never,
+  );
   return typeof code === 'number' && (status < 400 || status >= 500 || isAboutContent);
 }
 
@@ -89,7 +102,10 @@ export function asRegressionCase(recorded: RecordedCase): LiveCase {
   const views = exchangesOf(recorded, 0).map((exchange) => viewOf(exchange));
   const minted = new Minted();
   const steps = views.filter(isReplayable).map((view) => {
-    const { method = '', params: { _meta, ...given } } = view;
+    const {
+      method = '',
+      params: { _meta, ...given },
+    } = view;
     const params = minted.handBack(given);
     const because = whyInexact(view, params);
     const step: LiveStep = {
@@ -106,6 +122,9 @@ export function asRegressionCase(recorded: RecordedCase): LiveCase {
   if (era === 'modern') return { name, era, requires: [], steps };
   const handshake = views.find(({ method }) => method === 'initialize');
   const capabilities = handshake?.params.capabilities;
-  const opening = { revision: views.at(-1)?.exchange.revision, capabilities: isObject(capabilities) ? capabilities : {} };
+  const opening = {
+    revision: views.at(-1)?.exchange.revision,
+    capabilities: isObject(capabilities) ? capabilities : {},
+  };
   return { name, era: 'both', requires: [], steps, opening };
 }

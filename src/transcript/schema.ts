@@ -64,12 +64,15 @@ const received = {
   endedAt: milliseconds,
 };
 
+const originTrip = record({ ...sent, ...received });
+
 export const recordedKeys = {
   ...received,
   identity: text,
   origin: described(
-    'What the origin behind a proxy received and answered.',
-    oneOrMore(record({ ...sent, ...received })),
+    'What the origin behind a proxy received and answered; an empty list if nothing reached it.',
+    // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
+    { ...oneOrMore(originTrip), then: listOf(originTrip) },
   ),
 };
 

@@ -26,6 +26,8 @@ export interface LiveStep extends Stimulus {
   expect?: Answer | Answer[];
   /** Variables for later steps, each from a path in the response. */
   capture?: Record<string, string>;
+  /** A poll of a task, repeated while the task is at work. Only the last reply must be the expected one. */
+  settles?: true;
 }
 
 export const REPETITIONS = [
@@ -49,8 +51,8 @@ export interface LiveCase {
   /** On stdio, the case gets a process of its own. Over HTTP every case starts on a new connection. */
   connection?: 'new';
   steps: LiveStep[];
-  /** Its text holds no variables, whatever it looks like. */
-  literal?: true;
+  /** The case opens a legacy session of its own in this way, whatever the era of the run. */
+  opening?: { revision?: string; capabilities: JsonObject };
 }
 
 /** One request and its reply, as seen at one place. Text stands for a body that is given raw. */

@@ -43,9 +43,14 @@ function ticketServer(state) {
     server.registerTool('issue', traits, () => {
       const ticket = { id: randomUUID(), issuedAt: Date.now(), ...state.extra };
       tickets.add(ticket.id);
-      return { ...say(`{{ticket}} ${ticket.id} of ${new Date().toISOString()}: ${state.price}`), structuredContent: ticket };
+      return {
+        ...say(`{{ticket}} ${ticket.id} of ${new Date().toISOString()}: ${state.price}`),
+        structuredContent: ticket,
+      };
     });
-    server.registerTool('redeem', { ...traits, inputSchema: z.object({ id: z.string() }) }, ({ id }) => say(`${tickets.delete(id)}`));
+    server.registerTool('redeem', { ...traits, inputSchema: z.object({ id: z.string() }) }, ({ id }) =>
+      say(`${tickets.delete(id)}`),
+    );
     server.registerTool('log_in', { ...traits, inputSchema: z.object({ password: z.string() }) }, ({ password }) =>
       say(`Took ${password} and ${TOKEN}.`),
     );
@@ -108,16 +113,23 @@ describe('a conversation of the real client', () => {
 });
 
 describe('record', () => {
-  it.each(['strict', 'legacy'])('lets cursors, state and tasks of a %s run be replayed against another process', async (era) => {
-    const [first, second] = [await serve(referenceListener({ legacy: true })), await serve(referenceListener({ legacy: true }))];
-    const { folder, command, tapUrl, texts } = await startRecording(first.url);
-    await runCli(['run', tapUrl, '--era', era, '--only', 'golden-tools-call', '--concurrency', '1']);
-    await command.stop();
-    if (era === 'strict') for (const member of ['cursor', 'requestState', 'taskId']) expect(texts().join()).toContain(`${member}:`);
-    const replayed = await replay(second.url, folder);
-    expect([replayed.code, replayed.evidence.reason, failures(replayed)]).toEqual([0, undefined, []]);
-    for (const server of [first, second]) server.close();
-  });
+  it.each(['strict', 'legacy'])(
+    'lets cursors, state and tasks of a %s run be replayed against another process',
+    async (era) => {
+      const [first, second] = [
+        await serve(referenceListener({ legacy: true })),
+        await serve(referenceListener({ legacy: true })),
+      ];
+      const { folder, command, tapUrl, texts } = await startRecording(first.url);
+      await runCli(['run', tapUrl, '--era', era, '--only', 'golden-tools-call', '--concurrency', '1']);
+      await command.stop();
+      if (era === 'strict')
+        for (const member of ['cursor', 'requestState', 'taskId']) expect(texts().join()).toContain(`${member}:`);
+      const replayed = await replay(second.url, folder);
+      expect([replayed.code, replayed.evidence.reason, failures(replayed)]).toEqual([0, undefined, []]);
+      for (const server of [first, second]) server.close();
+    },
+  );
 
   it('does not pass for done when nothing was recorded', async () => {
     const server = await serve();

@@ -80,7 +80,10 @@ export class Recorder {
       const steps = trips.map((trip) => stepOf(redactor.trip(trip), trips[0]?.sentAt ?? 0));
       const file = join(folder, `${title}.yaml`);
       mkdirSync(folder, { recursive: true });
-      writeAtomically(file, stringify({ version: 1, name: title, era, steps }, { aliasDuplicateObjects: false, lineWidth: 0 }));
+      writeAtomically(
+        file,
+        stringify({ version: 1, name: title, era, steps }, { aliasDuplicateObjects: false, lineWidth: 0 }),
+      );
       return file;
     });
     for (const file of this.#files) if (!files.includes(file)) rmSync(file, { force: true });
@@ -93,7 +96,8 @@ export class Recorder {
     this.#bytes += sizeOf(passage.trip);
     if (this.#bytes <= maxBytes) return;
     this.#passages.delete(passage);
-    if (!this.#isFull) warn('The recording is full, and further traffic is only forwarded. Raise limits.transcriptBytes for more.');
+    if (!this.#isFull)
+      warn('The recording is full, and further traffic is only forwarded. Raise limits.transcriptBytes for more.');
     this.#isFull = true;
   }
 

@@ -33,8 +33,11 @@ export function conversationsIn(trips: Trip[]): Conversation[] {
     conversation.trips.push(trip);
   }
   // A legacy server's refusal of the client's probe is not modern traffic.
-  const isOnlyProbes = modern.trips.map((trip) => readTrip(trip)).every(({ method, result }) => method === 'server/discover' && !result);
-  const holdsMessages = (conversation: Conversation): boolean => conversation.trips.some(({ request }) => request.method === 'POST');
+  const isOnlyProbes = modern.trips
+    .map((trip) => readTrip(trip))
+    .every(({ method, result }) => method === 'server/discover' && !result);
+  const holdsMessages = (conversation: Conversation): boolean =>
+    conversation.trips.some(({ request }) => request.method === 'POST');
   return [...(isOnlyProbes && conversations.length > 0 ? [] : [modern]), ...conversations].filter(holdsMessages);
 }
 
@@ -43,7 +46,9 @@ function headerMapOf(headers: Header[]): HeaderMap {
   // The body is stored decoded, and the date would only make two recordings differ.
   for (const [name, value] of endToEnd(headers, 'content-length', 'content-encoding', 'date'))
     map.set(name, [...(map.get(name) ?? []), Buffer.from(value, 'latin1').toString()]);
-  return Object.fromEntries([...map].map(([name, values]) => [name, values.length > 1 ? values : (values[0] as string)]));
+  return Object.fromEntries(
+    [...map].map(([name, values]) => [name, values.length > 1 ? values : (values[0] as string)]),
+  );
 }
 
 /** A message as data, unless reading it would lose something, such as the digits of a long number. */
