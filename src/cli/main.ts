@@ -22,7 +22,7 @@ const COMMANDS: [name: string, summary: string, load: Load][] = [
   ['client', 'Test a client against scripted servers', () => import('./client.ts')],
   ['gateway', 'Test a gateway in front of scripted backends', () => import('./gateway.ts')],
   ['health', 'Watch a deployed server for a while', () => import('./health.ts')],
-  ['attest', 'Check a rollback record', () => import('./attest.ts')],
+  ['attest', 'Sign a record of the version to roll back to', () => import('./attest.ts')],
   ['gate', 'Decide from evidence whether to promote, hold or roll back', () => import('./gate.ts')],
 ];
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../protocol/json.ts';
 import { described, listOf, mapOf, oneOf, positive, record } from '../yaml/schema.ts';
-import { amount, fraction, words } from './formats.ts';
+import { amount, fraction, words } from './fields.ts';
 import { duration } from './time.ts';
 
 export const MAX_SAMPLES = 10_000;

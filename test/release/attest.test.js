@@ -15,11 +15,16 @@ const KEYS = {
   ed25519: { signing: PRIVATE_PEM, checking: PUBLIC_PEM },
   'hmac-sha256': { signing: SECRET, checking: SECRET },
 };
-const trusting = (algorithm, name = 'release-team') => [{ name, key: checkingKey(KEYS[algorithm].checking, algorithm) }];
+const trusting = (algorithm, name = 'release-team') => [
+  { name, key: checkingKey(KEYS[algorithm].checking, algorithm) },
+];
 
 async function runAttest(members, args = ['--key-file', 'key'], { key = SECRET, env } = {}) {
   const cwd = scratch({ 'rollback.json': JSON.stringify(rollbackRecord(members)), key });
-  const run = await runCli(['attest', 'rollback.json', ...args], { cwd, env: { MCP_CONFORM_ATTEST_KEY: undefined, ...env } });
+  const run = await runCli(['attest', 'rollback.json', ...args], {
+    cwd,
+    env: { MCP_CONFORM_ATTEST_KEY: undefined, ...env },
+  });
   const file = join(cwd, 'attestation.json');
   const text = existsSync(file) ? readFileSync(file, 'utf8') : '';
   expect(run.stdout + run.stderr + text).not.toContain(SECRET);
@@ -43,7 +48,10 @@ describe.each(Object.keys(KEYS))('an %s attestation', (algorithm) => {
   });
 
   it('breaks when any field is changed, removed or added', () => {
-    const paths = [...Object.keys(signed).map((key) => [key]), ...Object.keys(signed.record).map((key) => ['record', key])];
+    const paths = [
+      ...Object.keys(signed).map((key) => [key]),
+      ...Object.keys(signed.record).map((key) => ['record', key]),
+    ];
     // Values that fit the schema, so that only the signature can refuse them.
     const plausible = fc.oneof(
       fc.string().map(sha256),
@@ -62,8 +70,16 @@ describe.each(Object.keys(KEYS))('an %s attestation', (algorithm) => {
         if (/signature is not valid/.test(reason)) reasons.add(path.at(-1));
         return reason !== undefined;
       };
-      const values = fc.oneof({ arbitrary: plausible, weight: 3 }, fc.jsonValue({ maxDepth: 1 }), fc.constant(undefined));
-      fc.assert(fc.property(values, changeBreaksIt), { seed: 7, numRuns: 120, examples: [[false], ['deprecated'], ['other-team'], ...Object.keys(KEYS).map((name) => [name])] });
+      const values = fc.oneof(
+        { arbitrary: plausible, weight: 3 },
+        fc.jsonValue({ maxDepth: 1 }),
+        fc.constant(undefined),
+      );
+      fc.assert(fc.property(values, changeBreaksIt), {
+        seed: 7,
+        numRuns: 120,
+        examples: [[false], ['deprecated'], ['other-team'], ...Object.keys(KEYS).map((name) => [name])],
+      });
     }
     const signedFields = [...Object.keys(signed.record).slice(1), 'issuedAt', 'expiresAt', 'algorithm'];
     expect([...reasons].sort()).toEqual(signedFields.sort());
@@ -81,7 +97,8 @@ describe('keys', () => {
   it('are never used with the other algorithm', () => {
     const bare = PUBLIC_PEM.split('\n')[1];
     const jwk = JSON.stringify(PAIR.publicKey.export({ format: 'jwk' }));
-    for (const text of [PUBLIC_PEM, bare, jwk]) expect(() => checkingKey(text, 'hmac-sha256')).toThrow(/must not be a public/);
+    for (const text of [PUBLIC_PEM, bare, jwk])
+      expect(() => checkingKey(text, 'hmac-sha256')).toThrow(/must not be a public/);
     const forged = attest(rollbackRecord(), signingKey(SECRET), Date.now(), 60_000);
     expect(whyUnattested(forged, trusting('ed25519'))).toMatch(/uses hmac-sha256, for which the policy has no key/);
   });
@@ -116,7 +133,10 @@ describe('the record', () => {
     [{ descriptorDigest: `${sha256('')}\n` }, /descriptorDigest is malformed/],
     [{ admissionDigest: true }, /admissionDigest must be text/],
     [{ previousVersion: 1.4 }, /previousVersion must be text; put it in quotes/],
-    ...['latest', 'app:latest', '^1.4.0', '1.x', '1.*', ''].map((name) => [{ previousVersion: name }, /one exact build/]),
+    ...['latest', 'app:latest', '^1.4.0', '1.x', '1.*', ''].map((name) => [
+      { previousVersion: name },
+      /one exact build/,
+    ]),
     [{ healthCheckedAt: '2030-01-01T12:00:00' }, /with its zone/],
     [{ restore: ' ' }, /restore is malformed/],
     [{ version: 2 }, /version has an unknown value/],

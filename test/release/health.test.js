@@ -6,7 +6,9 @@ import { runCli, scratch, startCli } from '../support/cli.js';
 import { canary, inSamples } from './canary.js';
 
 const QUICK = ['--samples', '20', '--rate', '1000'];
-const rulesOf = ({ findings }) => [...new Set(findings.filter(({ severity }) => severity !== 'warning').map(({ rule }) => rule))];
+const rulesOf = ({ findings }) => [
+  ...new Set(findings.filter(({ severity }) => severity !== 'warning').map(({ rule }) => rule)),
+];
 const samplesOf = ({ exchanges }) => exchanges.filter((exchange) => exchange.case.startsWith('health-sample-'));
 const minutesAgo = (minutes) => new Date(Date.now() - minutes * 60_000).toISOString();
 
@@ -18,7 +20,13 @@ async function health(mutation, args = [], files = {}) {
 
 const config = (section, rest = {}) => ({ 'mcp-conform.yaml': JSON.stringify({ health: section, ...rest }) });
 const figures = (members) => ({
-  'figures.json': JSON.stringify({ version: 1, source: 'metrics', from: minutesAgo(10), to: minutesAgo(0), ...members }),
+  'figures.json': JSON.stringify({
+    version: 1,
+    source: 'metrics',
+    from: minutesAgo(10),
+    to: minutesAgo(0),
+    ...members,
+  }),
 });
 const slowed = (ms) => ({ options: { pace: () => new Promise((done) => setTimeout(done, ms)) } });
 
@@ -27,7 +35,9 @@ describe('a healthy canary', () => {
     const { code, figures, evidence, stdout } = await health({}, ['--samples', '40', '--subject', '1.5.0']);
     expect([code, evidence.job, evidence.target.subject]).toEqual([0, 'health', '1.5.0']);
     expect(figures).toMatchObject({ samples: 40, errors: 0, errorRate: 0 });
-    const latencies = samplesOf(evidence).map(({ sentAt, endedAt }) => endedAt - sentAt).sort((a, b) => a - b);
+    const latencies = samplesOf(evidence)
+      .map(({ sentAt, endedAt }) => endedAt - sentAt)
+      .sort((a, b) => a - b);
     expect(figures.latencyMs.p50).toBeCloseTo(latencies[19]);
     expect(figures.latencyMs.p95).toBeCloseTo(latencies[37]);
     const streams = samplesOf(evidence).filter(({ response }) => response.events);
@@ -63,7 +73,10 @@ describe('a healthy canary', () => {
 
     called.clear();
     const named = await health(mutation, [], config({ tools: ['echo'] }, permitted));
-    expect([named.code, named.evidence.reason]).toEqual([3, expect.stringMatching(/echo, which is no callable read-only/)]);
+    expect([named.code, named.evidence.reason]).toEqual([
+      3,
+      expect.stringMatching(/echo, which is no callable read-only/),
+    ]);
     expect((await health(mutation, ['--calls', 'none'])).code).toBe(0);
     expect(called.size).toBe(0);
   });
@@ -104,7 +117,12 @@ describe('errors', () => {
 
   it('fails a canary that stops answering, without waiting out the window', async () => {
     const gone = Array.from({ length: 100 }, (_, index) => index + 3);
-    const { code, figures } = await health(inSamples(gone, { before: (call) => call.ignore() }), ['--samples', '100', '--timeout', '600']);
+    const { code, figures } = await health(inSamples(gone, { before: (call) => call.ignore() }), [
+      '--samples',
+      '100',
+      '--timeout',
+      '600',
+    ]);
     expect([code, figures.samples]).toEqual([1, 7]);
   });
 

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../protocol/json.ts';
 import { type Loaded, readOneYaml } from '../../yaml/read.ts';
 import { described, listOf, oneOf, positive, record, text } from '../../yaml/schema.ts';
 import { boundProperties } from '../config.ts';
-import { fileSchema, words } from '../formats.ts';
+import { fileSchema, words } from '../fields.ts';
 import type { Signer } from '../rollback/attestation.ts';
 import { ALGORITHMS, checkingKey, keyText } from '../rollback/keys.ts';
 import { duration } from '../time.ts';

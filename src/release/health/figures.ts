@@ -1,7 +1,7 @@
 import { readOneYaml } from '../../yaml/read.ts';
 import { count, described, mapOf, record } from '../../yaml/schema.ts';
 import { PERCENTILES } from '../config.ts';
-import { amount, fileSchema, instant, words } from '../formats.ts';
+import { amount, fileSchema, instant, words } from '../fields.ts';
 import type { Percentiles, Resources } from './window.ts';
 
 /** What the user's own monitoring saw of the target. */

@@ -1,8 +1,10 @@
+import { UsageError } from '../../errors.ts';
 import { describeReply } from '../../rules/answers.ts';
 import { defineRules, policy, type RuleSet } from '../../rules/define.ts';
 import type { JobRules } from '../../rules/jobs.ts';
+import { anyMatches } from '../../rules/selection.ts';
 import { serverRules } from '../../rules/server/index.ts';
-import { samplesAmong, whyUnserved } from './samples.ts';
+import { SAMPLE_CASE, samplesAmong, WINDOW_CASE, whyUnserved } from './samples.ts';
 import { judgeWindow } from './verdict.ts';
 
 const DOCS = 'docs/release.md#health';
@@ -61,5 +63,13 @@ const sampleRules: RuleSet = {
     }
   },
 };
+
+/** A window whose samples are not judged would always be healthy. */
+export function assertSamplesJudged(skip: string[]): void {
+  const own = [WINDOW_CASE, `${SAMPLE_CASE}1`, ...rules.map(({ id }) => id)];
+  const pattern = skip.find((name) => name.startsWith(SAMPLE_CASE) || anyMatches([name], ...own));
+  if (pattern !== undefined)
+    throw new UsageError(`--skip ${pattern} would leave out the window or its samples; change the window instead`);
+}
 
 export const healthJob: JobRules = { sets: [...serverRules, sampleRules], verdict: judgeWindow };

@@ -3,7 +3,7 @@ import { canonical, wellFormed } from '../../evidence/digest.ts';
 import type { Json } from '../../protocol/json.ts';
 import { firstMistake } from '../../yaml/mistakes.ts';
 import { described, oneOf, text } from '../../yaml/schema.ts';
-import { fileSchema, instant } from '../formats.ts';
+import { fileSchema, instant } from '../fields.ts';
 import { ALGORITHMS, type Algorithm, algorithmOf } from './keys.ts';
 import { completeRecord, type RollbackRecord } from './record.ts';
 

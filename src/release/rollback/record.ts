@@ -4,7 +4,7 @@ import type { JsonObject } from '../../protocol/json.ts';
 import { firstMistake } from '../../yaml/mistakes.ts';
 import { readOneYaml } from '../../yaml/read.ts';
 import { described, flag, oneOf, text } from '../../yaml/schema.ts';
-import { fileSchema, instant, words } from '../formats.ts';
+import { fileSchema, instant, words } from '../fields.ts';
 import { trustedEvidence } from '../trusted.ts';
 
 export type RollbackRecord = {
