@@ -1,4 +1,5 @@
 import { headerValue } from '../protocol/headers.ts';
+import { readTrip } from '../protocol/view.ts';
 import type { Live, Watch } from '../replay/attempt.ts';
 import type { Flow } from '../replay/flow.ts';
 import { secondIdentity } from '../replay/flows/identity.ts';
@@ -41,7 +42,9 @@ async function sendAdditions(lane: Lane): Promise<void> {
 }
 
 async function streamInStep(lane: Lane, draft: Draft = {}): Promise<void> {
-  const chatty = lane.stage.variableCalls.filter(({ view }) => view.messages.length > 1);
+  const chatty = lane.stage.variableCalls.filter(({ view }) =>
+    view.exchange.origin?.some((trip) => readTrip(trip).messages.length > 1),
+  );
   for (const { request } of chatty.slice(0, STREAMS_IN_STEP))
     await send(lane, { ...draft, request, meta: inStep(lane) });
 }
@@ -66,7 +69,7 @@ async function playLegacySession(lane: Lane, isReference: boolean): Promise<void
   const opened: Watch = (live) => live.until(() => live.status !== undefined, 250);
   await get({}, async (live) => {
     await opened(live);
-    if (isReference && live.status === 200) await awaitAnnouncement(lane, live, legacy);
+    if (isReference && (live.status ?? 200) === 200) await awaitAnnouncement(lane, live, legacy);
     await get({ 'Last-Event-ID': 'conform-0' }, opened);
   });
   await send(lane, { ...legacy, request: { method: 'ping' }, label: 'after a second GET stream' });

@@ -8,6 +8,7 @@ import type { ProxyConfig } from './config.ts';
 import { ANNOUNCER, hopFlows } from './flows.ts';
 import { Hop } from './hop.ts';
 import { startReferenceOrigin } from './origin.ts';
+import { isNegative } from './rules/views.ts';
 import { openTap } from './tap.ts';
 
 export const DEFAULT_IDLE_MS = 1_200;
@@ -15,11 +16,10 @@ const DEFAULT_STREAM_WAIT_MS = 3_000;
 
 /** Adjusts what a case demands to what happened at the hop. */
 function withLatitude(exchange: Exchange): Exchange {
-  const { origin = [], expect, twin } = exchange;
+  const { origin = [], expect } = exchange;
   // It was we who ended the stream, which says nothing about the server.
   if (origin.some(({ end }) => end === 'interrupted')) return { ...exchange, unjudged: true };
-  const isNegative = twin !== undefined || exchange.case.startsWith('negative-');
-  if (!expect || !isNegative || origin.length > 0) return exchange;
+  if (!expect || !isNegative(exchange) || origin.length > 0) return exchange;
   const bare = { status: '4xx', because: 'an intermediary may refuse with a bare HTTP error' };
   return { ...exchange, expect: { ...expect, anyOf: [...expect.anyOf, bare] } };
 }

@@ -241,7 +241,7 @@ const REPORTED = [
     'does not forward the cursor',
     request((call) => delete call.message?.params?.cursor),
     `proxy.request-body ${IN}`,
-    'golden-*-list',
+    'golden-list-tools',
   ],
   [
     'drops the version header of a legacy session',
@@ -272,7 +272,7 @@ describe('a proxy fails when it', () => {
     });
     expect(placesOf(evidence)).toContain(place);
     expect(evidence.verdict).toBe('fail');
-    expect(evidence.findings.filter(({ boundary }) => !boundary || boundary === 'origin')).toEqual([]);
+    expect(placesOf(evidence).filter((found) => / (origin|undefined)$/.test(found))).toEqual([]);
     expect(evidence.redactionEffects).toEqual([]);
   });
 

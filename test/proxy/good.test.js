@@ -1,7 +1,8 @@
 import { request } from 'node:http';
 import { describe, expect, it } from 'vitest';
 import { runCli } from '../support/cli.js';
-import { freePort, judgeRelay, placesOf, serve, startRelay } from './relay.js';
+import { freePort } from '../support/port.js';
+import { judgeRelay, placesOf, serve, startRelay } from './relay.js';
 
 const KEY = [['Authorization', 'Bearer key-of-the-proxy']];
 const refuse = (status) => ({ status, body: '<h1>No</h1>' });

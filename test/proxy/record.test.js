@@ -121,7 +121,7 @@ describe('record', () => {
         await serve(referenceListener({ legacy: true })),
       ];
       const { folder, command, tapUrl, texts } = await startRecording(first.url);
-      await runCli(['run', tapUrl, '--era', era, '--only', 'golden-tools-call', '--concurrency', '1']);
+      await runCli(['run', tapUrl, '--era', era, '--only', 'golden-call-tools', '--concurrency', '1']);
       await command.stop();
       if (era === 'strict')
         for (const member of ['cursor', 'requestState', 'taskId']) expect(texts().join()).toContain(`${member}:`);

@@ -6,18 +6,13 @@ import { runOptionsOf } from '../../src/config/resolve.ts';
 import { seal } from '../../src/evidence/seal.ts';
 import { parseJson } from '../../src/protocol/json.ts';
 import { replayThroughProxy } from '../../src/proxy/run.ts';
+import { freePort } from '../support/port.js';
 
 export async function serve(listener) {
   const server = createServer(listener).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address();
   return { port, url: `http://127.0.0.1:${port}/mcp`, close: () => server.close().closeAllConnections() };
-}
-
-export async function freePort() {
-  const { port, close } = await serve();
-  close();
-  return port;
 }
 
 const FRAMING = ['connection', 'keep-alive', 'content-length', 'transfer-encoding'];

@@ -1,8 +1,9 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { freePort, placesOf } from '../proxy/relay.js';
+import { placesOf } from '../proxy/relay.js';
 import { ROOT, runCli, scratch } from '../support/cli.js';
+import { freePort } from '../support/port.js';
 
 /** How often each set-up is run. */
 const RUNS = Number(process.env.PROXY_RUNS ?? 1);
@@ -117,7 +118,7 @@ describe.concurrent.each(Array.from({ length: RUNS }, (_, index) => index + 1))(
     const { code, evidence } = await judge(proxy);
     const found = evidence.findings.filter(({ rule, boundary }) => `${rule} ${boundary}` === place);
     expect(found.map(({ fix }) => fix)).toContainEqual(expect.stringContaining(setting));
-    expect(evidence.findings.filter(({ boundary }) => !boundary || boundary === 'origin')).toEqual([]);
+    expect(placesOf(evidence).filter((other) => / (origin|undefined)$/.test(other))).toEqual([]);
     expect(code).toBe(1);
   });
 });

@@ -26,8 +26,12 @@ test('the same cases give the same results in-process, over HTTP and over stdio'
   const [inProcess, http, stdio] = runs.map(outcomes);
   expect(http).toEqual(inProcess);
   expect(Object.keys(stdio)).toEqual(Object.keys(http));
-  const stdioOnly = runs[1].evidence.results.filter(({ reason }) => reason === 'it is for stdio').map(({ name }) => name);
-  const differing = runs[2].evidence.results.filter(({ name, outcome }) => outcome !== http[name] && !stdioOnly.includes(name));
+  const stdioOnly = runs[1].evidence.results
+    .filter(({ reason }) => reason === 'it is for stdio')
+    .map(({ name }) => name);
+  const differing = runs[2].evidence.results.filter(
+    ({ name, outcome }) => outcome !== http[name] && !stdioOnly.includes(name),
+  );
   expect(new Set(differing.map(({ reason }) => reason))).toEqual(new Set(['it is for HTTP']));
 });
 

@@ -6,7 +6,7 @@ import { isThrottled, type View } from '../../protocol/view.ts';
 import { describeReply } from '../../rules/answers.ts';
 import { requestFaults } from '../../rules/request-faults.ts';
 import type { Scene } from '../../rules/scene.ts';
-import { Boundary, type HopCheck, type Sides } from './views.ts';
+import { Boundary, type HopCheck, isNegative, type Sides } from './views.ts';
 
 function credentialsOf({ exchange }: View): string {
   const credentials = exchange.request.headers.filter(([name]) => isCredentialName(name));
@@ -53,20 +53,13 @@ function mayComeFromCache(client: View, crossed: Sides[]): boolean {
 
 /** Whether a proxy has no ground to refuse the request. */
 function isBeyondReproach(view: View, scene: Scene): boolean {
-  const { twin, identity, case: name, era, request } = view.exchange;
+  const { identity, case: name, era, request } = view.exchange;
   // A proxy may serve one era only, and offer no GET stream or DELETE.
   const opensOtherEra = view.method === 'initialize' && era !== (scene.recording.era?.chosen ?? era);
   const isMessage =
     ['request', 'notification', 'response'].includes(view.sent) && !request.path?.includes('/.well-known/');
   const faults = requestFaults(view, scene).filter(({ rule }) => rule || !name.startsWith('proxy-'));
-  return (
-    isMessage &&
-    !opensOtherEra &&
-    twin === undefined &&
-    !identity &&
-    !name.startsWith('negative-') &&
-    faults.length === 0
-  );
+  return isMessage && !opensOtherEra && !isNegative(view.exchange) && !identity && faults.length === 0;
 }
 
 /** Judges a reply that the proxy gave without asking the origin. */
@@ -90,7 +83,9 @@ export function judgeOwnAnswer(client: View, scene: Scene, crossed: Sides[], che
       client.modern && isEncoded && status === 400 && !exchange.case.startsWith('proxy-')
         ? 'proxy.decode-before-use'
         : 'proxy.forwarded';
-    check(rule, false, detail('a well-formed request did not reach the origin'));
+    // A variation on a served request has an expectation of its own, which says what refusals are fair.
+    if (exchange.twin === undefined || rule === 'proxy.decode-before-use')
+      check(rule, false, detail('a well-formed request did not reach the origin'));
   } else if (requestFaults(client, scene).length > 0 && status > 0) {
     check(
       'proxy.validation-status',

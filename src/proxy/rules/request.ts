@@ -1,6 +1,7 @@
+import { isMirrorHeader } from '../../evidence/redact/mirrors.ts';
 import { isCredentialName } from '../../evidence/redact/names.ts';
 import { ErrorCode, MODERN_REVISION } from '../../protocol/constants.ts';
-import { headerValue, mediaType } from '../../protocol/headers.ts';
+import { headerValue, headerValues, mediaType } from '../../protocol/headers.ts';
 import { parseJson } from '../../protocol/json.ts';
 import type { View } from '../../protocol/view.ts';
 import { type Fault, requestFaults } from '../../rules/request-faults.ts';
@@ -34,7 +35,11 @@ function judgeHeaders({ client, origin, scene }: Sides, check: HopCheck): void {
       ...(name.includes('_') && { fix: UNDERSCORE_FIX }),
     }));
   };
-  const isSame = (name: string): boolean => combined(sent, name) === combined(received, name);
+  const isSame = (name: string): boolean =>
+    // A proxy may join repeated headers, and redaction hides what the joined value is made of.
+    isMirrorHeader(name) && headerValues(sent, name).length > 1
+      ? combined(received, name) !== undefined
+      : combined(sent, name) === combined(received, name);
 
   for (const name of [...mcpHeaderNames(sent, received), 'last-event-id']) {
     // HTTP lets a recipient replace bytes that do not belong in a header.
@@ -46,8 +51,10 @@ function judgeHeaders({ client, origin, scene }: Sides, check: HopCheck): void {
   if (mediaType(sent) && client.exchange.request.body) judge('content-type', mediaType(sent) === mediaType(received));
   // A proxy may vouch for an Origin that it accepts, but not hide one that the origin would refuse.
   if (headerValue(sent, 'origin') && client.exchange.twin !== undefined) judge('origin', isSame('origin'));
+  // The reference origin's challenge is scripted, and comes whatever the credentials.
+  const wasMissed = origin.status === 401 && client.exchange.case !== 'proxy-challenge';
   if (headerValue(sent, 'authorization') && !headerValue(received, 'authorization'))
-    judge('authorization', origin.status !== 401 && !admitsAnyone(scene));
+    judge('authorization', !wasMissed && !admitsAnyone(scene));
 }
 
 /** A hop that takes part in a trace names its own span as the parent, and adds to the state and the baggage. */

@@ -33,6 +33,10 @@ export const setUp = ({ input }: Recording, key: string) => dig(input, 'proxy', 
 
 export const waitOf = ({ recording }: Scene): number => Number(setUp(recording, 'waitMs') ?? STATED_WAIT_MS);
 
+export function isNegative({ case: name, twin }: Exchange): boolean {
+  return name.startsWith('negative-') || (twin !== undefined && !name.startsWith('golden-'));
+}
+
 export function atOrigin(exchange: Exchange, trip: Trip): View {
   return viewOf({ ...exchange, response: undefined, endDetail: undefined, resumed: undefined, ...trip });
 }

@@ -50,20 +50,23 @@ export function casesSection({ evidence, entries }: Outline): Section {
 function toolList({ derived }: Evidence): Content {
   const tools = objectsOf(derived.tools);
   const dropped = tools.filter(({ admitted }) => !admitted);
-  const items = [...dropped, ...tools.filter(({ admitted }) => admitted)].map(({ name, admitted, droppedFor }, index) => {
-    const hidden = index >= TOOLS_AT_ONCE && markup` hidden`;
-    const label = typeof name === 'string' ? shortened(name, 200) : '(no name)';
-    return admitted
-      ? markup`<li data-kind="admitted"${hidden}>${label}</li>`
-      : markup`<li data-kind="dropped" class="failure"${hidden}>${label}: dropped for ${arrayOf(droppedFor).join(', ')}</li>`;
-  });
+  const items = [...dropped, ...tools.filter(({ admitted }) => admitted)].map(
+    ({ name, admitted, droppedFor }, index) => {
+      const hidden = index >= TOOLS_AT_ONCE && markup` hidden`;
+      const label = typeof name === 'string' ? shortened(name, 200) : '(no name)';
+      return admitted
+        ? markup`<li data-kind="admitted"${hidden}>${label}</li>`
+        : markup`<li data-kind="dropped" class="failure"${hidden}>${label}: dropped for ${arrayOf(droppedFor).join(', ')}</li>`;
+    },
+  );
   const kinds = (dropped.length > 0 ? ['admitted', 'dropped'] : []).map((kind): [string, string] => [kind, kind]);
   return (
     tools.length > 0 &&
     fold(`${counted(tools.length, 'tool')}: ${tools.length - dropped.length} admitted, ${dropped.length} dropped`, [
       filters(kinds, [], 'tools'),
       markup`<ul class="tools">${items}</ul>`,
-      items.length > TOOLS_AT_ONCE && markup`<p class="inside muted">At most ${TOOLS_AT_ONCE} show at once. Search to find the others.</p>`,
+      items.length > TOOLS_AT_ONCE &&
+        markup`<p class="inside muted">At most ${TOOLS_AT_ONCE} show at once. Search to find the others.</p>`,
     ])
   );
 }

@@ -74,6 +74,8 @@ export const version: RuleSet = {
         expected: 'HTTP 400',
         actual: describeReply(view),
       });
+      // An intermediary may refuse with a bare HTTP error.
+      if (view.exchange.origin?.length === 0) continue;
       check(
         'version.initialize-hint',
         view.frames.some(({ text }) => text.includes(MODERN_REVISION)),
