@@ -33,7 +33,8 @@ const connected = client.connect(new StreamableHTTPClientTransport(new URL(proce
 for (const { method, params } of calls) {
   try {
     await connected;
-    console.log(JSON.stringify({ result: await client[methods[method]](params) }));
+    // The SDK's own timeout is 60 s, longer than a scenario may take.
+    console.log(JSON.stringify({ result: await client[methods[method]](params, { timeout: 10_000 }) }));
   } catch (error) {
     console.log(JSON.stringify({ error: String(error) }));
   }

@@ -14,7 +14,7 @@ const DEFINED = new Set(
   `tools prompts resources resourceTemplates content contents messages completion isError requestState name title
   description annotations icons arguments required uri uriTemplate mimeType size type text data blob resource role
   audience priority lastModified readOnlyHint destructiveHint idempotentHint openWorldHint src sizes theme values total
-  hasMore taskId status`.split(/\s+/),
+  hasMore taskId status statusMessage createdAt lastUpdatedAt pollIntervalMs`.split(/\s+/),
 );
 const TRUE_BY_DEFAULT = ['destructiveHint', 'openWorldHint'];
 

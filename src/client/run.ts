@@ -75,7 +75,7 @@ function recordOf({ name, probe, scenario, stopped, run }: Pairing): CaseRecord 
     scenario: scenario.name,
     era: scenario.era,
     calls: scenario.calls,
-    outputs: 'outputs' in run ? run.outputs : undefined,
+    outputs: 'outputs' in run && stopped?.outcome !== 'could-not-run' ? run.outputs : undefined,
   };
   return { name, stopped, observed };
 }

@@ -49,6 +49,8 @@ const rules = [
 const hasBearer = ({ exchange }: View): boolean =>
   /^bearer /i.test(headerValue(exchange.request.headers, 'authorization') ?? '');
 
+const resumes = ({ exchange }: View): boolean => headerValue(exchange.request.headers, 'last-event-id') !== undefined;
+
 function checkAmongOthers(view: View, trial: Trial, check: Check): void {
   const { method, id, params, meta, exchange } = view;
   const earlier = before(trial, view);
@@ -86,7 +88,7 @@ function checkAfterReply(view: View, trial: Trial, check: Check): void {
   )
     check('client.server-capabilities-respected', !later.some(isPrompts), 'the client asked for prompts all the same');
   if (view.sse && !view.reply) {
-    const resumed = later.some(({ exchange }) => headerValue(exchange.request.headers, 'last-event-id') !== undefined);
+    const resumed = later.some(resumes);
     const repeated = later.some((other) => topicOf(other) === topicOf(view) && other.id === view.id);
     check(
       'client.http-reissue',
@@ -105,6 +107,8 @@ export const conduct: RuleSet = {
         // A client that was refused may look for the old HTTP+SSE transport with a GET.
         const searching = view.sent === 'no-message' && !before(trial, view).some(({ result, sse }) => result || sse);
         if (searching && trial.views.indexOf(view) > 0) continue;
+        // An attempt to resume is reported once, on the stream that broke.
+        if (view.modern && view.sent === 'no-message' && resumes(view)) continue;
         checkClientRequest(view, check, (name) => definitionIn(before(trial, view), name)?.inputSchema);
         checkAmongOthers(view, trial, check);
         checkAfterReply(view, trial, check);

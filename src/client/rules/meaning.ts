@@ -21,9 +21,9 @@ export function pollsOf(trial: Trial, created: View): View[] {
 }
 
 function endOfTask(trial: Trial, created: View): Meaning | undefined {
-  const last = pollsOf(trial, created).at(-1)?.result;
+  const { result: last, error } = pollsOf(trial, created).at(-1) ?? {};
   if (last?.status === 'completed' && isObject(last.result)) return { state: 'complete', value: last.result };
-  return last?.status === 'failed' || last?.status === 'cancelled' ? { state: 'error' } : undefined;
+  return error || last?.status === 'failed' || last?.status === 'cancelled' ? { state: 'error' } : undefined;
 }
 
 export function meaningOf(chain: Chain, trial: Trial): Meaning {

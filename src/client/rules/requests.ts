@@ -130,6 +130,8 @@ function checkEnvelope(view: View, check: Check): void {
   const { sent, method, request } = view;
   check('client.http-post', sent !== 'batch' && sent !== 'no-message', {
     message: sent === 'batch' ? 'the body is a batch' : 'the HTTP method is not POST',
+    // The clause binds messages, and a bare GET or DELETE carries none.
+    severity: view.exchange.request.body === '' ? 'warning' : undefined,
   });
   if (sent === 'no-message' || (sent === 'batch' && (view.modern || view.revision === '2025-03-26'))) return;
   check('client.no-responses', sent !== 'response', 'the client sent a response');

@@ -1,4 +1,4 @@
-import { isListMethod, MetaKey, TASKS_EXTENSION } from '../../protocol/constants.ts';
+import { isListMethod, TASKS_EXTENSION } from '../../protocol/constants.ts';
 import type { JsonObject } from '../../protocol/json.ts';
 import { declares, type View } from '../../protocol/view.ts';
 import { type Check, defineRules, must, policy, type Reporter, type RuleSet, should } from '../../rules/define.ts';
@@ -188,10 +188,12 @@ function checkComplete(judged: Judged, value: JsonObject): Change[] {
 function checkTask({ view, given, failed, check, call }: Judged, value: JsonObject): void {
   const about = (message: string) => ({ message, subject: call.method, path: 'result.resultType' });
   const handedOn = staysUnfinished(value, given);
-  if (view.method !== 'tools/call') check('client.tasks-wrong-method', failed, about('the task was not refused'));
-  else if (declares(view, 'extensions', TASKS_EXTENSION))
+  // The extension binds only a client that declares it.
+  if (!declares(view, 'extensions', TASKS_EXTENSION))
+    check('client.result-type-unknown', failed || handedOn, about('a task was read as a finished result'));
+  else if (view.method === 'tools/call')
     check('client.tasks-either-result', handedOn, about('the task was neither followed to its end nor handed on'));
-  else check('client.result-type-unknown', failed || handedOn, about('a task was read as a finished result'));
+  else check('client.tasks-wrong-method', failed, about('the task was not refused'));
 }
 
 function checkAnswered(judged: Judged): Change[] {
@@ -226,8 +228,8 @@ function checkUnsent({ call, given, failed }: Delivery, trial: Trial, scene: Sce
     // An SDK may answer for a server that does not advertise the list.
     if (isListMethod(method) && itemsGiven(method, given).length === 0) return [];
     const borrowed = trial.chains.some((chain) => {
-      const { result, meta } = lastOf(chain);
-      return result && meta[MetaKey.version] && losses(compare(result, given)).length === 0;
+      const { result, modern } = lastOf(chain);
+      return result && modern && chain[0].method === method && losses(compare(result, given)).length === 0;
     });
     check(borrowed ? 'client.cache-key' : MEANING, false, {
       message: `the caller got ${borrowed ? 'the result of another request' : 'a result that the server never sent'}`,

@@ -1,4 +1,4 @@
-import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../protocol/json.ts';
+import { dig, entriesOf, isObject, type Json } from '../../protocol/json.ts';
 import { array, is, object, oneOf, record, type Shape, string, text } from '../../protocol/shape.ts';
 import { role } from '../../protocol/shapes/common.ts';
 import { declares, type View } from '../../protocol/view.ts';
@@ -116,7 +116,7 @@ export function checkAnswers(view: View, inputRequests: Json | undefined, scene:
 }
 
 function checkRetry(retry: View, earlier: View[], scene: Scene, check: Check): void {
-  const { requestState, inputRequests } = earlier.at(-1)?.result as JsonObject;
+  const { requestState, inputRequests } = earlier.at(-1)?.result ?? {};
   const state = { path: 'params.requestState', actual: retry.params.requestState };
   if (requestState === undefined) {
     check('client.mrtr-no-invented-state', state.actual === undefined, {

@@ -24,6 +24,10 @@ interface Line {
   played: boolean;
 }
 
+const invitesAnother = ({ method, result }: Reading): boolean =>
+  result?.resultType === 'input_required' ||
+  (method === 'tasks/get' && (result?.status === 'working' || result?.status === 'input_required'));
+
 /** Chooses the replies of one scenario for one client. It never refuses a request for being malformed. */
 export class Script {
   readonly #lines: Line[];
@@ -68,7 +72,7 @@ export class Script {
     return this.#revision !== undefined || (this.#triedLegacy && sent !== 'request') ? 'legacy' : 'modern';
   }
 
-  /** Steps about one topic are played in order, and the last one repeats. */
+  /** Steps about one topic are played in order, and the last one repeats unless that would never end. */
   #next(topic: string, params: Reading['params']): Line | undefined {
     const about = this.#lines.filter(
       ({ recorded }) => topicOf(recorded) === topic && recorded.params.cursor === (params.cursor ?? undefined),
@@ -78,7 +82,8 @@ export class Script {
     );
     const lines = alike.length > 0 ? alike : about;
     const [previous, next] = [lines.findLast(({ played }) => played), lines.find(({ played }) => !played)];
-    if (!previous || !next) return previous ?? next;
+    if (!previous) return next;
+    if (!next) return invitesAnother(previous.recorded) ? undefined : previous;
     // Clients list whenever they like, so a list changes only after the calls that come before the change.
     const between = this.#lines.slice(this.#lines.indexOf(previous), this.#lines.indexOf(next));
     const pending = between.some(({ played, recorded }) => !played && recorded.method === 'tools/call');
