@@ -14,6 +14,7 @@ export class Scene {
   /** The revisions that `initialize` agreed to; empty for a modern-only server. */
   readonly legacyRevisions?: Json[];
   readonly #items = new Map<ListMethod, Map<unknown, JsonObject>>();
+  readonly #toolsByEra = { modern: new Map<unknown, JsonObject>(), legacy: new Map<unknown, JsonObject>() };
 
   constructor(
     readonly recording: Recording,
@@ -43,6 +44,9 @@ export class Scene {
       const known = this.#items.get(method) ?? new Map<unknown, JsonObject>();
       this.#items.set(method, known);
       for (const item of items) if (!known.has(item[LISTS[method].key])) known.set(item[LISTS[method].key], item);
+      if (method !== 'tools/list') continue;
+      const tools = this.#toolsByEra[pages[0]?.exchange.era ?? 'modern'];
+      for (const tool of items) if (!tools.has(tool.name)) tools.set(tool.name, tool);
     }
   }
 
@@ -66,6 +70,11 @@ export class Scene {
 
   tool(name: unknown): JsonObject | undefined {
     return this.listed('tools/list')?.get(name);
+  }
+
+  /** The tool that a request calls. A dual-era server may describe it differently in each era. */
+  toolCalledIn({ exchange, params }: View): JsonObject | undefined {
+    return this.#toolsByEra[exchange.era].get(params.name);
   }
 
   /** A value the config gave the rules. */

@@ -36,6 +36,8 @@ function patternOf(value: Json | undefined, key: string, isOutput: boolean): Jso
 /** The values that the server minted so far, and where. */
 class Minted {
   readonly #places = new Map<string, { step: LiveStep; path: string; variable: string }>();
+  /** What the client said first is no value of the server's, even if the server repeats it. */
+  readonly #clientsOwn = new Set<string>();
   #count = 0;
 
   learn(value: Json | undefined, step: LiveStep, path: string, key: string | number = ''): void {
@@ -46,6 +48,7 @@ class Minted {
       }
     } else if (
       typeof value === 'string' &&
+      !this.#clientsOwn.has(value) &&
       (HANDLES.includes(String(key)) || /^(\S*\{\{\*uuid\}\}\S*|\[redacted-\d+\])$/.test(normalised(value)))
     ) {
       this.#places.set(value, { step, path, variable: `minted${this.#count++}` });
@@ -64,7 +67,10 @@ class Minted {
     const isHandle =
       /^(cursor|requestState|taskIds?)$/.test(key) || normalised(value) !== value || holdsPlaceholder(value);
     const place = isHandle ? this.#places.get(value) : undefined;
-    if (!place) return literal(value);
+    if (!place) {
+      if (isHandle) this.#clientsOwn.add(value);
+      return literal(value);
+    }
     place.step.capture = { ...place.step.capture, [place.variable]: place.path };
     return `{{${place.variable}}}`;
   }

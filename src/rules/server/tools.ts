@@ -158,7 +158,7 @@ function checkStructured(
       ...at,
     });
   }
-  const schema = scene.tool(name)?.outputSchema;
+  const schema = scene.toolCalledIn(view)?.outputSchema;
   if (!isObject(schema)) return;
   const present = check(
     isError === true ? 'policy.structured-on-error' : 'tools.structured-conforms',
