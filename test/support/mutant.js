@@ -8,18 +8,21 @@
 //   head(call)              edits `call.reply` just before the status and headers go out
 //   priming(text, call)     returns what goes out in place of an SSE event without a message
 //   deaf                    HTTP: the server does not notice that the client has gone
+//   alsoListensOn           HTTP: a second loopback address on which the port is open
 //   lingers                 stdio: the process stays when its input closes
 //   greeting                stdio: text written at start-up
 //
 // A `call` holds the request as the server will see it (`httpMethod`, `url`, `headers` by lower-case name, `message`,
 // and `body` for text that is not JSON), shortcuts (`method`, `params`, `meta`, `id`, `tool`), the request as it was
-// `sent`, a `connection` object for state, and `reply`:
+// `sent`, a `connection` object for state, `push(…outputs)` to add to its reply at any time, and `reply`:
 //
 //   status, headers         by lower-case name
 //   stream                  whether it is SSE; set it to change the framing
 //   body                    text or bytes that replace a body which is no stream
 //   frame(text)             wraps one SSE event or stdout line
 //   end                     'hold' or 'reset', for a reply that does not end properly; on stdio 'reset' ends the process
+//
+// Over HTTP it also has `rawHeaders`, and `closed`, which resolves to whether the reply was finished.
 import { EventEmitter, once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createSocketServer } from 'node:net';
@@ -168,13 +171,14 @@ export function mutantHandler(mutation = {}, calls = []) {
   const listener = referenceListener(mutation.options);
   const connections = new WeakMap();
   return async (request, response) => {
-    const { socket, method: httpMethod, url } = request;
+    const { socket, method: httpMethod, url, rawHeaders } = request;
     if (!connections.has(socket)) connections.set(socket, {});
     const headers = Object.fromEntries(
       Object.entries(request.headersDistinct).map(([name, values]) => [name, values.length > 1 ? values : values[0]]),
     );
     const body = await readText(request).catch(() => '');
-    const call = new Call(body, connections.get(socket), { httpMethod, url, headers });
+    const closed = new Promise((resolve) => response.on('close', () => resolve(response.writableEnded)));
+    const call = new Call(body, connections.get(socket), { httpMethod, url, headers, rawHeaders, closed });
     const outlet = new Outlet(mutation, call, response);
     call.push = (...outputs) => outlet.send(outputs);
     calls.push(call);
@@ -255,6 +259,8 @@ export async function startMutant(mutation = {}, transport = 'http') {
   server.on('connection', (socket) => sockets.add(socket.on('error', () => {})));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address();
+  const second = mutation.alsoListensOn && createSocketServer((socket) => server.emit('connection', socket));
+  if (second) await once(second.listen(port, mutation.alsoListensOn), 'listening');
   const place =
     transport === 'http'
       ? { url: `http://127.0.0.1:${port}/mcp` }
@@ -262,6 +268,7 @@ export async function startMutant(mutation = {}, transport = 'http') {
   const close = () => {
     for (const socket of sockets) socket.destroy();
     server.close();
+    second?.close();
   };
   return { target: { kind: transport, ...place }, ...place, calls, close };
 }
