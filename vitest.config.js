@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 // Folders whose tests need more than Node, each run by a command of its own.
-const external = ['interop', 'real-proxies', 'real-clients', 'real-gateways', 'browser', 'release-demo'];
+const external = ['interop', 'real-proxies', 'real-clients', 'real-gateways', 'browser'];
 const shared = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({

@@ -1,0 +1,8 @@
+# Two faults of the TypeScript client that docs/clients.md describes.
+version: 1
+findings:
+  - rule: client.cache-no-retries
+    case: cache-after-retry
+    subject: resources/read
+  - rule: client.http-reissue
+    case: sse-cut-short
