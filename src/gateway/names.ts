@@ -39,6 +39,7 @@ export const Label = {
   newConnection: 'on a new connection',
   badShape: 'a result whose content is no list',
   badOutput: 'a result that breaks its outputSchema',
+  oneDown: 'while one backend is down',
   finishing: 'a task to finish',
   cancelling: 'a task to cancel',
 } as const;

@@ -15,16 +15,25 @@ const EMPTY_LIST = { resultType: 'complete', tools: [], ttlMs: 0, cacheScope: 'p
 const isCall = ({ body }) => body?.method === 'tools/call';
 
 const dispatching = (change) => (standard) => ({ dispatch: (call) => change(call, standard.dispatch) });
-const onMethod = (method, change) => dispatching((call, next) => (call.method === method ? change(call, next) : next(call)));
-const listing = (change) => onMethod('tools/list', async (call, next) => {
-  const result = await next(call);
-  return { ...result, tools: change(result.tools, call) };
+const onMethod = (method, change) =>
+  dispatching((call, next) => (call.method === method ? change(call, next) : next(call)));
+const listing = (change) =>
+  onMethod('tools/list', async (call, next) => {
+    const result = await next(call);
+    return { ...result, tools: change(result.tools, call) };
+  });
+const sending = (change) => (standard) => ({
+  send: (hop, errand) => standard.send(change(hop, errand) ?? hop, errand),
 });
-const sending = (change) => (standard) => ({ send: (hop, errand) => standard.send(change(hop, errand) ?? hop, errand) });
 const withHeaders = (hop, headers) => ({ ...hop, headers: { ...hop.headers, ...headers } });
+const withoutHeader = (hop, name) => ({
+  ...hop,
+  headers: Object.fromEntries(Object.entries(hop.headers).filter(([key]) => key !== name)),
+});
 const withParams = (hop, params) => ({ ...hop, body: { ...hop.body, params: { ...hop.body.params, ...params } } });
 const withMeta = (hop, meta) => withParams(hop, { _meta: { ...hop.body.params._meta, ...meta } });
-const emitting = (change) => dispatching((call, next) => next({ ...call, emit: async (method, params) => change(method, params, call) }));
+const emitting = (change) =>
+  dispatching((call, next) => next({ ...call, emit: async (method, params) => change(method, params, call) }));
 
 /** Changes the messages of each backend reply, as a list. */
 const receiving = (applies, change) => (standard) => ({
@@ -47,7 +56,9 @@ const byArrival = (change) => (standard) => ({
   ...listing((tools, call) => change(tools, call.arrived[0]))(standard),
 });
 
-const limitedBy = (keyOf) => (standard) => ({ limit: (caller, name) => standard.limit({ principal: keyOf(caller) }, name) });
+const limitedBy = (keyOf) => (standard) => ({
+  limit: (caller, name) => standard.limit({ principal: keyOf(caller) }, name),
+});
 
 const NOBODY = { principal: 'nobody' };
 
@@ -56,7 +67,10 @@ export const BROKEN = {
     rule: 'gateway.handshake-completed',
     cases: [TRAFFIC_CASE],
     gateway: { legacyBackend: true, wait: 1 },
-    replace: receiving(({ body }) => body?.method === 'initialize', () => []),
+    replace: receiving(
+      ({ body }) => body?.method === 'initialize',
+      () => [],
+    ),
   },
   'reads only the first page of a backend': {
     rule: 'gateway.pages-merged',
@@ -91,17 +105,23 @@ export const BROKEN = {
   'sends both tools of one name to the same backend': {
     rule: 'gateway.call-routed',
     cases: [Case.routing],
-    replace: (standard) => ({ route: (kind, name, backends) => standard.route(kind, name.replace('beta.conform', 'alpha.conform'), backends) }),
+    replace: (standard) => ({
+      route: (kind, name, backends) => standard.route(kind, name.replace('beta.conform', 'alpha.conform'), backends),
+    }),
   },
   'loses an argument': {
     rule: 'gateway.call-routed',
     cases: [Case.routing],
-    replace: sending((hop) => isCall(hop) && withParams(hop, { arguments: { query: hop.body.params.arguments.query } }) || hop),
+    replace: sending(
+      (hop) => (isCall(hop) && withParams(hop, { arguments: { query: hop.body.params.arguments.query } })) || hop,
+    ),
   },
   'picks a backend for a name without a prefix': {
     rule: 'gateway.ambiguous-refused',
     cases: [Case.ambiguous],
-    replace: (standard) => ({ route: (kind, name, backends) => standard.route(kind, name.includes('.') ? name : `alpha.${name}`, backends) }),
+    replace: (standard) => ({
+      route: (kind, name, backends) => standard.route(kind, name.includes('.') ? name : `alpha.${name}`, backends),
+    }),
   },
   "copies the caller's capabilities": {
     rule: 'gateway.capabilities-mediated',
@@ -131,6 +151,32 @@ export const BROKEN = {
     cases: [TRAFFIC_CASE],
     gateway: { legacyBackend: true, wait: 1 },
     replace: sending((hop) => withHeaders(hop, { 'MCP-Protocol-Version': header('mcp-protocol-version') })),
+  },
+  ...Object.fromEntries(
+    [
+      ['Mcp-Method', 'client.header-method'],
+      ['Mcp-Name', 'client.header-name'],
+      ['Mcp-Param-Region', 'client.header-param-mirrored'],
+      ['MCP-Protocol-Version', 'client.header-version'],
+    ].map(([name, rule]) => [
+      `sends a backend no ${name}`,
+      { rule, cases: [TRAFFIC_CASE, Case.routing], replace: sending((hop) => withoutHeader(hop, name)) },
+    ]),
+  ),
+  "copies the caller's Mcp-Name, which holds the public name": {
+    rule: 'client.header-name',
+    cases: [TRAFFIC_CASE, Case.routing],
+    replace: sending((hop) => (isCall(hop) ? withHeaders(hop, { 'Mcp-Name': header('mcp-name') }) : hop)),
+  },
+  'sends a backend no _meta': {
+    rule: 'client.meta-required',
+    cases: [TRAFFIC_CASE, Case.routing],
+    replace: sending((hop) => withParams(hop, { _meta: undefined })),
+  },
+  'accepts only JSON from a backend': {
+    rule: 'client.http-accept',
+    cases: [TRAFFIC_CASE],
+    replace: sending((hop) => withHeaders(hop, { Accept: 'application/json' })),
   },
   'refuses a header mismatch only after calling the backend': {
     rule: 'gateway.mismatch-stopped',
@@ -169,7 +215,9 @@ export const BROKEN = {
   "sends every backend the first one's credential": {
     rule: 'gateway.credential-separate',
     cases: [TRAFFIC_CASE],
-    replace: sending((hop, { backends }) => withHeaders(hop, { Authorization: `Bearer ${backends[0].credential.token}` })),
+    replace: sending((hop, { backends }) =>
+      withHeaders(hop, { Authorization: `Bearer ${backends[0].credential.token}` }),
+    ),
   },
   'lists nothing when its backends fail': {
     rule: 'gateway.failure-visible',
@@ -181,7 +229,11 @@ export const BROKEN = {
     cases: [Case.outage],
     replace: onMethod('tools/call', (call, next) => next(call).catch(() => ({ resultType: 'complete', content: [] }))),
   },
-  'checks no result': { rule: 'gateway.result-validated', cases: [Case.invalid], replace: () => ({ vet: () => undefined }) },
+  'checks no result': {
+    rule: 'gateway.result-validated',
+    cases: [Case.invalid],
+    replace: () => ({ vet: () => undefined }),
+  },
   'passes on no list change': {
     rule: 'gateway.change-announced',
     cases: [Case.change],
@@ -211,7 +263,11 @@ export const BROKEN = {
   ...Object.fromEntries(
     ['tools/call', 'completion/complete', 'resources/read'].map((method) => [
       `does not authorise ${method}`,
-      { rule: 'gateway.hidden-unreachable', cases: [Case.hidden], replace: onMethod(method, (call, next) => next({ ...call, caller: ADMIN })) },
+      {
+        rule: 'gateway.hidden-unreachable',
+        cases: [Case.hidden],
+        replace: onMethod(method, (call, next) => next({ ...call, caller: ADMIN })),
+      },
     ]),
   ),
   'remembers the caller of a session id': {
@@ -246,13 +302,16 @@ export const BROKEN = {
   "passes on the caller's session id": {
     rule: 'gateway.session-no-affinity',
     cases: [Case.session],
-    replace: sending((hop) => header('mcp-session-id') && withHeaders(hop, { 'Mcp-Session-Id': header('mcp-session-id') })),
+    replace: sending(
+      (hop) => header('mcp-session-id') && withHeaders(hop, { 'Mcp-Session-Id': header('mcp-session-id') }),
+    ),
   },
   'trusts a retry': {
     rule: 'gateway.retry-authorised',
     cases: [Case.retry],
     replace: (standard) => ({
-      authenticate: (request) => (request.headers.authorization ? standard.authenticate(request) : { ...NOBODY, roles: [] }),
+      authenticate: (request) =>
+        request.headers.authorization ? standard.authenticate(request) : { ...NOBODY, roles: [] },
       dispatch(call) {
         if (call.params.requestState) return standard.dispatch({ ...call, caller: ADMIN });
         if (call.caller.principal === NOBODY.principal) throw new Refusal(401, 'A token is needed');
@@ -271,7 +330,11 @@ export const BROKEN = {
     cases: [Case.limit],
     replace: limitedBy(({ principal }) => header('mcp-session-id') ?? principal),
   },
-  'limits all callers together': { rule: 'gateway.limit-per-principal', cases: [Case.limit], replace: limitedBy(() => 'all') },
+  'limits all callers together': {
+    rule: 'gateway.limit-per-principal',
+    cases: [Case.limit],
+    replace: limitedBy(() => 'all'),
+  },
   "holds a backend's stream until it ends": {
     rule: 'gateway.stream-relayed',
     cases: [Case.stream],
@@ -280,6 +343,7 @@ export const BROKEN = {
   'finds the caller of a progress event by its token': {
     rule: 'gateway.stream-relayed',
     cases: [Case.stream],
+    also: ['progress.increasing'],
     replace(standard) {
       const byToken = new Map();
       return emitting((method, params, call) => {
@@ -298,7 +362,8 @@ export const BROKEN = {
     cases: [Case.cancel],
     gateway: { legacyBackend: true },
     replace: (standard) => ({
-      send: (hop, errand) => (!hop.body || hop.body.method === 'notifications/cancelled' ? { messages: [] } : standard.send(hop, errand)),
+      send: (hop, errand) =>
+        !hop.body || hop.body.method === 'notifications/cancelled' ? { messages: [] } : standard.send(hop, errand),
     }),
   },
   'passes on no resource update': {
@@ -315,12 +380,17 @@ export const BROKEN = {
     rule: 'gateway.task-routed',
     cases: [Case.task],
     also: ['tasks.durable'],
-    replace: sending((hop, { backends }) => (hop.body.method.startsWith('tasks/') ? { ...hop, backend: backends[0] } : hop)),
+    replace: sending((hop, { backends }) =>
+      hop.body.method.startsWith('tasks/') ? { ...hop, backend: backends[0] } : hop,
+    ),
   },
   'acknowledges tasks/cancel and tells no backend': {
     rule: 'gateway.task-routed',
     cases: [Case.task],
-    replace: onMethod('tasks/cancel', async () => ({ resultType: 'complete', _meta: { [MetaKey.serverInfo]: { name: 'g', version: '1' } } })),
+    replace: onMethod('tasks/cancel', async () => ({
+      resultType: 'complete',
+      _meta: { [MetaKey.serverInfo]: { name: 'g', version: '1' } },
+    })),
   },
   'binds a task to no principal': {
     rule: 'gateway.task-private',

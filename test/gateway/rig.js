@@ -1,7 +1,7 @@
 import { runOptionsOf } from '../../src/config/resolve.ts';
 import { descriptorDigest } from '../../src/evidence/pins.ts';
 import { seal } from '../../src/evidence/seal.ts';
-import { verifyEvidence } from '../../src/evidence/verify.ts';
+import { verify } from '../../src/evidence/verify.ts';
 import { BACKEND_NAMES, TOOL_PAGES, toolDescriptor } from '../../src/gateway/catalogue.ts';
 import { replayGateway } from '../../src/gateway/run.ts';
 import { loadJudge } from '../../src/rules/judge.ts';
@@ -56,7 +56,11 @@ export async function judgedReference({ backends = 2, gateway = {}, replace, wra
   const backendPorts = await freePorts(backends);
   const { url, tokens, close } = await startGateway({ ...referenceSettings(backendPorts, gateway), replace, wrap });
   try {
-    return await judgedGateway(url, { backendPorts, ...FEATURES, ...gateway }, { ...asAliceAndBob(tokens), ...choices });
+    return await judgedGateway(
+      url,
+      { backendPorts, ...FEATURES, ...gateway },
+      { ...asAliceAndBob(tokens), ...choices },
+    );
   } finally {
     await close();
   }
@@ -64,11 +68,23 @@ export async function judgedReference({ backends = 2, gateway = {}, replace, wra
 
 /** The rules whose findings fail a run. */
 export function failedRules({ findings }) {
-  return [...new Set(findings.filter(({ severity }) => severity === 'error' || severity === 'policy').map(({ rule }) => rule))].sort();
+  return [
+    ...new Set(
+      findings.filter(({ severity }) => severity === 'error' || severity === 'policy').map(({ rule }) => rule),
+    ),
+  ].sort();
 }
 
 /** The evidence of a run, with what `verify` makes of it. */
 export async function sealedAndVerified({ recording }) {
   const { evidence } = await seal(recording);
-  return { evidence, verification: await verifyEvidence(JSON.parse(JSON.stringify(evidence))) };
+  return { evidence, verification: await verify(JSON.parse(JSON.stringify(evidence))) };
+}
+
+export const portFlags = (ports) => ports.flatMap((port) => ['--backend-port', String(port)]);
+
+/** The text of a config file that tests a gateway with `referenceSettings` under the hardened profile. */
+export function suiteConfig(tokens) {
+  const { headers, facts } = asAliceAndBob(tokens);
+  return JSON.stringify({ profile: 'hardened', headers, ...facts, gateway: FEATURES });
 }

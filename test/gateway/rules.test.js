@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import { Case } from '../../src/gateway/names.ts';
 import { loadJudge } from '../../src/rules/judge.ts';
 import { complaints } from '../support/judged.js';
 import { BROKEN, withIncoming } from './broken.js';
@@ -23,6 +24,11 @@ describe('the reference gateway', () => {
     expect(RULES.filter((id) => !exercised.includes(id))).toEqual([]);
   });
 
+  it('has had to skip an empty event before the answer to initialize', () => {
+    const opening = runs.legacyBackend.recording.exchanges.find(({ link, session }) => link && session);
+    expect(opening.response.events.map(({ data }) => data !== '')).toEqual([false, true]);
+  });
+
   it('leaves evidence that holds no credential and is judged alike again', async () => {
     const { evidence, verification } = await sealedAndVerified(runs.legacyBackend);
     expect(JSON.stringify(evidence)).not.toMatch(/backend-credential|eyJhbGci/);
@@ -37,12 +43,30 @@ describe('a gateway with one fault', () => {
     expect(RULES.filter((id) => !broken.includes(id))).toEqual([]);
   });
 
+  it('is warned when it leaves out one failed backend in silence', async () => {
+    const replace = (standard) => ({
+      async dispatch(call) {
+        return standard.dispatch(call).catch(() => standard.dispatch({ ...call, backends: call.backends.slice(1) }));
+      },
+    });
+    expect(complaints(await judgedReference({ only: [Case.outage], replace }))).toEqual([
+      'warning gateway.failure-visible',
+    ]);
+  });
+
   it.concurrent.each(Object.keys(BROKEN))('fails when it %s', async (name) => {
     const { rule, also = [], cases, gateway, replace, wrap = (listener) => listener } = BROKEN[name];
-    const run = await judgedReference({ only: cases, gateway, replace, wrap: (listener) => withIncoming(wrap(listener)) });
+    const run = await judgedReference({
+      only: cases,
+      gateway,
+      replace,
+      wrap: (listener) => withIncoming(wrap(listener)),
+    });
     expect(failedRules(run)).toEqual([rule, ...also].sort());
     expect(run.verdict).toBe('fail');
-    expect(run.findings.find((finding) => finding.rule === rule).boundary).toMatch(/^gateway → (caller|backend (alpha|beta))$/);
+    expect(run.findings.find((finding) => finding.rule === rule).boundary).toMatch(
+      /^gateway → (caller|backend (alpha|beta))$/,
+    );
     expect((await sealedAndVerified(run)).evidence.redactionEffects).toEqual([]);
   });
 });

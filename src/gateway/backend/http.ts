@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Exchange } from '../../evidence/types.ts';
-import { ErrorCode, LEGACY_REVISIONS } from '../../protocol/constants.ts';
+import { ErrorCode, LEGACY_REVISIONS, MODERN_REVISION } from '../../protocol/constants.ts';
 import { headerValue } from '../../protocol/headers.ts';
 import { dig, type Json, parseJson } from '../../protocol/json.ts';
 import type { RpcError } from '../../reference/front/errors.ts';
@@ -29,6 +29,13 @@ function refuse(reply: RecordedReply, status: number, message: string): void {
   reply.end(status, { jsonrpc: '2.0', id: null, error: { code: SERVER_ERROR, message } });
 }
 
+function isModern({ request: { method, headers } }: Exchange, body: Json | undefined): boolean {
+  if (hasModernMeta(body) || dig(body, 'method') === 'server/discover') return true;
+  // Outside a session, the version header tells a modern request that lacks its _meta.
+  const sessionless = dig(body, 'method') !== 'initialize' && headerValue(headers, 'mcp-session-id') === undefined;
+  return method === 'POST' && sessionless && headerValue(headers, 'mcp-protocol-version') === MODERN_REVISION;
+}
+
 /**
  * Streamable HTTP of both eras, at any path. It checks no mirrored header, Origin or credential,
  * so that what the caller sees of these is the gateway's own doing.
@@ -46,7 +53,7 @@ export class BackendHttp {
   async serve(exchange: Exchange, reply: RecordedReply): Promise<void> {
     const { method, body: text, path = '' } = exchange.request;
     const body = parseJson(text);
-    const modern = hasModernMeta(body) || dig(body, 'method') === 'server/discover';
+    const modern = isModern(exchange, body);
     if (modern) exchange.era = 'modern';
     const { outage } = this.script;
     if (outage === 401) reply.headers.push(['WWW-Authenticate', 'Bearer error="invalid_token"']);

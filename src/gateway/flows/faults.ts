@@ -111,9 +111,13 @@ export const faultFlows: GatewayFlow[] = [
     rule: 'gateway.failure-visible',
     async play(lane, rig) {
       const { stage } = lane;
-      const [{ name }] = located(stage, rig, 'echo');
+      const [{ name, backend }] = located(stage, rig, 'echo');
       const notes = { unjudged: true, impatient: true } as const;
       try {
+        if (rig.backends.length > 1) {
+          backend.script.outage = 500;
+          await listAll(lane, 'tools/list', { ...notes, label: Label.oneDown });
+        }
         for (const status of [401, 500]) {
           for (const { script } of rig.backends) script.outage = status;
           const label = `while the backends answer HTTP ${status}`;

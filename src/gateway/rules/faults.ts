@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { dig } from '../../protocol/json.ts';
+import { MetaKey } from '../../protocol/constants.ts';
+import { dig, entriesOf } from '../../protocol/json.ts';
 import type { Listing } from '../../protocol/listing.ts';
 import { notificationsOf, type View } from '../../protocol/view.ts';
 import { describeReply } from '../../rules/answers.ts';
@@ -39,6 +40,8 @@ const rules = defineRules(
   },
 );
 
+const hasRemark = ({ result }: View): boolean => entriesOf(result?._meta).some(([key]) => key !== MetaKey.serverInfo);
+
 function outage(sides: Sides): void {
   const report = (view: View, holds: boolean, message: string): void => {
     const detail = { message, subject: view.exchange.label, boundary: TO_CALLER };
@@ -49,8 +52,21 @@ function outage(sides: Sides): void {
       report(view, !succeeded(view), 'a call that no backend served got a successful result');
     else if (!view.result) report(view, true, '');
   }
-  for (const { pages, items } of sides.listings(Case.outage).filter(({ complete }) => complete))
-    report(pages[0] as View, items.some(markOf), "the list is a success without the failed backends' tools");
+  for (const { pages, items } of sides.listings(Case.outage).filter(({ complete }) => complete)) {
+    const first = pages[0] as View;
+    if (first.exchange.label !== Label.oneDown) {
+      report(first, items.some(markOf), "the list is a success without the failed backends' tools");
+      continue;
+    }
+    const whole = sides.backends.every((backend) => marked(items, backend).length > 0);
+    sides.reporter.on(first)('gateway.failure-visible', whole || pages.some(hasRemark), {
+      message: "the list lacks a failed backend's tools, and nothing in its _meta says so",
+      subject: Label.oneDown,
+      // Serving the backends that still work is a fair choice.
+      severity: 'warning',
+      boundary: TO_CALLER,
+    });
+  }
 }
 
 function invalidResults(sides: Sides): void {

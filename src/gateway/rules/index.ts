@@ -4,6 +4,7 @@ import type { RuleSet } from '../../rules/define.ts';
 import type { JobRules } from '../../rules/jobs.ts';
 import { serverRules } from '../../rules/server/index.ts';
 import { type BackendName, marked } from '../catalogue.ts';
+import { back } from './back.ts';
 import { callers } from './callers.ts';
 import { catalogue } from './catalogue.ts';
 import { credentialRules } from './credentials.ts';
@@ -35,6 +36,6 @@ function verdict({ exchanges, input, era }: Recording): Partial<Judgement> {
 }
 
 export const gatewayJob: JobRules = {
-  sets: [...serverRules, catalogue, routing, credentialRules, faults, callers, relay, summary],
+  sets: [...serverRules, back, catalogue, routing, credentialRules, faults, callers, relay, summary],
   verdict,
 };
