@@ -30,9 +30,7 @@ const TYPE_WORDS: Record<string, string> = {
 };
 
 const folded = (name: unknown): string =>
-  String(name)
-    .toLowerCase()
-    .replace(/[\s_-]|s$/g, '');
+  (typeof name === 'string' ? name : String(JSON.stringify(name))).toLowerCase().replace(/[\s_-]|s$/g, '');
 
 function choices(given: unknown, known: unknown[]): string {
   const near = known.find((name) => folded(name) === folded(given));

@@ -18,6 +18,8 @@ export type OnSample = (progress: { taken: number; unserved: number; elapsedMs: 
 const SILENT_SAMPLES = 5;
 const LEFT_OUT = 'health only samples';
 
+const isListing = ({ phase, name }: Flow): boolean => phase === 'survey' && name.startsWith('golden-');
+
 function readings({ offer }: Stage): Draft[] {
   const lists = (['tools/list', 'prompts/list', 'resources/list'] as const).filter(
     (method) =>
@@ -89,7 +91,7 @@ export async function observe(options: RunOptions, declared: Declared, onSample?
     {
       job: 'health',
       flows: [window],
-      leaveOut: (flow) => (flow === window || flow.phase === 'survey' ? undefined : LEFT_OUT),
+      leaveOut: (flow) => (flow === window || isListing(flow) ? undefined : LEFT_OUT),
     },
   );
   const ran = new Set([WINDOW_CASE, ...recording.exchanges.map((exchange) => exchange.case)]);
