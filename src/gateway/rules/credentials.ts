@@ -69,7 +69,8 @@ function replyHolds({ exchange: { response } }: View, secrets: string[]): boolea
 const distinct = (views: View[]): string[] => [...new Set(views.flatMap(credentialsIn))];
 
 function credentials({ front, back, backends, reporter }: Sides): void {
-  const callers = distinct(front);
+  // A malformed credential is ordinary words, which an argument may hold too.
+  const callers = distinct(front.filter(({ exchange }) => exchange.identity !== 'malformed'));
   for (const view of callers.length > 0 ? back : []) {
     const place = placeInRequest(view, callers);
     reporter.on(view)('gateway.no-token-passthrough', !place, {
