@@ -8,7 +8,6 @@ import { terminalReport } from './report/terminal/index.ts';
 import { loadJudge } from './rules/judge.ts';
 import type { Target } from './transport/types.ts';
 
-export { configSchema } from './config/schema.ts';
 export { UsageError } from './errors.ts';
 export type { CaseResult, Evidence, Exchange, Finding, Verdict } from './evidence/types.ts';
 export { type Verification, type VerifyOptions, verify } from './evidence/verify.ts';

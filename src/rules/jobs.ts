@@ -39,6 +39,7 @@ export function loadRuleSets(job: Job): Promise<JobRules> {
 
 /** The rules of every job. */
 export async function loadCatalogue(): Promise<Map<string, Rule>> {
-  const jobs = await Promise.all(Object.values(JOBS).map((load) => load()));
+  const jobs: JobRules[] = [];
+  for (const load of Object.values(JOBS)) jobs.push(await load());
   return new Map(jobs.flatMap(({ sets }) => sets.flatMap(({ rules }) => rules)).map((rule) => [rule.id, rule]));
 }

@@ -23,6 +23,11 @@ const nginx = (replacements = {}) => ({
   start: 'nginx -p "$PWD" -c conf -e stderr',
 });
 const haproxy = (replacements = {}) => ({ text: edited('haproxy.cfg', replacements), start: 'haproxy -f conf' });
+const caddy = (replacements = {}) => ({
+  text: edited('Caddyfile', replacements),
+  start: 'XDG_CONFIG_HOME="$PWD" XDG_DATA_HOME="$PWD" caddy run --adapter caddyfile --config conf',
+});
+const inReverseProxy = (lines) => caddy({ '127.0.0.1:9000': `127.0.0.1:9000 {\n${lines}\n}` });
 const UNBUFFERED = 'proxy_buffering off;';
 const inLocation = (lines, more) => nginx({ [UNBUFFERED]: lines, ...more });
 const inBackend = (line) => haproxy({ '  server origin': `  ${line}\n  server origin` });
@@ -51,6 +56,7 @@ async function judge({ text, start }) {
 const GOOD = {
   'the nginx example': nginx(),
   'the HAProxy example': haproxy(),
+  'the Caddy example': caddy(),
   'nginx with buffering on, which the origin turns off': inLocation('proxy_buffering on;'),
   'nginx that intercepts errors but has no error page': inLocation('proxy_intercept_errors on;'),
   'nginx that compresses and flushes': inLocation(GZIP),
@@ -100,6 +106,12 @@ const MISTAKES = {
     twoHops(`proxy_http_version 1.1; ${GZIP}`),
     `proxy.stream-buffered ${OUT}`,
     'gzip_types',
+  ],
+  'Caddy header_up': [inReverseProxy('header_up -Mcp-*'), `proxy.request-header ${IN}`, 'header_up'],
+  'Caddy handle_response': [
+    inReverseProxy('@refused status 400 404\nhandle_response @refused {\nrespond "Error" 500\n}'),
+    `proxy.error-collapsed ${OUT}`,
+    'handle_response',
   ],
   'nginx proxy_read_timeout 1s': [
     nginx({ 'timeout 1h': 'timeout 1s' }),
