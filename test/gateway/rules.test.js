@@ -19,6 +19,13 @@ describe('the reference gateway', () => {
     expect(runs[name].verdict).toBe('pass');
   });
 
+  it('passes with one backend, one identity and no optional feature', async () => {
+    const gateway = { pins: false, roles: false, rateLimit: undefined };
+    const run = await judgedReference({ backends: 1, gateway, facts: {} });
+    expect(complaints(run)).toEqual([]);
+    expect(run.verdict).toBe('pass');
+  });
+
   it('gives every rule of the job something to pass', () => {
     const exercised = Object.values(runs).flatMap((run) => run.exercised);
     expect(RULES.filter((id) => !exercised.includes(id))).toEqual([]);
