@@ -25,14 +25,14 @@ const table = (head, rows) => [head, head.map(() => '---'), ...rows].map((row) =
 
 function reachOf({ outOfReach, needs }) {
   if (outOfReach) return 'out of reach';
-  return needs ? 'configured' : 'automatic';
+  return needs ? 'conditional' : 'automatic';
 }
 
 function rowOf(rule) {
   const { id, level, severity, era, since, transport, clause, summary, fix, needs, outOfReach } = rule;
   const hardened = (level === 'POLICY' && !rule.always && 'hardened only') || (rule.hardened && 'fails hardened');
   const scope = [era === 'both' ? 'any era' : era, since && `since ${since}`, transport];
-  const advice = outOfReach ? `Not judged: ${outOfReach}` : `Fix: ${fix}${needs ? ` Needs: ${needs}` : ''}`;
+  const advice = outOfReach ? `Not judged: ${outOfReach}` : `Fix: ${fix}${needs ? ` Needs: ${needs}.` : ''}`;
   return [
     `[\`${id}\`](${clause.replace(/^docs\//, '')})`,
     [level, severity, hardened].filter(Boolean).join(', '),
@@ -45,14 +45,14 @@ function ruleReference(rules) {
   const areaOf = ({ id }) => id.split('.')[0];
   const areas = [...new Set(rules.map(areaOf))].map((area) => [area, rules.filter((rule) => areaOf(rule) === area)]);
   const counts = (some) =>
-    ['automatic', 'configured', 'out of reach'].map((reach) => some.filter((rule) => reachOf(rule) === reach).length);
+    ['automatic', 'conditional', 'out of reach'].map((reach) => some.filter((rule) => reachOf(rule) === reach).length);
   return `${[
     '# Rule reference',
     '<!-- Made by "npm run generate". Edit the rules, not this page. -->',
-    'Each id links to its clause. [Severities and profiles](profiles.md) explains the levels. An automatic rule is judged whenever the target offers what it is about; a configured one needs a fact in the [config](config.md).',
+    'Each id links to its clause. [Severities and profiles](profiles.md) explains the levels. An automatic rule is judged whenever the target offers what it is about; a conditional one says what it needs: some behaviour of the target, or a fact in the [config](config.md).',
     '## Coverage',
     table(
-      ['Area', 'Automatic', 'Configured', 'Out of reach'],
+      ['Area', 'Automatic', 'Conditional', 'Out of reach'],
       [...areas.map(([area, some]) => [`[${area}](#${area})`, ...counts(some)]), ['all', ...counts(rules)]],
     ),
     ...areas.flatMap(([area, some]) => [`## ${area}`, table(['Rule', 'Level', 'Scope', 'Meaning'], some.map(rowOf))]),

@@ -3,6 +3,7 @@ import type { Redactor } from '../evidence/redact/index.ts';
 import { isCredentialName } from '../evidence/redact/index.ts';
 import type { Evidence } from '../evidence/types.ts';
 import { directViews } from '../evidence/views.ts';
+import { packagePath } from '../paths.ts';
 import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
 import { arrayOf, dig, type JsonObject } from '../protocol/json.ts';
 import { listingsIn } from '../protocol/listing.ts';
@@ -106,7 +107,10 @@ export function configText(survey: Survey): { text: string; variables: string[] 
   const itemsOf = (method: string) => listings.find((listing) => listing.method === method)?.items ?? [];
   const offer = LIST_METHODS.map((method) => `${LISTS[method].member}: ${itemsOf(method).length}`);
   const connection = connectionLines(survey);
+  const schema = relative(survey.folder, packagePath('schemas/config.json')).replaceAll('\\', '/');
   const text = [
+    // A path into another checkout would mean nothing to the rest of the team.
+    ...(/^(\.\.\/)*node_modules\//.test(schema) ? [`# yaml-language-server: $schema=${schema}`] : []),
     `# The settings of "mcp-conform run". Flags override them, and ${variable('NAME')} reads the environment.`,
     `# The server is ${evidence.era?.chosen} and lists ${offer.join(', ')}.`,
     'version: 1',

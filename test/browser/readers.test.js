@@ -46,13 +46,13 @@ test('junitparser reads every sample and arrives at the stated totals', async ()
 test("Microsoft's SARIF validator, with its rules for GitHub, objects only to a log that was spoilt", async () => {
   const files = {};
   for (const [name, evidence] of Object.entries(samples)) files[`${name}.sarif`] = await rendered('sarif', evidence);
-  files['spoilt.sarif'] = files['fail.sarif'].replace('"level": "error"', '"level": "grave"');
+  files['spoilt.sarif'] = files['fail.sarif'].replace(/"ruleIndex": \d+/, '"ruleIndex": 999');
   // This rule would fetch every link.
   const rules = { 'SARIF2006.UrisShouldBeReachable.Options': { RuleEnabled: 'Disabled' } };
   const cwd = scratch({ ...files, 'rules.json': JSON.stringify(rules) });
   // The package exports the program's path. Its launcher would hand the arguments to a shell.
   const validator = createRequire(import.meta.url)(installed('node/node_modules/@microsoft/sarif-multitool'));
-  const flags = ['--rule-kind', 'Sarif;Gh', '--config', 'rules.json', '--level', 'Error', '--output', 'verdict.json'];
+  const flags = ['--rule-kind', 'Sarif;Gh', '--config', 'rules.json', '--output', 'verdict.json'];
   const env = { ...process.env, DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1' };
   const { stdout } = spawnSync(validator, ['validate', ...Object.keys(files), ...flags], {
     cwd,
@@ -60,8 +60,11 @@ test("Microsoft's SARIF validator, with its rules for GitHub, objects only to a 
     encoding: 'utf8',
   });
   const [{ results }] = JSON.parse(readFileSync(join(cwd, 'verdict.json'), 'utf8')).runs;
-  const faulted = results.map(({ locations }) => locations[0].physicalLocation.artifactLocation.uri.split('/').at(-1));
-  expect([...new Set(faulted)], stdout).toEqual(['spoilt.sarif']);
+  const filesOf = (some) =>
+    new Set(some.map(({ locations }) => locations[0].physicalLocation.artifactLocation.uri.split('/').at(-1)));
+  expect(filesOf(results.filter(({ level }) => level === 'error')), stdout).toEqual(new Set(['spoilt.sarif']));
+  // It skips a log that it cannot read without a word. Its remark that we name no home page shows that it read one.
+  expect(filesOf(results.filter(({ ruleId }) => ruleId === 'SARIF2005'))).toEqual(new Set(Object.keys(files)));
 });
 
 test("GitHub's Markdown parser makes nothing but text of hostile text", async () => {
