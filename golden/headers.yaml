@@ -44,6 +44,14 @@ requires: [tools, calls]
 request: { method: tools/call, params: { name: mcp-conform-héllo-世界, arguments: {} } }
 expect: { reply: any }
 ---
+name: golden-prompt-name-non-ascii
+era: modern
+transport: http
+rule: header.name-base64
+requires: [prompts, no tools]
+request: { method: prompts/get, params: { name: mcp-conform-héllo-世界 } }
+expect: { reply: any }
+---
 name: golden-session-id-ignored
 era: modern
 transport: http

@@ -81,22 +81,27 @@ class Ledger implements Reporter {
     const severity = severityOf(rule, lowered, this.scene, view);
     if (view) this.#broken.set(view, new Set(this.#broken.get(view)).add(rule.id));
 
-    const groupKey = `${rule.id} ${severity} ${caseName}`;
+    const describe = (): Finding => {
+      const finding: Finding = { rule: rule.id, severity, case: caseName, exchange: view?.exchange.id, ...rest };
+      if (!('actual' in detail)) return finding;
+      const isWords = typeof actual === 'string' && !rest.path && actual.length <= EXCERPT_LENGTH;
+      return { ...finding, actual: isWords ? actual : excerpt(actual, this.scene.recording.settings.limits) };
+    };
+    // Information is about a habit of the target, so it is given once for the whole run.
+    const isHabit = severity === 'info';
+    const groupKey = `${rule.id} ${severity} ${isHabit ? '' : caseName}`;
     const group = this.#groups.get(groupKey) ?? new Map<string, Finding>();
     this.#groups.set(groupKey, group);
-    const key = JSON.stringify([rest.message, rest.subject, rest.boundary, rest.path?.replace(/\[\d+\]/g, '[]')]);
+    const where = isHabit ? describe().actual : [rest.subject, rest.path?.replace(/\[\d+\]/g, '[]')];
+    const key = JSON.stringify([rest.message, rest.boundary, where]);
     const same = group.get(key) ?? (group.size >= FINDINGS_PER_RULE ? group.values().next().value : undefined);
     if (same) {
       same.count = (same.count ?? 1) + 1;
+      // Cases run concurrently, so the one that is shown is chosen by name.
+      if (group.has(key) && caseName < same.case) Object.assign(same, { subject: undefined }, describe());
       return;
     }
-    const finding: Finding = { rule: rule.id, severity, case: caseName, exchange: view?.exchange.id, ...rest };
-    if ('actual' in detail) {
-      finding.actual =
-        typeof actual === 'string' && !rest.path && actual.length <= EXCERPT_LENGTH
-          ? actual
-          : excerpt(actual, this.scene.recording.settings.limits);
-    }
+    const finding = describe();
     group.set(key, finding);
     this.examination.findings.push(finding);
   }

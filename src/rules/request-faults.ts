@@ -207,13 +207,17 @@ function argumentFaults(view: View, header: string, value: Json | undefined): Fa
 
 function paramHeaderFaults(view: View, scene: Scene): Fault[] {
   if (view.method !== 'tools/call') return [];
+  const sent = view.exchange.request.headers
+    .map(([name]) => name.toLowerCase())
+    .filter((name) => name.startsWith('mcp-param-'));
+  const { arguments: given = {} } = view.params;
+  // Whatever the tool mirrors, such a call has nothing that could differ.
+  if (sent.length === 0 && isObject(given) && Object.keys(given).length === 0) return [];
   const tool = scene.tool(view.params.name);
   const scan = tool && scanHeaderAnnotations(tool.inputSchema ?? null);
   if (!scan || scan.problems.length > 0) return [headerFault(undefined, 'the headers this tool mirrors are not known')];
   const known = new Set(scan.mirrored.map(({ header }) => `mcp-param-${header.toLowerCase()}`));
-  const stray = view.exchange.request.headers.some(
-    ([name]) => /^mcp-param-/i.test(name) && !known.has(name.toLowerCase()),
-  );
+  const stray = sent.some((name) => !known.has(name));
   return [
     ...scan.mirrored.flatMap(({ header, path }) =>
       argumentFaults(view, `Mcp-Param-${header}`, dig(view.params.arguments, ...path)),

@@ -80,6 +80,13 @@ export const capabilities = (change) =>
     },
   );
 
+/** A correct server that lacks one feature. */
+export const without = (feature) =>
+  both(
+    capabilities({ [feature]: undefined }),
+    refuses(({ method }) => String(method).startsWith(`${feature}/`), -32601, 404),
+  );
+
 export const descriptor = (name, change) =>
   result('tools/list', ({ tools }) => {
     for (const tool of tools) if (tool.name === name) apply(change, tool);

@@ -18,6 +18,10 @@ export const policy = reportedAs('policy');
 
 export const STDIO = { over: 'stdio' };
 export const LEGACY = { era: 'legacy' };
+/** Facts for a slow call whose cancellation another tool reveals. */
+export const WITNESSED = {
+  tools: { count_up: { slow: { to: 500, delayMs: 20 }, cancelWitness: 'cancelled_count' }, cancelled_count: {} },
+};
 
 // Narrowing a run to its case only saves time. With WHOLE_RUNS=1 each proof replays every case.
 const narrowed = (caseName) => (process.env.WHOLE_RUNS ? [] : [caseName].flat());

@@ -145,7 +145,8 @@ const embeddedMimeType: Shape = (value, walk) =>
   value === undefined ? depart(walk, 'a MIME type', value, true) : mimeType(value, walk);
 
 const promptContent = all(
-  contentBlock,
+  anyObject,
+  ifObject(contentBlock),
   ifObject(
     depending(({ type }) => {
       if (type === 'image' || type === 'audio') return under('prompts.media-valid', object({ mimeType }));

@@ -1,5 +1,5 @@
 import { ErrorCode, MetaKey } from '../../protocol/constants.ts';
-import { objectsOf } from '../../protocol/json.ts';
+import { dig, objectsOf } from '../../protocol/json.ts';
 import { notificationsOf, type View } from '../../protocol/view.ts';
 import { templateVariables } from '../../schema/uri-template.ts';
 import type { Flow } from '../flow.ts';
@@ -30,21 +30,23 @@ async function withCapabilities(lane: Lane, request: Message, bare: View): Promi
   const label = nameIn(request);
   const meta = { ...CAPABLE, [MetaKey.logLevel]: 'debug' };
   const first = await lane.send({ request, meta, label: `${label} with every capability`, expect: ANSWERED });
-  if (asksForInput(first)) {
-    offer.asking.push({ request, view: first });
-    checkRefusal(bare, 'capability.missing-error');
-  }
+  if (asksForInput(first)) offer.asking.push({ request, view: first });
   const last = await finishRounds(lane, request, first, { label: `${label} with answers`, expect: ANSWERED });
   const taskId = taskIdOf(last);
-  if (taskId !== undefined) {
-    offer.tasking.push({ request, view: last });
-    if (last === first) checkRefusal(bare, 'tasks.required-error');
-    await followTask(lane, request, taskId);
-  }
+  if (taskId !== undefined) offer.tasking.push({ request, view: last });
+  const finished = taskId === undefined ? undefined : await followTask(lane, request, taskId);
+
   const logged = notificationsOf(first, 'notifications/message').length > 0;
-  if (request.method === 'tools/call' && !permits.isReadOnly(request.params.name)) return;
-  if (logged || last !== first || taskId !== undefined) await lane.send({ request, label: `${label} once more` });
-  if (logged) await lane.send({ request, meta: { [MetaKey.logLevel]: 'emergency' }, label: `${label} with few logs` });
+  const needsMore = last !== first || taskId !== undefined;
+  const mayRepeat = request.method !== 'tools/call' || permits.isReadOnly(request.params.name);
+  const again = mayRepeat && (logged || needsMore) ? await lane.send({ request, label: `${label} once more` }) : bare;
+  if (mayRepeat && logged)
+    await lane.send({ request, meta: { [MetaKey.logLevel]: 'emergency' }, label: `${label} with few logs` });
+
+  // An error that does not repeat, or that capabilities do not cure, is not for want of one.
+  const failsAnyway = bare.code !== undefined && bare.code === (last.code ?? dig(finished?.result, 'error', 'code'));
+  if (needsMore && bare.code === again.code && !failsAnyway)
+    checkRefusal(bare, last === first ? 'tasks.required-error' : 'capability.missing-error');
 }
 
 async function exercise(lane: Lane, request: Message, position: number): Promise<View> {

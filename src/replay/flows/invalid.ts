@@ -54,8 +54,11 @@ export const invalidFlows: Flow[] = [
         { reply: 'refusal' },
         { reply: 'input-required', because: 'the server may ask for a missing value' },
       );
-      for (const variant of someOf(variants, 'no read-only tool constrains its arguments'))
-        await lane.send({ ...variant, expect });
+      for (const variant of someOf(variants, 'no read-only tool constrains its arguments')) {
+        const { result, exchange } = await lane.send({ ...variant, expect });
+        // A tool that fails with valid arguments too has shown no validation.
+        if (result?.isError === true && variant.twin.result?.isError === true) exchange.expect = undefined;
+      }
     },
   },
   {

@@ -101,8 +101,12 @@ export const legacyFlows: Flow[] = [
     'golden-legacy-resume',
     (lane) =>
       inOwnSession(lane, {}, async () => {
-        const first = await lane.send({ request: lane.stage.offer.simplest });
-        await lane.send({ request: lane.stage.offer.simplest });
+        // Many servers stream only a call that has progress to report.
+        const { offer, variableCalls } = lane.stage;
+        const request = variableCalls.find(({ view }) => view.sse)?.request ?? offer.simplest;
+        const send = () => lane.send({ request, meta: { progressToken: lane.stage.nextRequestId() } });
+        const first = await send();
+        await send();
         const lastId = first.exchange.response?.events?.find(({ id }) => id)?.id;
         if (lastId === undefined) return;
         const draft = { httpMethod: 'GET', headers: { 'Last-Event-ID': lastId }, label: 'a finished stream, resumed' };
@@ -110,7 +114,7 @@ export const legacyFlows: Flow[] = [
           .fork()
           .send(draft, (live) => live.until(() => live.messages.filter(isResponse).length > 1, 2 * QUIET_MS));
       }),
-    { transport: 'http', selfContained: true },
+    { transport: 'http' },
   ),
   legacyFlow(
     'negative-legacy-ended-session',

@@ -1,15 +1,17 @@
 import type { Answer } from '../../evidence/types.ts';
 import { MetaKey } from '../../protocol/constants.ts';
 import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../protocol/json.ts';
+import type { View } from '../../protocol/view.ts';
 import { invalidArguments } from '../../schema/sample.ts';
 import type { ToolFacts } from '../facts.ts';
 import type { Flow } from '../flow.ts';
+import { FULL_CAPABILITIES } from '../input-answers.ts';
 import { nameIn } from '../items.ts';
 import { type Draft, expecting, type Lane } from '../lane.ts';
 import type { Message } from '../offer.ts';
 import { INVENTED } from '../permits.ts';
 import { notApplicable, someOf } from '../stage.ts';
-import { asksForInput, CAPABLE, retryOf } from './converse.ts';
+import { asksForInput, CAPABLE, finishRounds, retryOf } from './converse.ts';
 import { secondIdentity } from './identity.ts';
 
 // Input rounds. Each variant starts a round of its own, since state may be good for one use.
@@ -124,21 +126,31 @@ function tampered(state: string): string {
   return `${state.slice(0, middle)}${state[middle] === 'A' ? 'Q' : 'A'}${state.slice(middle + 1)}`;
 }
 
-/** Between none and all: each lets through a server that checks only for some capability, or only for its kind. */
-const PARTIAL_CAPABILITIES: JsonObject[] = [
-  { elicitation: {}, sampling: {} },
-  { elicitation: { url: {} }, roots: {} },
-];
+/**
+ * Capabilities between none and all, chosen by what the server asked for when it had all. They catch a server that
+ * checks only for some capability, only for its kind, or only in the first round.
+ */
+function partialCapabilities({ result }: View): JsonObject[] {
+  const asked = entriesOf(result?.inputRequests).map(([, request]) => String(dig(request, 'method')).split('/')[0]);
+  const kinds = ['elicitation', 'sampling', 'roots'].filter((kind) => asked.includes(kind));
+  const bare = Object.fromEntries(kinds.map((kind) => [kind, {}]));
+  return [
+    bare,
+    ...kinds.map((kind) => ({ ...FULL_CAPABILITIES, [kind]: undefined })),
+    ...(kinds.includes('elicitation') ? [{ ...bare, elicitation: { url: {} } }] : []),
+  ];
+}
 
 export const roundFlows: Flow[] = [
   {
     name: 'golden-round-partial-capabilities',
     era: 'modern',
     async play(lane) {
-      for (const { request } of someOf(lane.stage.offer.asking, NOTHING_ASKED)) {
-        for (const capabilities of PARTIAL_CAPABILITIES) {
+      for (const { request, view } of someOf(lane.stage.offer.asking, NOTHING_ASKED)) {
+        for (const capabilities of partialCapabilities(view)) {
           const label = `${nameIn(request)} with ${JSON.stringify(capabilities)}`;
-          await lane.send({ request, meta: { [MetaKey.capabilities]: capabilities }, label });
+          const draft = { meta: { [MetaKey.capabilities]: capabilities }, label };
+          await finishRounds(lane, request, await lane.send({ request, ...draft }), draft);
         }
       }
     },

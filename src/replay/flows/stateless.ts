@@ -6,9 +6,10 @@ import { isLight, isQuick } from '../offer.ts';
 import { endSession, initialize } from '../session.ts';
 import { notApplicable } from '../stage.ts';
 
+/** In this order, since a server might remember the capabilities of a request that it refused. */
 const FAULTS: Draft[] = [
-  { label: 'an unsupported version', meta: { [MetaKey.version]: '1999-01-01' } },
   { label: 'no clientCapabilities', meta: { [MetaKey.capabilities]: null } },
+  { label: 'an unsupported version', meta: { [MetaKey.version]: '1999-01-01' } },
 ];
 
 async function accepts(host: string, port: number): Promise<boolean> {

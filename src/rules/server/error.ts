@@ -1,6 +1,5 @@
 import { ErrorCode } from '../../protocol/constants.ts';
 import { defineRules, must, type RuleSet, should } from '../define.ts';
-import { checkOnce } from './once.ts';
 
 const CODES = 'basic/index#error-codes';
 
@@ -56,7 +55,12 @@ const isBrief = (text: string): boolean => text.length <= LONGEST_BRIEF_MESSAGE 
 
 export const error: RuleSet = {
   rules,
-  exchange({ code }, check) {
+  exchange({ code, error: failure }, check) {
+    if (typeof failure?.message === 'string')
+      check('error.message-brief', isBrief(failure.message), {
+        message: 'the error message is long or has several lines',
+        path: 'error.message',
+      });
     if (typeof code !== 'number') return;
     const ownWithin = (low: number, high: number): boolean =>
       code >= low && code <= high && !KNOWN.includes(code) && !RETIRED.includes(code);
@@ -73,13 +77,6 @@ export const error: RuleSet = {
     check('error.application-range', !ownWithin(-32768, -32100), {
       message: 'the code is reserved by JSON-RPC',
       ...at,
-    });
-  },
-  scene(scene, reporter) {
-    const errors = scene.views.filter((view) => typeof view.error?.message === 'string');
-    checkOnce(reporter, 'error.message-brief', errors, (view) => isBrief(String(view.error?.message)), {
-      message: 'the error message is long or has several lines',
-      path: 'error.message',
     });
   },
 };

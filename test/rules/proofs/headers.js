@@ -1,6 +1,6 @@
 import { MetaKey, NAME_SOURCE } from '../../../src/protocol/constants.ts';
 import { markerForm } from '../../../src/protocol/headers.ts';
-import { always, lastToolTaking, refuses, request, status } from '../mutations.js';
+import { always, both, lastToolTaking, refuses, request, status, without } from '../mutations.js';
 import { error, STDIO, warning } from '../proof.js';
 
 /** What the body says each header should hold. */
@@ -38,6 +38,9 @@ const spelled =
   (pattern) =>
   ({ rawHeaders }) =>
     rawHeaders.some((text) => pattern.test(text));
+const decodesAsLatin1 = request(sentAs('mcp-name', /^=\?base64\?/), ({ headers }) => {
+  headers['mcp-name'] = markerForm(Buffer.from(headers['mcp-name'].slice(9, -2), 'base64').toString('latin1'));
+});
 const mirrored = (type, name = 'Zone') => ({ type, 'x-mcp-header': name });
 const listing = (properties, rest, setting) => ['golden-list-tools', lastToolTaking(properties, rest), setting];
 
@@ -94,13 +97,9 @@ export default {
     accepts('mcp-param-region', (sent, wanted) => sent === wanted.trim()),
   ),
   'header.name-base64': [
+    error('golden-prompt-name-non-ascii', both(without('tools'), decodesAsLatin1), { lawful: without('tools') }),
     error('golden-name-base64', rejects(sentAs('mcp-name', /^=\?base64\?/))),
-    error(
-      'golden-name-non-ascii',
-      request(sentAs('mcp-name', /^=\?base64\?/), ({ headers }) => {
-        headers['mcp-name'] = markerForm(Buffer.from(headers['mcp-name'].slice(9, -2), 'base64').toString('latin1'));
-      }),
-    ),
+    error('golden-name-non-ascii', decodesAsLatin1),
   ],
   'header.sentinel-exact': [
     error('negative-name-inexact-marker', accepts('mcp-name', decodedBy(/^=\?base64\?(.+)\?=$/i))),

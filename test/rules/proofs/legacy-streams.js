@@ -1,11 +1,8 @@
 import { agreesTo, answers, both, head, notice, precedes, request, streams } from '../mutations.js';
-import { error, info, LEGACY, warning } from '../proof.js';
+import { error, info, LEGACY, WITNESSED, warning } from '../proof.js';
 
 const CALLS = 'golden-call-tools';
 const GET_STREAM = 'golden-legacy-get-stream';
-const WITNESSED = {
-  tools: { count_up: { slow: { to: 500, delayMs: 20 }, cancelWitness: 'cancelled_count' }, cancelled_count: {} },
-};
 
 const isResumption = ({ headers }) => headers['last-event-id'];
 const isProgress = ({ method }) => method === 'notifications/progress';

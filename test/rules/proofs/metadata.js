@@ -10,6 +10,7 @@ import {
   request,
   result,
   status,
+  without,
 } from '../mutations.js';
 import { error, info, STDIO, warning } from '../proof.js';
 
@@ -144,7 +145,7 @@ export default {
     'golden-list-prompts',
     both(withoutPrompts, result('prompts/list', { prompts: [] })),
     {
-      lawful: both(withoutPrompts, refuses('prompts/list', -32601, 404)),
+      lawful: without('prompts'),
     },
   ),
   'capability.missing-error': error('golden-call-tools', errors(-32021, { code: -32603 })),

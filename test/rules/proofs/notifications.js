@@ -5,6 +5,7 @@ import {
   always,
   capabilities,
   drops,
+  EMPTY,
   notice,
   notification,
   onSubscription,
@@ -30,6 +31,15 @@ const lateProgress = streams(
 );
 const toolsChanged = (tags) => onSubscription('notifications/tools/list_changed', tags);
 const endsSilently = { emit: (message, { method }) => (method === LISTEN && message.result ? [] : undefined) };
+const updatesAtOnce = (params) => onSubscription('notifications/resources/updated', params);
+const closesAtOnce = (tagOf) =>
+  request(LISTEN, (call) => {
+    const acknowledgment = notice(ACK, { _meta: { [MetaKey.subscriptionId]: call.id }, notifications: {} });
+    call.answer([
+      acknowledgment,
+      { result: { ...EMPTY, _meta: { ...EMPTY._meta, [MetaKey.subscriptionId]: tagOf(call) } } },
+    ]);
+  });
 
 export default {
   'progress.shape': error(CALLS, notification(PROGRESS, { total: '3' })),
@@ -125,16 +135,21 @@ export default {
     'golden-listen-one-kind',
     onSubscription(PROGRESS, { progressToken: 1, progress: 1 }),
   ),
-  'subscribe.updated-shape': error(
-    'golden-listen-to-changes',
-    notification('notifications/resources/updated', { uri: undefined }),
-    CHANGES,
-  ),
+  'subscribe.updated-shape': error('golden-listen', updatesAtOnce({}), {
+    lawful: updatesAtOnce({ uri: 'reference://readme' }),
+  }),
   'subscribe.graceful-close': warning(ENDED, endsSilently, ENDS),
-  'subscribe.close-shape': error(
-    ENDED,
-    result(LISTEN, ({ _meta }) => delete _meta[MetaKey.subscriptionId]),
-    ENDS,
-  ),
+  'subscribe.close-shape': [
+    error(
+      ENDED,
+      result(LISTEN, ({ _meta }) => delete _meta[MetaKey.subscriptionId]),
+      ENDS,
+    ),
+    error(
+      'golden-listen-one-kind',
+      closesAtOnce(() => 'another'),
+      { lawful: closesAtOnce(({ id }) => id) },
+    ),
+  ],
   'subscribe.close-cancelled': warning(ENDED, endsSilently, { ...ENDS, ...STDIO }),
 };

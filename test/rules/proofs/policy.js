@@ -34,11 +34,9 @@ export default {
   'policy.tool-described': policy(LIST, lastTool({ description: ' ' })),
   'policy.closed-empty-schema': policy(LIST, lastToolTaking({})),
   'policy.structured-on-error': policy(
-    'golden-tool-failure',
-    result('divide', (served) => served.isError && delete served.structuredContent),
-    {
-      facts: { tools: { divide: { failingArguments: { a: 1, b: 0 } } } },
-    },
+    'golden-call-tools',
+    result('add', { isError: true, structuredContent: undefined }),
+    { lawful: result('add', { isError: true }) },
   ),
   'policy.completion-total': policy(
     'golden-complete',

@@ -51,6 +51,17 @@ const lockedUntilAnswered = request('greet', (call) => {
   call.connection.waiting = !retries && declared(call)?.elicitation !== undefined;
 });
 
+/** Follows the first round of `greet` with one that asks for roots, if the test of the capabilities holds. */
+const asksAgain = (test) =>
+  result('greet', (served, call) => {
+    if (!call.params.inputResponses?.who || !test(declared(call))) return;
+    Object.assign(served, {
+      resultType: 'input_required',
+      content: undefined,
+      inputRequests: { where: { method: 'roots/list' } },
+    });
+  });
+
 export default {
   'mrtr.allowed-methods': error(
     'golden-complete',
@@ -74,6 +85,7 @@ export default {
     emit: (message) => [JSON.stringify(message).replace('"roots":{"method"', '"opinion":{"method"')],
   }),
   'mrtr.declared-only': [
+    error(PARTIAL, asksAgain(always), { lawful: asksAgain(({ roots }) => roots) }),
     error(
       CALLS,
       assumes('greet', () => ({ elicitation: {} })),

@@ -2,7 +2,6 @@ import { markerForm } from '../../../src/protocol/headers.ts';
 import { freePort } from '../../support/port.js';
 import { carries, promote, TOKEN, withSecondIdentity } from '../credentials.js';
 import {
-  capabilities,
   descriptor,
   lastTool,
   lastToolTaking,
@@ -11,6 +10,7 @@ import {
   result,
   serves,
   TOOL_ERROR,
+  without,
 } from '../mutations.js';
 import { error, info, LEGACY, warning } from '../proof.js';
 
@@ -138,11 +138,5 @@ export default {
     error(CALLS, block('text', { annotations: { audience: ['system'] } })),
   ],
   'content.icon-shape': error(LIST, icons({ sizes: '48x48' }), { lawful: icons({ sizes: ['48x48'] }) }),
-  'content.embedded-needs-resources': warning(CALLS, {
-    ...capabilities({ resources: undefined }),
-    ...request(
-      ({ method }) => /^resources\//.test(method),
-      (call) => call.answer({ error: { code: -32601, message: 'No.' } }, 404),
-    ),
-  }),
+  'content.embedded-needs-resources': warning(CALLS, without('resources')),
 };

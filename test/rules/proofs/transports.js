@@ -13,14 +13,11 @@ import {
   status,
   streams,
 } from '../mutations.js';
-import { error, info, STDIO, warning } from '../proof.js';
+import { error, info, STDIO, WITNESSED, warning } from '../proof.js';
 
 const HTTP = { over: 'http' };
 const CANCELLED = 'notifications/cancelled';
 const SLOW = { slow: { to: 20, delayMs: 20 } };
-const WITNESSED = {
-  tools: { count_up: { slow: { to: 500, delayMs: 20 }, cancelWitness: 'cancelled_count' }, cancelled_count: {} },
-};
 
 const isNotification = ({ method }) => String(method).startsWith('notifications/');
 const allowsOrigin = (test) =>

@@ -1,0 +1,89 @@
+// Where a rule must hold back: what is not certain is no error, and what is no failure is said once.
+import { describe, test } from 'vitest';
+import { MetaKey } from '../../src/protocol/constants.ts';
+import { parseJson } from '../../src/protocol/json.ts';
+import { areGuessable } from '../../src/rules/server/guessable.ts';
+import { complaints, judged } from '../support/judged.js';
+import { always, answers, both, errors, failure, refuses, result } from './mutations.js';
+import { LEGACY } from './proof.js';
+
+const dualEra = (mutation) => ({ ...mutation, options: { legacy: true } });
+const failures = (run) => complaints(run).filter((complaint) => !/^(warning|info) /.test(complaint));
+
+describe.concurrent('no false alarm', () => {
+  test('the text that is not JSON is whole, so that no parser waits for the rest of it', async ({ expect }) => {
+    const { calls } = await judged({}, { only: ['negative-not-json'] });
+    expect(calls.filter(({ body }) => parseJson(body) === undefined)).toMatchObject([
+      { body: expect.stringMatching(/^\{[^{}"]+\}$/) },
+    ]);
+  });
+
+  test.for([
+    ['text', 'Missing session ID', 400],
+    ['an error without the id', { id: null, ...failure(-32000) }, 400],
+    ['an error with an id of its own', { id: 'server-error', ...failure(-32600) }, 400],
+    ['an unknown method', failure(-32601), 404],
+    ['no body', [], 406],
+  ])('a dual-era server may refuse a legacy version header with %s', async ([, reply, status], { expect }) => {
+    const routesByHeader = answers(
+      ({ headers, meta }) => headers['mcp-protocol-version'] === '2025-11-25' && meta[MetaKey.version],
+      reply,
+      status,
+    );
+    const run = await judged(dualEra(routesByHeader), { only: ['negative-version-*', 'negative-legacy-*'] });
+    expect(failures(run)).toEqual([]);
+    expect(complaints(run)).toContain('warning header.version-mismatch');
+  });
+
+  test('numbered placeholders are no sequence of ids', ({ expect }) => {
+    expect(areGuessable(['session-1', 'session-2'])).toBe(true);
+    expect(areGuessable(['[redacted-1]', '[redacted-2]'])).toBe(false);
+    expect(areGuessable(['[redacted-1]', '[redacted-1]'])).toBe(true);
+  });
+
+  test('a stream need not be primed for a request without a version header', async ({ expect }) => {
+    const unprimed = result(
+      ({ method, headers }) => method === 'ping' && !headers['mcp-protocol-version'],
+      (_, { reply }) => Object.assign(reply, { stream: true }),
+    );
+    const run = await judged(dualEra(unprimed), {
+      ...LEGACY,
+      only: ['golden-call-tools', 'golden-legacy-no-version-header'],
+    });
+    expect(run.calls.filter(({ method, reply }) => method === 'ping' && reply.stream)).toHaveLength(1);
+    expect(run.exercised).toContain('legacy.sse-priming');
+    expect(complaints(run)).toEqual([]);
+  });
+
+  test('a tool that fails with every capability too does not fail for want of one', async ({ expect }) => {
+    const failsInTheEnd = both(
+      errors(-32021, (sent, { tool, reply }) => {
+        if (tool !== 'greet') return;
+        Object.assign(sent, { code: -32603, data: undefined });
+        reply.status = 200;
+      }),
+      refuses(({ tool, params }) => tool === 'greet' && params.inputResponses, -32603),
+    );
+    const facts = { tools: { report: { arguments: { outcome: 'failure' } } } };
+    expect(complaints(await judged(failsInTheEnd, { only: ['golden-call-tools'], facts }))).toEqual([]);
+  });
+});
+
+test('information is given once in a run, in the same case each time', async ({ expect }) => {
+  const habits = both(
+    result(always, ({ _meta }) => Object.assign(_meta, { 'example.com/key': 1 })),
+    errors(-32602, (sent) => Object.assign(sent, { message: `${sent.message}\n    at dispatch` })),
+    refuses(({ tool }) => tool === 'whoami' || tool === 'list_colors', -32000),
+  );
+  const told = async (concurrency) => {
+    const { findings } = await judged(habits, { concurrency });
+    return findings.map((finding) => [finding.severity, finding.rule, finding.case].join(' ')).sort();
+  };
+  const first = await told(8);
+  expect(first.map((line) => line.split(' ', 2).join(' '))).toEqual(
+    ['error.legacy-range', 'error.message-brief', 'http.authenticates', 'meta.key-reverse-dns'].map(
+      (id) => `info ${id}`,
+    ),
+  );
+  expect(await told(1)).toEqual(first);
+});
