@@ -1,7 +1,7 @@
 name: negative-not-json
 era: both
 rule: rpc.parse-error
-body: '{not json}'
+body: "{not json}"
 headers: { Mcp-Method: server/discover }
 expect: { error: -32700 }
 ---

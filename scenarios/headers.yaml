@@ -42,7 +42,8 @@ steps:
       resultType: complete
       ttlMs: 60000
       cacheScope: private
-      tools: [{ name: say, inputSchema: { type: object, properties: { words: { type: string, x-mcp-header: Words } } } }]
+      tools:
+        [{ name: say, inputSchema: { type: object, properties: { words: { type: string, x-mcp-header: Words } } } }]
   - request: { method: tools/call, params: { name: say } }
     result: { resultType: complete, content: [{ type: text, text: Said. }] }
 ---
