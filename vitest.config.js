@@ -1,7 +1,14 @@
 import { defineConfig } from 'vitest/config';
 
 // Folders whose tests need more than Node, each run by a command of its own.
-const external = ['interop', 'real-proxies', 'real-clients', 'real-gateways', 'browser'];
+const external = {
+  package: { globalSetup: 'test/package/setup.js', testTimeout: 600_000, hookTimeout: 600_000 },
+  interop: {},
+  'real-proxies': {},
+  'real-clients': {},
+  'real-gateways': {},
+  browser: {},
+};
 const shared = { testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
@@ -12,10 +19,12 @@ export default defineConfig({
           ...shared,
           name: 'core',
           include: ['test/**/*.test.{js,ts}'],
-          exclude: external.map((name) => `test/${name}/**`),
+          exclude: Object.keys(external).map((name) => `test/${name}/**`),
         },
       },
-      ...external.map((name) => ({ test: { ...shared, name, include: [`test/${name}/**/*.test.{js,ts}`] } })),
+      ...Object.entries(external).map(([name, own]) => ({
+        test: { ...shared, ...own, name, include: [`test/${name}/**/*.test.{js,ts}`] },
+      })),
     ],
   },
 });

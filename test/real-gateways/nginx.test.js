@@ -18,7 +18,6 @@ beforeAll(async () => {
   instances = [await startInstance(config), await startInstance(config)];
   const conf = readFileSync(join(ROOT, 'examples/proxies/nginx.conf'), 'utf8')
     .replace('server 127.0.0.1:9000;', instances.map((instance) => `server ${new URL(instance.url).host};`).join(' '))
-    .replace('proxy_buffering off;', '$& proxy_pass_header X-Accel-Buffering;')
     .replace('127.0.0.1:8080', `127.0.0.1:${front}`);
   const cwd = scratch({ conf, 'mcp-conform.yaml': suiteConfig(tokens) });
   // Started by root, nginx works as another user.

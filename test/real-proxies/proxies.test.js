@@ -39,6 +39,7 @@ const twoHops = (outer) =>
   nginx({
     'listen 127.0.0.1:8080;': `listen 127.0.0.1:8080; underscores_in_headers on; location / { proxy_pass http://127.0.0.1:8081; ${outer} } } server { listen 127.0.0.1:8081;`,
     [UNBUFFERED]: '',
+    'proxy_pass_header X-Accel-Buffering;': '',
   });
 const IGNORE = 'proxy_ignore_headers X-Accel-Buffering;';
 const GZIP = 'gzip on; gzip_types text/event-stream;';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { check } from '../../src/index.ts';
+import { check, verify } from '../../src/index.ts';
 import { loadJudge } from '../../src/rules/judge.ts';
 import { loadTranscripts } from '../../src/transcript/load.ts';
 import { ROOT, runCli, scratch } from '../support/cli.js';
@@ -102,6 +102,13 @@ ${extra}`;
     expect(verdict).toBe('pass');
     expect(findings.filter(({ anticipated }) => !anticipated)).toEqual([]);
     expect(results.filter(({ outcome }) => outcome === 'passed').length).toBeGreaterThanOrEqual(15);
+  });
+
+  test('one with three views is judged by boundary, and its evidence verifies', async () => {
+    const evidence = await check([join(ROOT, 'transcripts/negative-proxy-refusal-collapsed.yaml')]);
+    const collapsed = evidence.findings.find(({ rule }) => rule === 'proxy.error-collapsed');
+    expect(collapsed.boundary).toBe('origin-to-egress');
+    expect((await verify(evidence)).ok).toBe(true);
   });
 
   test('an additive field stays in the evidence', async () => {

@@ -3,6 +3,7 @@ import type { Field } from '../outline.ts';
 import { shortened } from '../terminal/text.ts';
 
 const VALUE_LENGTH = 1000;
+const LONG_CELL = 40;
 
 export const brief = (text: string): string => shortened(text, VALUE_LENGTH);
 
@@ -18,11 +19,14 @@ export const leftOut = (count: number, what: string): Content =>
   count > 0 && markup`<p class="muted">${count} more ${what} in evidence.json.</p>`;
 
 export function table(title: string, columns: string[], rows: Content[][]): Markup {
+  // A table of many columns scrolls on a phone anyway, so its long texts may be wide instead of tall.
+  const cellOf = (cell: Content): Markup =>
+    columns.length > 3 && typeof cell === 'string' && cell.length > LONG_CELL
+      ? markup`<td class="long">${cell}</td>`
+      : markup`<td>${cell}</td>`;
   return markup`<div class="table" role="group" aria-label="${title}" tabindex="0"><table><thead><tr>${columns.map(
     (column) => (column ? markup`<th scope="col">${column}</th>` : markup`<td></td>`),
-  )}</tr></thead><tbody>${rows.map(
-    (row) => markup`<tr>${row.map((cell) => markup`<td>${cell}</td>`)}</tr>`,
-  )}</tbody></table></div>`;
+  )}</tr></thead><tbody>${rows.map((row) => markup`<tr>${row.map(cellOf)}</tr>`)}</tbody></table></div>`;
 }
 
 export const fold = (title: Content, body: Content, kind = 'fold'): Markup =>

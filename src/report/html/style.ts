@@ -81,6 +81,7 @@ table { width: 100%; border-collapse: collapse; font-size: 0.875rem; }
 th, td { padding: 0.45rem 1rem; text-align: left; vertical-align: top; }
 th { color: var(--muted); white-space: nowrap; }
 td { min-width: 7.5rem; }
+@media screen { td.long { min-width: 16rem; } }
 tbody td { border-top: 1px solid var(--line); }
 :is(#not-tested, #could-not-run) td { width: 50%; }
 .fields > div { display: grid; grid-template-columns: 5.25rem 1fr; margin: 0.15rem 0; }
