@@ -10,8 +10,8 @@ const CLOSING = '?=';
 export function headerValues(headers: readonly Header[] | undefined, name: string): string[] {
   const wanted = name.toLowerCase();
   return (headers ?? [])
-    .filter(([candidate]) => candidate.toLowerCase() === wanted)
-    .map(([, value]) => value.replace(/^[ \t]+|[ \t]+$/g, ''));
+    .filter((header) => header[0].length === wanted.length && header[0].toLowerCase() === wanted)
+    .map((header) => header[1].replace(/^[ \t]+|[ \t]+$/g, ''));
 }
 
 export function headerValue(headers: readonly Header[] | undefined, name: string): string | undefined {

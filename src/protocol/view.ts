@@ -1,5 +1,5 @@
 import type { Exchange } from '../evidence/types.ts';
-import type { StreamEvent, Trip, WireResponse } from '../transport/types.ts';
+import type { StreamEvent, Trip, WireRequest, WireResponse } from '../transport/types.ts';
 import { MetaKey, MODERN_REVISION } from './constants.ts';
 import { headerValue } from './headers.ts';
 import { dig, isObject, type Json, type JsonObject, parseJson } from './json.ts';
@@ -48,16 +48,22 @@ export function isResponse(message: Json | undefined): boolean {
   return 'result' in message || 'error' in message || ('id' in message && !('method' in message));
 }
 
-// A body of many megabytes is read while replaying and again while judging.
-const parsed = new WeakMap<StreamEvent | WireResponse, { text: string; value: Json | undefined }>();
+type Holder = WireRequest | WireResponse | StreamEvent;
 
-function frame(holder: StreamEvent | WireResponse, text: string, at: number): Frame {
+// Each body is read while replaying, and twice more while judging.
+const parsed = new WeakMap<Holder, { text: string; value: Json | undefined }>();
+
+function parseOnce(holder: Holder, text: string): Json | undefined {
   let known = parsed.get(holder);
   if (known?.text !== text) {
     known = { text, value: parseJson(text) };
     parsed.set(holder, known);
   }
-  return { ...known, at };
+  return known.value;
+}
+
+function frame(holder: Holder, text: string, at: number): Frame {
+  return { text, value: parseOnce(holder, text), at };
 }
 
 export function readEvent(event: StreamEvent): Frame {
@@ -71,6 +77,11 @@ function framesOf({ response, endedAt }: Trip): Frame[] {
   return response.events
     .filter(({ data, event }) => data.trim() && (!event || event === 'message' || data.includes('"jsonrpc"')))
     .map(readEvent);
+}
+
+function messagesIn(frames: Frame[]): JsonObject[] {
+  const values = frames.map(({ value }) => value);
+  return (values.some(Array.isArray) ? (values as unknown[]).flat() : values).filter(isObject);
 }
 
 function classify(trip: Trip, body: Json | undefined): Sent {
@@ -88,11 +99,13 @@ const objectOrEmpty = (value: Json | undefined): JsonObject => (isObject(value) 
 
 /** `continuations` are the trips that resumed its stream. */
 export function readTrip(trip: Trip, continuations: Trip[] = []): Reading {
-  const body = parseJson(trip.request.body);
+  const body = parseOnce(trip.request, trip.request.body);
   const request = objectOrEmpty(body);
   const params = objectOrEmpty(request.params);
   const frames = framesOf(trip);
-  const messages = [...frames, ...continuations.flatMap(framesOf)].flatMap(({ value }) => value ?? []).filter(isObject);
+  const messages = messagesIn(frames);
+  for (const continuation of continuations)
+    for (const message of messagesIn(framesOf(continuation))) messages.push(message);
   const responses = messages.filter(isResponse);
   const reply = responses.find(({ id }) => id === request.id) ?? responses[0];
   const error = isObject(reply?.error) ? reply.error : undefined;
@@ -117,17 +130,15 @@ export function readTrip(trip: Trip, continuations: Trip[] = []): Reading {
 export function viewOf(exchange: Exchange, recorded: readonly Exchange[] = []): View {
   const modern = exchange.era === 'modern';
   const http = exchange.transport !== 'stdio';
-  return {
-    ...readTrip(
-      exchange,
-      exchange.resumed?.flatMap((id) => recorded[id] ?? []),
-    ),
+  const continuations = exchange.resumed?.flatMap((id) => recorded[id] ?? []);
+  // A spread would copy the reading, at several times the cost.
+  return Object.assign(readTrip(exchange, continuations), {
     exchange,
     revision: modern ? MODERN_REVISION : (exchange.revision ?? '2025-11-25'),
     modern,
     http,
     sse: http && exchange.response?.events !== undefined,
-  };
+  });
 }
 
 export function notificationsOf(reading: Reading, method?: string): JsonObject[] {

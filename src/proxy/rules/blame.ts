@@ -39,8 +39,9 @@ export function withBoundaries(recording: Recording, findings: Finding[]): Findi
   const needsOne = (finding: Finding): boolean =>
     !finding.boundary && hopCases.has(finding.case) && !finding.rule.startsWith('case.findings');
   if (!findings.some(needsOne)) return findings;
-  const atTheOrigin = faultsAtOrigin(recording);
   const changes = findings.filter(({ rule, boundary }) => rule.startsWith('proxy.') && boundary !== Boundary.origin);
+  // A proxy that changed nothing is to blame for nothing, and the origin's side need not be judged.
+  const atTheOrigin = changes.length > 0 ? faultsAtOrigin(recording) : new Set();
 
   const boundaryOf = (finding: Finding): string => {
     const exchange = recording.exchanges[finding.exchange ?? -1];

@@ -13,17 +13,21 @@ const EXCERPT_LENGTH = 200;
 /** Where two values differ. The order of an object's members is no difference. */
 export function changesBetween(before: Json | undefined, after: Json | undefined): Change[] {
   const changes: Change[] = [];
-  const walk = (left: Json | undefined, right: Json | undefined, steps: Change['steps']): void => {
+  const steps: Change['steps'] = [];
+  const descend = (left: Json, right: Json, step: string | number): void => {
+    steps.push(step);
+    walk(dig(left, step), dig(right, step));
+    steps.pop();
+  };
+  const walk = (left: Json | undefined, right: Json | undefined): void => {
     if (left === right || changes.length >= MAX_CHANGES) return;
     if (isObject(left) && isObject(right)) {
-      for (const key of new Set([...Object.keys(left), ...Object.keys(right)]))
-        walk(dig(left, key), dig(right, key), [...steps, key]);
+      for (const key of new Set([...Object.keys(left), ...Object.keys(right)])) descend(left, right, key);
     } else if (Array.isArray(left) && Array.isArray(right)) {
-      for (let index = 0; index < Math.max(left.length, right.length); index++)
-        walk(left[index], right[index], [...steps, index]);
-    } else changes.push({ steps, before: left, after: right });
+      for (let index = 0; index < Math.max(left.length, right.length); index++) descend(left, right, index);
+    } else changes.push({ steps: [...steps], before: left, after: right });
   };
-  walk(before, after, []);
+  walk(before, after);
   return changes;
 }
 

@@ -4,12 +4,13 @@ import { verbOf } from './changes.ts';
 
 /** A header's value as HTTP reads it: repetitions and a comma-separated list are the same. */
 export function combined(headers: Header[] | undefined, name: string): string | undefined {
-  const items = headerValues(headers, name).flatMap((value) => value.split(','));
-  return [...new Set(items.map((item) => item.trim()))].join(', ') || undefined;
+  const list = headerValues(headers, name).join();
+  const items = list.includes(',') ? [...new Set(list.split(',').map((item) => item.trim()))].join(', ') : list.trim();
+  return items || undefined;
 }
 
-export function mcpHeaderNames(...lists: (Header[] | undefined)[]): string[] {
-  const names = lists.flatMap((headers = []) => headers.map(([name]) => name.toLowerCase()));
+export function mcpHeaderNames(some: Header[] = [], others: Header[] = []): string[] {
+  const names = some.concat(others).map((header) => header[0].toLowerCase());
   return [...new Set(names.filter((name) => name.startsWith('mcp-')))];
 }
 

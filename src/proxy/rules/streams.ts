@@ -1,7 +1,8 @@
 import { headerValue } from '../../protocol/headers.ts';
-import { isObject, type JsonObject } from '../../protocol/json.ts';
-import { isResponse, readEvent, type View } from '../../protocol/view.ts';
+import { type JsonObject, objectsOf } from '../../protocol/json.ts';
+import { type Frame, isResponse, readEvent, type View } from '../../protocol/view.ts';
 import { describeReply } from '../../rules/answers.ts';
+import type { StreamEvent } from '../../transport/types.ts';
 import { COMPRESSION_FIX } from './catalogue.ts';
 import { changesBetween, describeChange, isMetaAddition } from './changes.ts';
 import { judgeResponse } from './response.ts';
@@ -16,14 +17,13 @@ interface Delivery {
 }
 
 function deliveriesOf({ exchange, frames }: View): Delivery[] {
-  const { events } = exchange.response ?? {};
-  const parts = events?.map((event) => ({ ...readEvent(event), eventId: event.id, name: event.event })) ?? frames;
-  return parts.flatMap(({ value, ...rest }) =>
-    [value ?? []]
-      .flat()
-      .flatMap((message) =>
-        isObject(message) && ('method' in message || isResponse(message)) ? [{ ...rest, message }] : [],
-      ),
+  const within = ({ value, at }: Frame, event?: StreamEvent): Delivery[] =>
+    objectsOf(Array.isArray(value) ? value : [value ?? null])
+      .filter((message) => 'method' in message || isResponse(message))
+      .map((message) => ({ message, at, eventId: event?.id, name: event?.event }));
+  return (
+    exchange.response?.events?.flatMap((event) => within(readEvent(event), event)) ??
+    frames.flatMap((frame) => within(frame))
   );
 }
 

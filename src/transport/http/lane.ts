@@ -8,6 +8,8 @@ export type Dial = (ready: () => void) => Duplex;
 
 /** Below the idle timeout of common servers, so that they seldom close a socket as we reuse it. */
 const IDLE_MS = 1_500;
+/** Given no reason, undici builds a new error with a stack trace for each lane. */
+const CLOSED = new Error('the connection was closed');
 
 /** Carries one request at a time over a keep-alive socket, which is opened again when the server has closed it. */
 export class Lane {
@@ -37,7 +39,7 @@ export class Lane {
   }
 
   destroy(): void {
-    void this.client.destroy();
+    void this.client.destroy(CLOSED);
     this.#socket?.destroy();
   }
 }
