@@ -1,33 +1,48 @@
 // Bundles src/ into dist/. With --release it starts from an empty dist/ and adds the type declarations.
 import { execSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
+import { isAbsolute, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
 import { createJiti } from 'jiti';
+import { build } from 'rolldown';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const release = process.argv.includes('--release');
 const jiti = createJiti(import.meta.url);
 const { writeAtomically } = await jiti.import('../src/evidence/files.ts');
 
-const { outputFiles } = await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', reference: 'src/reference/server/index.ts' },
-  outdir: 'dist',
-  chunkNames: '[name].[hash]',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
+// Each file costs start-up time, so what every run needs is kept in a few. A group takes in what its roots import.
+const GROUPS = {
+  engine: [
+    'config/resolve',
+    'replay/run',
+    'evidence/seal',
+    'rules/server/index',
+    'evidence/pins-rules',
+    'report/terminal/index',
+  ],
+  command: ['cli/run'],
+  http: ['transport/http/index'],
+};
+const groups = Object.entries(GROUPS).map(([name, roots]) => ({
+  name,
+  test: (id) => roots.some((root) => id === resolve(`src/${root}.ts`)),
+}));
+
+const { output } = await build({
+  input: { cli: './src/cli/main.ts', index: './src/index.ts', reference: './src/reference/server/index.ts' },
   platform: 'node',
-  target: 'node20.19',
-  packages: 'external',
+  external: (id) => !id.startsWith('.') && !isAbsolute(id),
+  checks: { ineffectiveDynamicImport: false },
+  output: { chunkFileNames: '[name].[hash].js', codeSplitting: { groups } },
   write: false,
-}).catch(() => process.exit(1));
+});
 
 if (release) rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist', { recursive: true });
 // Chunks go first and old ones stay, so a command that runs during a build finds every file it needs.
-const isEntry = ({ path }) => !/\.\w{8}\.js$/.test(path);
-for (const { path, text } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) writeAtomically(path, text);
+for (const { fileName, code } of output.toSorted((a, b) => a.isEntry - b.isEntry))
+  writeAtomically(`dist/${fileName}`, code);
 
 const { writeCaseCache } = await jiti.import('../src/transcript/builtin.ts');
 await writeCaseCache();

@@ -9,7 +9,6 @@ import { Client as LegacyClient } from '@modelcontextprotocol/sdk/client/index.j
 import { StdioClientTransport as LegacyStdio } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport as LegacyHttp } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import * as legacyTypes from '@modelcontextprotocol/sdk/types.js';
-import { buildSync } from 'esbuild';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { MetaKey, MODERN_REVISION, NAME_SOURCE, TASKS_EXTENSION } from '../../src/protocol/constants.ts';
 import { referenceListener, serveReferenceStdio } from '../../src/reference/server/index.ts';
@@ -32,11 +31,9 @@ async function serve(options) {
   return new URL(`http://127.0.0.1:${server.address().port}/mcp`);
 }
 
-function stdioCommand(options) {
-  const contents = `import { serveReferenceStdio } from './index.ts'; serveReferenceStdio(${JSON.stringify(options)});`;
-  const resolveDir = fileURLToPath(new URL('../../src/reference/server', import.meta.url));
-  const built = buildSync({ stdin: { contents, resolveDir }, bundle: true, platform: 'node', write: false });
-  return { command: process.execPath, args: ['-e', built.outputFiles[0].text] };
+function stdioCommand({ legacy }) {
+  const bin = fileURLToPath(new URL('../../bin/mcp-conform.js', import.meta.url));
+  return { command: process.execPath, args: [bin, 'serve', '--stdio', ...(legacy ? ['--legacy'] : [])] };
 }
 
 function message(method, params = {}, capabilities = ALL, id = 7) {

@@ -2,7 +2,6 @@ import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import Ajv2020 from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import { buildSync } from 'esbuild';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
@@ -203,10 +202,12 @@ test('fitsProperty tries a value in place and leaves the arguments alone', () =>
 
 test('an everyday schema is handled without loading ajv', () => {
   const schema = z.toJSONSchema(z.object({ id: z.uuid(), tags: z.array(z.enum(['a'])).nullable() }));
-  const contents = `
+  const input = `
     import { createRequire } from 'node:module';
-    import { invalidArguments, sampleArguments } from './sample.ts';
-    import { validateValue } from './validate.ts';
+    import { createJiti } from 'jiti';
+    const jiti = createJiti(import.meta.url);
+    const { invalidArguments, sampleArguments } = await jiti.import('./sample.ts');
+    const { validateValue } = await jiti.import('./validate.ts');
     const loaded = () => Object.keys(createRequire(import.meta.url).cache).some((file) => file.includes('ajv'));
     const schema = ${JSON.stringify(schema)};
     const valid = sampleArguments(schema, ${BUDGET});
@@ -214,8 +215,6 @@ test('an everyday schema is handled without loading ajv', () => {
     validateValue({ contains: {} }, [], ${BUDGET});
     console.log(JSON.stringify([...before, loaded()]));`;
   const cwd = fileURLToPath(new URL('../../src/schema', import.meta.url));
-  const options = { bundle: true, write: false, format: 'esm', platform: 'node', packages: 'external' };
-  const input = buildSync({ stdin: { contents, resolveDir: cwd }, ...options }).outputFiles[0].text;
   const output = execFileSync(process.execPath, ['--input-type=module'], { input, cwd, encoding: 'utf8' });
   expect(JSON.parse(output)).toEqual([2, 'valid', false, true]);
 });
