@@ -15,6 +15,7 @@ const { writeAtomically } = await jiti.import('../src/evidence/files.ts');
 const GROUPS = {
   engine: [
     'config/resolve',
+    'config/headers',
     'replay/run',
     'evidence/seal',
     'rules/server/index',

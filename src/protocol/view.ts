@@ -66,6 +66,10 @@ function frame(holder: Holder, text: string, at: number): Frame {
   return { text, value: parseOnce(holder, text), at };
 }
 
+export function readRequest(request: WireRequest): Json | undefined {
+  return parseOnce(request, request.body);
+}
+
 export function readEvent(event: StreamEvent): Frame {
   return frame(event, event.data, event.at);
 }
@@ -99,7 +103,7 @@ const objectOrEmpty = (value: Json | undefined): JsonObject => (isObject(value) 
 
 /** `continuations` are the trips that resumed its stream. */
 export function readTrip(trip: Trip, continuations: Trip[] = []): Reading {
-  const body = parseOnce(trip.request, trip.request.body);
+  const body = readRequest(trip.request);
   const request = objectOrEmpty(body);
   const params = objectOrEmpty(request.params);
   const frames = framesOf(trip);

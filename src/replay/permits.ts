@@ -1,6 +1,7 @@
 import type { Settings } from '../evidence/types.ts';
 import { decodeHeaderValue, headerValues } from '../protocol/headers.ts';
-import { dig, type Json, type JsonObject, parseJson } from '../protocol/json.ts';
+import { dig, type Json, type JsonObject } from '../protocol/json.ts';
+import { readRequest } from '../protocol/view.ts';
 import type { WireRequest } from '../transport/types.ts';
 import type { Facts, ToolFacts } from './facts.ts';
 
@@ -52,9 +53,10 @@ export class Permits {
   }
 
   /** Why a request must not be sent. A lax server may run whatever the body or the headers name. */
-  objection({ headers, body }: WireRequest): string | undefined {
+  objection(request: WireRequest): string | undefined {
+    const { headers, body } = request;
     const isCall = (method: Json | undefined): boolean => typeof method === 'string' && folded(method) === 'tools/call';
-    const parsed = parseJson(body);
+    const parsed = readRequest(request);
     if (parsed === undefined && /tools\\?\/call/i.test(body))
       return 'a tools/call that is not JSON could name any tool';
     const routedAsCall = headerValues(headers, 'mcp-method').some(isCall);

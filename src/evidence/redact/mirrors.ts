@@ -1,5 +1,6 @@
 import { type DecodedValue, decodeHeaderValue, headerValues } from '../../protocol/headers.ts';
-import { dig, type Json, objectsOf, parseJson } from '../../protocol/json.ts';
+import { dig, type Json, objectsOf } from '../../protocol/json.ts';
+import { readRequest } from '../../protocol/view.ts';
 import { scanHeaderAnnotations } from '../../schema/header-annotations.ts';
 import type { WireRequest } from '../../transport/types.ts';
 import { toJsonText } from './json-text.ts';
@@ -52,12 +53,13 @@ export class ToolCatalogue {
     }
   }
 
-  mirrorsOf({ headers, body }: WireRequest): Mirrors | undefined {
+  mirrorsOf(request: WireRequest): Mirrors | undefined {
+    const { headers, body } = request;
     const sent = headers
       .filter(([name]) => isMirrorHeader(name))
       .flatMap((header) => headerValues([header], header[0]));
     if (sent.length === 0 && !body.includes('"arguments"')) return undefined;
-    const params = dig(parseJson(body), 'params');
+    const params = dig(readRequest(request), 'params');
     const name = dig(params, 'name');
     const { paths, published } = this.#scan(name);
     if (sent.length === 0 && paths.length === 0) return undefined;
