@@ -62,6 +62,20 @@ function parseOnce(holder: Holder, text: string): Json | undefined {
   return known.value;
 }
 
+/** Lets `copy` use what was parsed for `original`, wherever their texts turn out to be the same. */
+export function shareParsing(original: Trip, copy: Trip): void {
+  const holdersOf = ({ request, response }: Trip): (Holder | undefined)[] => [
+    request,
+    response,
+    ...(response?.events ?? []),
+  ];
+  const originals = holdersOf(original);
+  holdersOf(copy).forEach((holder, index) => {
+    const known = parsed.get(originals[index] as Holder);
+    if (holder && known && !parsed.has(holder)) parsed.set(holder, known);
+  });
+}
+
 function frame(holder: Holder, text: string, at: number): Frame {
   return { text, value: parseOnce(holder, text), at };
 }

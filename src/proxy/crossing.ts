@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { dig, type Json, parseJson } from '../protocol/json.ts';
-import { readEvent } from '../protocol/view.ts';
+import { readEvent, readRequest } from '../protocol/view.ts';
 import type { StreamEvent, Trip, WireRequest } from '../transport/types.ts';
 import type { Passage, Route } from './tap.ts';
 
@@ -34,7 +34,7 @@ export class Crossing {
     readonly waitMs: number,
     readonly onArrival: () => void,
   ) {
-    this.#message = parseJson(request.body);
+    this.#message = readRequest(request);
   }
 
   /** Whether a request that came without our mark is this one. `alone` says that no other of ours is on its way. */

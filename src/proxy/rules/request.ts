@@ -47,7 +47,8 @@ function judgeHeaders({ client, origin, scene }: Sides, check: HopCheck): void {
   }
   const accepted = (headers: typeof sent) =>
     combined(headers, 'accept')?.toLowerCase().replaceAll(' ', '').split(',').sort().join();
-  if (accepted(sent)) judge('accept', accepted(sent) === accepted(received));
+  const wanted = accepted(sent);
+  if (wanted) judge('accept', wanted === accepted(received));
   if (mediaType(sent) && client.exchange.request.body) judge('content-type', mediaType(sent) === mediaType(received));
   // A proxy may vouch for an Origin that it accepts, but not hide one that the origin would refuse.
   if (headerValue(sent, 'origin') && client.exchange.twin !== undefined) judge('origin', isSame('origin'));

@@ -1,6 +1,6 @@
 import type { Exchange, Recording } from '../../evidence/types.ts';
 import { dig } from '../../protocol/json.ts';
-import { type View, viewOf } from '../../protocol/view.ts';
+import { shareParsing, type View, viewOf } from '../../protocol/view.ts';
 import type { Detail } from '../../rules/define.ts';
 import type { Scene } from '../../rules/scene.ts';
 import type { Trip } from '../../transport/types.ts';
@@ -38,6 +38,7 @@ export function isNegative({ case: name, twin }: Exchange): boolean {
 }
 
 export function atOrigin(exchange: Exchange, trip: Trip): View {
+  shareParsing(exchange, trip);
   return viewOf({ ...exchange, response: undefined, endDetail: undefined, resumed: undefined, ...trip });
 }
 
