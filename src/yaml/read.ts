@@ -1,5 +1,16 @@
 import { readFileSync, statSync } from 'node:fs';
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+  type YAMLError,
+} from 'yaml';
 import { messageOf, UsageError } from '../errors.ts';
 import { DEFAULT_LIMITS } from '../limits.ts';
 import { type Json, type JsonObject, nestsDeeperThan } from '../protocol/json.ts';
@@ -39,6 +50,14 @@ function readText(file: string, maxBytes: number): string {
   }
 }
 
+/** The parser's own words, unless the line shows a slip of copy and paste that they would not explain. */
+function syntaxCause({ code, message, pos: [offset] }: YAMLError, source: string): string {
+  if (code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
+  const [line = ''] = source.slice(source.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
+  if (line.startsWith('```')) return 'this line is a Markdown fence; remove it';
+  return /^ *\u00a0|:\u00a0/.test(line) ? 'this line has a no-break space where YAML needs a plain one' : message;
+}
+
 /** The offset of the deepest node that exists along a path. */
 function offsetOf(document: Document, path: Path, atKey: boolean): number {
   let node: unknown = document.contents;
@@ -69,7 +88,7 @@ export function readYaml<T>(file: string, schema: JsonObject, options: ReadOptio
 
   return parseAllDocuments(source, { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
     const [problem] = [...document.errors, ...document.warnings];
-    if (problem) failAt(problem.pos[0], problem.code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : problem.message);
+    if (problem) failAt(problem.pos[0], syntaxCause(problem, source));
     let firstAlias: number | undefined;
     visit(document, {
       Alias(_, node, ancestors) {

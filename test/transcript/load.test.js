@@ -53,6 +53,8 @@ describe('a mistake gets its place and cause', () => {
     ['an alias bomb', `${LIVE}meta:\n  bomb:\n${bomb.join('\n')}\n`, /:7:12: aliases expand past the limit/],
     ['an alias in itself', `${LIVE}meta: &a { b: *a }\n`, /:4:15: this alias refers to what contains it/],
     ['deep nesting', `${LIVE}meta: { a: ${'['.repeat(5000)}${']'.repeat(5000)} }\n`, /case.yaml:\d+:\d+: .*nest/],
+    ['a Markdown fence', `\`\`\`yaml\n${LIVE}\`\`\`\n`, /:1:1: this line is a Markdown fence/],
+    ['a no-break space', LIVE.replace('era: ', 'era:\u00a0'), /:2:1: this line has a no-break space/],
     ['an empty file', '# nothing\n', /:1:1: the file holds no case/],
     ['UTF-16', Buffer.from(`\ufeff${LIVE}`, 'utf16le'), /case.yaml: cannot be read: it is not UTF-8/],
   ])('%s', (_, text, message) => {
