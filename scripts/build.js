@@ -1,13 +1,14 @@
 // Bundles src/ into dist/. With --release it starts from an empty dist/ and adds the type declarations.
 import { execSync } from 'node:child_process';
-import { mkdirSync, rmSync } from 'node:fs';
-import { isAbsolute, resolve } from 'node:path';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createJiti } from 'jiti';
 import { build } from 'rolldown';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const release = process.argv.includes('--release');
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const jiti = createJiti(import.meta.url);
 const { writeAtomically } = await jiti.import('../src/evidence/files.ts');
 
@@ -33,7 +34,7 @@ const groups = Object.entries(GROUPS).map(([name, roots]) => ({
 const { output } = await build({
   input: { cli: './src/cli/main.ts', index: './src/index.ts', reference: './src/reference/server/index.ts' },
   platform: 'node',
-  external: (id) => !id.startsWith('.') && !isAbsolute(id),
+  external: (id) => Object.keys(dependencies).includes(id.split('/')[0]),
   checks: { ineffectiveDynamicImport: false },
   output: { chunkFileNames: '[name].[hash].js', codeSplitting: { groups } },
   write: false,

@@ -33,6 +33,8 @@ export class Hop {
   readonly #run = randomUUID().slice(0, 8);
   readonly #crossings = new Map<string, Crossing>();
   readonly #leaving: Promise<void>[] = [];
+  /** The forms of requests that were not ours. A health check repeats, and may come just as we send its like. */
+  readonly #strangers = new Set<string>();
   /** Until a mark is seen to survive, requests go one at a time: each waits for the last to reach the origin. */
   #marksSurvive = false;
   #queue: Promise<void> = Promise.resolve();
@@ -78,8 +80,13 @@ export class Hop {
       this.#marksSurvive ||= this.#crossings.has(mark);
       return this.#crossings.get(mark);
     }
-    if (this.#underWay?.resembles(request, true)) return this.#underWay;
-    return [...this.#crossings.values()].findLast((crossing) => crossing.open && crossing.resembles(request, false));
+    const form = JSON.stringify([request.method, request.path, request.headers.map(([name]) => name), request.body]);
+    if (this.#strangers.has(form)) return undefined;
+    const sender = this.#underWay?.resembles(request, true)
+      ? this.#underWay
+      : [...this.#crossings.values()].findLast((crossing) => crossing.open && crossing.resembles(request, false));
+    if (!sender) this.#strangers.add(form);
+    return sender;
   }
 
   #send(connection: Connection, request: WireRequest, options: SendOptions): Call {
