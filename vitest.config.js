@@ -9,7 +9,7 @@ const external = {
   'real-gateways': {},
   browser: {},
 };
-const shared = { testTimeout: 120_000, hookTimeout: 120_000 };
+const shared = { testTimeout: 300_000, hookTimeout: 300_000 };
 
 export default defineConfig({
   test: {

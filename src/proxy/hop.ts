@@ -19,6 +19,8 @@ const MARK = 'X-Conform-Mark';
 /** A proxy that found the origin down before the run needs a few health checks to find it up. */
 const WARM_UP_MS = 5_000;
 const WARM_UP_STEP_MS = 100;
+/** More requests than a cache could answer: the later ones are faulty or new. */
+const MOST_WITHOUT_ARRIVAL = 100;
 
 export interface HopOptions {
   upstream: URL;
@@ -40,6 +42,7 @@ export class Hop {
   #queue: Promise<void> = Promise.resolve();
   #underWay?: Crossing;
   #isHealthChecked = false;
+  #hasArrivals = false;
 
   constructor(options: HopOptions) {
     this.#options = options;
@@ -50,6 +53,7 @@ export class Hop {
     const { method, headers, path = '/' } = passage.trip.request;
     const crossing = this.#senderOf(passage.trip.request);
     this.#isHealthChecked ||= !crossing;
+    this.#hasArrivals ||= crossing !== undefined;
     if (!crossing && answersHealthChecks && method !== 'POST') {
       passage.answer(200);
       return;
@@ -73,6 +77,11 @@ export class Hop {
     // A proxy that we started must still run while we wait for it to pass a disconnect on.
     close: () => Promise.all(this.#leaving).then(() => transport.close()),
   });
+
+  readonly whyGiveUp = (): string | undefined =>
+    this.#hasArrivals || this.#leaving.length < MOST_WITHOUT_ARRIVAL
+      ? undefined
+      : `none of the first ${MOST_WITHOUT_ARRIVAL} requests reached the origin`;
 
   #senderOf(request: WireRequest): Crossing | undefined {
     const mark = headerValue(request.headers, MARK);
@@ -112,6 +121,8 @@ export class Hop {
       if (ending) return { request, ...stopped(ending), sentAt: now(), endedAt: now() };
       if (!this.#marksSurvive) this.#underWay = crossing;
       const onEvent: SendOptions['onEvent'] = (event) => {
+        // A stream that the proxy serves by itself must not hold up the next request.
+        release();
         crossing.saw(event);
         options.onEvent?.(event);
       };

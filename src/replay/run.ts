@@ -20,6 +20,8 @@ export interface Extension {
   flows?: Flow[];
   /** Why the job does not replay a case. */
   leaveOut?: (flow: Flow) => string | undefined;
+  /** Why no further case is worth starting. */
+  whyGiveUp?: () => string | undefined;
   /** Lets the job see or mark each request. */
   wrap?: (transport: Transport) => Transport;
 }
@@ -51,7 +53,7 @@ function whyNotHere({ era, transport }: Flow, stage: Stage): string | undefined 
     : undefined;
 }
 
-async function playAll(stage: Stage, plan: Plan, { leaveOut }: Extension): Promise<void> {
+async function playAll(stage: Stage, plan: Plan, { leaveOut, whyGiveUp }: Extension): Promise<void> {
   const chosen = plan.flows.filter((flow) => {
     const reason = whyNotHere(flow, stage) ?? leaveOut?.(flow) ?? plan.whyLeftOut(flow);
     stage.caseRecord(flow.name).stopped = reason ? { outcome: 'not-applicable', reason } : undefined;
@@ -61,7 +63,11 @@ async function playAll(stage: Stage, plan: Plan, { leaveOut }: Extension): Promi
     const flows = chosen.filter((flow) => (flow.phase ?? 'probe') === phase);
     // On stdio, lines that name no request could not be told apart if cases overlapped.
     const alone = !stage.http || phase === 'disturb' || phase === 'finish';
-    await inPool(flows, alone ? 1 : stage.options.concurrency, (flow) => play(stage, flow));
+    await inPool(flows, alone ? 1 : stage.options.concurrency, (flow) => {
+      const reason = whyGiveUp?.();
+      if (reason) stage.halt(reason);
+      return play(stage, flow);
+    });
   }
   const opening = stage.offer.opening?.exchange.case as string;
   await endSession(new Lane(stage, opening, stage.main));

@@ -97,9 +97,10 @@ describe('the command', () => {
 
   it('gives no verdict when a conforming server answers, but nothing reaches the origin', async () => {
     const server = await serve((await import('../../src/reference/server/index.ts')).default);
-    const { code, stdout } = await runCli(['proxy', server.url, '--origin-port', String(await freePort())]);
+    const { code, stdout, evidence } = await runCli(['proxy', server.url, '--origin-port', String(await freePort())]);
     server.close();
     expect([code, stdout]).toEqual([3, expect.stringContaining('nothing reached the origin')]);
+    expect(evidence.exchanges.length).toBeLessThan(200);
   });
 
   it('gives no verdict when the proxy forwards elsewhere, or the upstream is down', async () => {
