@@ -110,8 +110,16 @@ function idleFlows(idleMs: number): Flow[] {
     const draft = modern
       ? { request: { method: 'subscriptions/listen', params: { notifications: {} } } }
       : { httpMethod: 'GET' };
-    const { sse, status = 200 } = await send(lane, { ...draft, timeoutMs: options.timeoutMs + idleMs }, (live) =>
-      live.until(() => false, idleMs),
+    const { sse, status = 200 } = await send(
+      lane,
+      { ...draft, timeoutMs: options.timeoutMs + idleMs },
+      async (live) => {
+        // The silence counts from the start of the stream, which on a busy machine is long after the request.
+        await live.until(() => (modern ? live.messages.length > 0 : live.status !== undefined), options.timeoutMs / 3);
+        await live.until(() => false, idleMs);
+        // Timers run before I/O, so the stream's end may have come and not been read yet.
+        await live.until(() => false, 1);
+      },
     );
     await endSession(lane);
     if (!sse && status < 500) notApplicable('the server keeps no stream open');
