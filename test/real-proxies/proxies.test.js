@@ -123,8 +123,9 @@ const MISTAKES = {
 
 describe.concurrent.each(Array.from({ length: RUNS }, (_, index) => index + 1))('run %i', () => {
   it.each(Object.entries(GOOD))('%s passes', async (_, proxy) => {
-    const { code, evidence } = await judge(proxy);
-    expect([code, evidence.reason, placesOf(evidence)]).toEqual([0, undefined, []]);
+    const { code, evidence, stdout, stderr } = await judge(proxy);
+    expect(code, stdout + stderr).toBe(0);
+    expect([evidence.reason, placesOf(evidence)]).toEqual([undefined, []]);
   });
 
   it.each(Object.entries(MISTAKES))('%s fails', async (_, [proxy, place, setting]) => {
