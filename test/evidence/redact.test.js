@@ -278,3 +278,9 @@ describe('properties', () => {
     );
   });
 });
+
+test('a secret that is percent-encoded four times goes, also beside a line break and an entity', () => {
+  const secret = 'made/up+value=4711';
+  const encoded = [1, 2, 3, 4].reduce((text) => encodeURIComponent(text), secret);
+  expect(redactText(json({ text: `a &amp; b\n${encoded}` }), secret)).not.toContain('4711');
+});

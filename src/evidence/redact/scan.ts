@@ -26,8 +26,8 @@ export interface Search {
 /** How many times JSON inside a string of JSON is opened. Deeper text is searched as plain text. */
 const EMBEDDINGS = 6;
 const OPENING = /^\s*[[{"]|\{\s*"|\[\s*["{[]/g;
-/** The escapes behind which a name, or JSON inside a string, can stand. */
-const CONCEALING_ESCAPE = /\\[u"\\]/;
+/** Escapes that can hide a name or embedded JSON, and other escapings, which need the readings that a backslash uses up. */
+const NEEDS_DECODING = /\\[u"\\]|%|&[#a-z]/i;
 /** Numbers that run the protocol stay, even when a secret has the same digits. */
 const PROTOCOL_NUMBERS = new Set(['id', 'requestId', 'progressToken', 'code', 'ttlMs', 'progress', 'total']);
 
@@ -40,7 +40,7 @@ export function findEdits(text: string, search: Search, embedding = 0): Edit[] {
   const byValue = () => (known?.edits(text, withhold) ?? []).concat(echoes?.edits(text, withhold) ?? []);
   const hinted = CREDENTIAL_HINT.test(text);
   const hasArguments = (search.paths.length > 0 || search.mirrored?.size) && text.includes('"arguments"');
-  if (!hinted && !hasArguments && !CONCEALING_ESCAPE.test(text)) {
+  if (!hinted && !hasArguments && !(text.includes('\\') && NEEDS_DECODING.test(text))) {
     const found = byValue();
     if (found.length === 0 || isVocabulary(text)) return [];
     if (!/[[{"]/.test(text)) return found;
