@@ -77,7 +77,7 @@ function checkStep(step: WrittenStep, path: Path, { fail }: Loaded<Written>): vo
 function inFull({ result, ...step }: WrittenStep): RecordedStep {
   const envelope = result && { jsonrpc: '2.0', id: dig(step.request, 'id') ?? 1, result };
   const answered = envelope || step.responseBody !== undefined || step.responseEvents;
-  return { responseStatus: answered ? 200 : undefined, responseBody: envelope, ...step, origin: undefined };
+  return { responseStatus: answered ? 200 : undefined, responseBody: envelope, ...step };
 }
 
 /** The calls that made a client send these requests: later pages and retries follow from them. */

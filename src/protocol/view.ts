@@ -97,7 +97,7 @@ function framesOf({ response, endedAt }: Trip): Frame[] {
     .map(readEvent);
 }
 
-function messagesIn(frames: Frame[]): JsonObject[] {
+export function messagesIn(frames: Frame[]): JsonObject[] {
   const values = frames.map(({ value }) => value);
   return (values.some(Array.isArray) ? (values as unknown[]).flat() : values).filter(isObject);
 }
@@ -121,9 +121,7 @@ export function readTrip(trip: Trip, continuations: Trip[] = []): Reading {
   const request = objectOrEmpty(body);
   const params = objectOrEmpty(request.params);
   const frames = framesOf(trip);
-  const messages = messagesIn(frames);
-  for (const continuation of continuations)
-    for (const message of messagesIn(framesOf(continuation))) messages.push(message);
+  const messages = messagesIn(frames.concat(...continuations.map(framesOf)));
   const responses = messages.filter(isResponse);
   const reply = responses.find(({ id }) => id === request.id) ?? responses[0];
   const error = isObject(reply?.error) ? reply.error : undefined;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { dig, type Json, parseJson } from '../protocol/json.ts';
+import { dig, type Json } from '../protocol/json.ts';
 import { readEvent, readRequest } from '../protocol/view.ts';
 import type { StreamEvent, Trip, WireRequest } from '../transport/types.ts';
 import type { Passage, Route } from './tap.ts';
@@ -38,10 +38,10 @@ export class Crossing {
   }
 
   /** Whether a request that came without our mark is this one. `alone` says that no other of ours is on its way. */
-  resembles({ method, body }: WireRequest, alone: boolean): boolean {
-    const message = parseJson(body);
+  resembles(arrived: WireRequest, alone: boolean): boolean {
+    const message = readRequest(arrived);
     const same = (key: string): boolean => isDeepStrictEqual(dig(message, key), dig(this.#message, key));
-    if (method !== this.request.method) return false;
+    if (arrived.method !== this.request.method) return false;
     if (dig(this.#message, 'id') !== undefined && same('id') && same('method')) return true;
     return alone && (same('method') || (dig(message, 'id') !== undefined && same('id')));
   }

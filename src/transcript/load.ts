@@ -5,7 +5,7 @@ import { type Loaded, readYaml } from '../yaml/read.ts';
 import { transcriptFiles } from './files.ts';
 import { ITEM_MEMBERS, isRequirement } from './repetitions.ts';
 import { liveKeys, recordedKeys, transcriptSchema } from './schema.ts';
-import type { LiveCase, LiveStep, RecordedCase, RecordedStep, Repetition, Transcript } from './types.ts';
+import type { LiveCase, LiveStep, RecordedCase, Repetition, Transcript } from './types.ts';
 import { variablesIn } from './variables.ts';
 
 type Source = Loaded<JsonObject>;
@@ -61,8 +61,7 @@ function recordedCase(source: Source, top: Part, parts: Part[], rules: ReadonlyS
     if (step.responseEvents && step.responseBody)
       source.fail([...path, 'responseEvents'], 'a reply has a body or events, not both');
   }
-  const recorded = parts.map(([, step]) => ({ ...step, origin: step.origin && [step.origin].flat() }) as RecordedStep);
-  return { name, era, revision, transport, findings, steps: recorded } as RecordedCase;
+  return { name, era, revision, transport, findings, steps: parts.map(([, step]) => step) } as RecordedCase;
 }
 
 function checkVariables([path, step]: Part, known: Set<string>, source: Source): void {

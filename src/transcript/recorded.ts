@@ -69,7 +69,7 @@ export function exchangesOf(
       era,
       connection: 0,
       ...(era === 'legacy' && { session, revision: typeof stated === 'string' ? stated : undefined }),
-      origin: step.origin?.map((seen) => tripOf(seen, false, index)),
+      origin: step.origin && [step.origin].flat().map((seen) => tripOf(seen, false, index)),
     };
   });
 }

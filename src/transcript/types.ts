@@ -75,7 +75,7 @@ export interface RecordedStep extends RecordedTrip {
   label?: string;
   identity?: string;
   /** What the origin behind a proxy received and answered. */
-  origin?: RecordedTrip[];
+  origin?: RecordedTrip | RecordedTrip[];
 }
 
 export interface RecordedCase {

@@ -1,5 +1,5 @@
 // Runs the shell blocks of each page in order, in a project that has what the page assumes.
-import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, inject, it, onTestFinished } from 'vitest';
 import { startEdge } from '../../examples/release/edge.js';
@@ -52,7 +52,6 @@ async function projectFor(page) {
   });
   const PATH = [folder, join(installed, 'node_modules/.bin'), process.env.PATH].join(':');
   return {
-    folder,
     ports,
     local,
     write,
@@ -62,8 +61,7 @@ async function projectFor(page) {
       return keep(await listenOn((...call) => setTimeout(listener, delayMs, ...call), ports[port]));
     },
     relay: async () => keep(await startEdge(ports[9000])),
-    run: (script, env, cwd = folder) =>
-      succeeding(`${AWAIT_PORT}\n${local([script].flat().join(''))}`, cwd, { PATH, ...env }),
+    run: (script, env) => succeeding(`${AWAIT_PORT}\n${local([script].flat().join(''))}`, folder, { PATH, ...env }),
   };
 }
 
@@ -139,11 +137,10 @@ const PLAYS = {
     expect(passes(await run(blocks, { TOKEN: tokens.alice }))).toBe(1);
   },
 
-  async 'docs/reference-gateway.md'({ blocks: [start, pins], folder, ports, local, write, run }) {
+  async 'docs/reference-gateway.md'({ blocks: [start, pins], ports, local, write, run }) {
     await run(`mkdir examples\nln -s ${clone}/{bin,node_modules} .\nln -s ${EXAMPLE} examples`);
-    cpSync(join(clone, 'examples/gateway'), join(folder, 'examples/gateway'), { recursive: true });
-    for (const name of readdirSync(join(folder, 'examples/gateway'))) {
-      write({ [`examples/gateway/${name}`]: local(readFileSync(join(folder, 'examples/gateway', name), 'utf8')) });
+    for (const name of readdirSync(join(clone, 'examples/gateway'))) {
+      write({ [`examples/gateway/${name}`]: local(readFileSync(join(clone, 'examples/gateway', name), 'utf8')) });
     }
     const waiting = start.replace(
       'gateway.yaml &',

@@ -1,6 +1,7 @@
 import { NAME_SOURCE } from '../../protocol/constants.ts';
 import { decodeHeaderValue, type Header, headerValues } from '../../protocol/headers.ts';
 import { dig, type Json, parseJson, splitPath } from '../../protocol/json.ts';
+import { readRequest } from '../../protocol/view.ts';
 import type { Trip, WireRequest } from '../../transport/types.ts';
 import { credentialEdits } from './by-key.ts';
 import { DISTINCTIVE_LENGTH, KnownValues } from './by-value.ts';
@@ -189,7 +190,7 @@ function redactName(value: string, request: WireRequest, search: Search): string
   const decoded = decodeHeaderValue(value);
   const redacted = redact(decoded.text, search);
   if (redacted === decoded.text) return decoded.flaw && decoded.encoded ? redact(value, search) : value;
-  const message = parseJson(request.body);
+  const message = readRequest(request);
   const source: Json | undefined = dig(message, 'params', NAME_SOURCE.get(dig(message, 'method') as string) ?? 'name');
   const collides = typeof source === 'string' && source !== decoded.text && redact(source, search) === redacted;
   return inFormOf(decoded, collides ? search.withhold(`Mcp-Name: ${decoded.text}`) : redacted);

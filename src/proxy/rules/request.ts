@@ -2,8 +2,7 @@ import { isMirrorHeader } from '../../evidence/redact/mirrors.ts';
 import { isCredentialName } from '../../evidence/redact/names.ts';
 import { ErrorCode, MODERN_REVISION } from '../../protocol/constants.ts';
 import { headerValue, headerValues, mediaType } from '../../protocol/headers.ts';
-import { parseJson } from '../../protocol/json.ts';
-import type { View } from '../../protocol/view.ts';
+import { readRequest, type View } from '../../protocol/view.ts';
 import { type Fault, requestFaults } from '../../rules/request-faults.ts';
 import type { Scene } from '../../rules/scene.ts';
 import { UNDERSCORE_FIX } from './catalogue.ts';
@@ -82,7 +81,7 @@ function judgeBody({ client, origin }: Sides, check: HopCheck): void {
   }));
   check('proxy.request-meta', true, () => ({ message: '' }));
   if (sent.body === received.body) return;
-  for (const change of changesBetween(parseJson(sent.body), parseJson(received.body))) {
+  for (const change of changesBetween(readRequest(sent), readRequest(received))) {
     const rule = ruleOf(change);
     const isHarmless = isMetaAddition(change) || (rule === 'proxy.request-meta' && continuesTrace(change));
     check(rule, isHarmless, () => describeChange(change, 'the request'));

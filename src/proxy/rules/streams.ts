@@ -1,6 +1,6 @@
 import { headerValue } from '../../protocol/headers.ts';
-import { type JsonObject, objectsOf } from '../../protocol/json.ts';
-import { type Frame, isResponse, readEvent, type View } from '../../protocol/view.ts';
+import type { JsonObject } from '../../protocol/json.ts';
+import { type Frame, isResponse, messagesIn, readEvent, type View } from '../../protocol/view.ts';
 import { describeReply } from '../../rules/answers.ts';
 import type { StreamEvent } from '../../transport/types.ts';
 import { COMPRESSION_FIX } from './catalogue.ts';
@@ -17,10 +17,10 @@ interface Delivery {
 }
 
 function deliveriesOf({ exchange, frames }: View): Delivery[] {
-  const within = ({ value, at }: Frame, event?: StreamEvent): Delivery[] =>
-    objectsOf(Array.isArray(value) ? value : [value ?? null])
+  const within = (frame: Frame, event?: StreamEvent): Delivery[] =>
+    messagesIn([frame])
       .filter((message) => 'method' in message || isResponse(message))
-      .map((message) => ({ message, at, eventId: event?.id, name: event?.event }));
+      .map((message) => ({ message, at: frame.at, eventId: event?.id, name: event?.event }));
   return (
     exchange.response?.events?.flatMap((event) => within(readEvent(event), event)) ??
     frames.flatMap((frame) => within(frame))
