@@ -14,6 +14,13 @@ export function headerValues(headers: readonly Header[] | undefined, name: strin
     .map((header) => header[1].replace(/^[ \t]+|[ \t]+$/g, ''));
 }
 
+/** From the flat list in which Node gives them. */
+export function headersFrom(flat: readonly string[]): Header[] {
+  const headers: Header[] = [];
+  for (let at = 0; at < flat.length; at += 2) headers.push([flat[at] as string, flat[at + 1] as string]);
+  return headers;
+}
+
 export function headerValue(headers: readonly Header[] | undefined, name: string): string | undefined {
   return headerValues(headers, name)[0];
 }

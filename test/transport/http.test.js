@@ -119,6 +119,42 @@ test.each([
   expect(requests).toHaveLength(count);
 });
 
+test.each([
+  ['asks to close it', (socket) => socket.write(OK.replace('\r\n', '\r\nConnection: close\r\n'))],
+  ['will soon close it', (socket) => socket.write(OK.replace('\r\n', '\r\nKeep-Alive: timeout=1\r\n'))],
+  ['writes past its reply', (socket) => socket.write(`${OK}more`)],
+])('takes a new socket when the server %s', async (_name, reply) => {
+  const { transport, sockets } = await rawServer(reply);
+  const connection = transport.connect();
+  for (const count of [1, 2]) {
+    expect(await connection.send(rpc('tools/call'), PATIENT).done).toMatchObject({ response: { body: 'ok' } });
+    expect(sockets).toHaveLength(count);
+  }
+});
+
+test('drops a socket on which the server speaks out of turn', async () => {
+  const { transport, sockets } = await rawServer(OK);
+  const connection = transport.connect();
+  await connection.send(post(), PATIENT).done;
+  sockets[0].write('HTTP/1.1 408 Request Timeout\r\n\r\n');
+  await eventually(() => expect(sockets[0].destroyed).toBe(true));
+  expect(await connection.send(rpc('tools/call'), PATIENT).done).toMatchObject({ response: { status: 200 } });
+});
+
+test('keeps thousands of headers', async () => {
+  const { transport } = await rawServer(OK.replace('\r\n', `\r\n${'X: a\r\n'.repeat(3000)}`));
+  expect((await ask(transport)).response.headers).toHaveLength(3001);
+});
+
+test.each([
+  [{ method: 'post' }, 'post /mcp?a=1 '],
+  [{ path: '/a b' }, 'POST /a b '],
+])('sends the request line of %j as given', async (change, start) => {
+  const { transport, requests } = await rawServer(OK);
+  expect((await ask(transport, { ...post(), ...change })).end).toBe('complete');
+  expect(requests).toEqual([expect.stringContaining(`${start}HTTP/1.1\r\n`)]);
+});
+
 test('turns userinfo into Basic authorization, unless the request has its own', async () => {
   const { transport, requests } = await rawServer(OK, { userinfo: 'me:p%40ss@' });
   const trip = await ask(transport);
@@ -160,6 +196,9 @@ test.each([
   ['another protocol', 'SSH-2.0-server\r\n', 'malformed'],
   ['two lengths', 'HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 3\r\n\r\nok', 'malformed'],
   ['an upgrade', 'HTTP/1.1 101 Go\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n', 'malformed'],
+  ['a switch with no upgrade', 'HTTP/1.1 101 Go\r\n\r\n', 'malformed'],
+  ['bytes after the reply', `${OK}more`, 'complete', ['ok']],
+  ['two replies', OK + OK.replace('ok', 'no'), 'complete', ['ok']],
   ['false gzip', OK.replace('\r\n', '\r\nContent-Encoding: gzip\r\n'), 'malformed', ['']],
   ['endless headers', `HTTP/1.1 200 OK\r\nX: ${'a'.repeat(2 ** 21)}`, 'limit'],
 ])('names the ending of %s', async (_name, reply, end, kept) => {

@@ -1,21 +1,22 @@
+import type { IncomingMessage } from 'node:http';
 import type { Limits } from '../../limits.ts';
-import type { Header } from '../../protocol/headers.ts';
+import { headersFrom } from '../../protocol/headers.ts';
 import { dig, parseJson } from '../../protocol/json.ts';
 import { type Outcome, stopped } from '../ending.ts';
 import { ReplyReader } from '../reply.ts';
 import { type Call, type Ending, now, type SendOptions, type Trip, type WireRequest } from '../types.ts';
-import { broken, failureOf } from './failures.ts';
+import { failureOf, notHttp } from './failures.ts';
 import type { Lane } from './lane.ts';
-import { asSent, type Endpoint, isRewritten, rawBytes, withHost } from './request.ts';
+import { asSent, type Endpoint, isIrregular, sendIrregular, sendRegular } from './request.ts';
 
-const REFUSED_BY_UNDICI = ['UND_ERR_INVALID_ARG', 'UND_ERR_NOT_SUPPORTED'];
+const SWITCHED = notHttp('it switches protocols unasked');
 
 export interface CallContext {
   endpoint: Endpoint;
   limits: Limits;
-  lane: Lane;
-  /** Called once, when the call ends. */
-  release(reusable: boolean): void;
+  take(): Lane;
+  /** Called once, when the call ends, with its lane if that can carry another request. */
+  release(reusable: Lane | undefined): void;
 }
 
 /** One HTTP request and the recording of its reply. */
@@ -27,8 +28,10 @@ export class HttpCall implements Call {
   readonly #sentAt = now();
   readonly #timer: NodeJS.Timeout;
   #resolve: ((trip: Trip) => void) | undefined;
+  #lane: Lane | undefined;
   #reader: ReplyReader | undefined;
-  #raw = false;
+  /** Node is done with the socket: the whole request went out, and the reply allows another. */
+  #isFreed = false;
   /** Why the first attempt failed, if the request was sent again. */
   #firstFailure: Outcome | undefined;
 
@@ -44,39 +47,39 @@ export class HttpCall implements Call {
   }
 
   start(): void {
-    this.#raw ||= isRewritten(this.#request);
-    const { endpoint, lane } = this.#context;
-    const { method, path = endpoint.path, headers, body } = this.#request;
-    // For a raw request undici only reads the reply, and the method is all it needs to know.
-    const request = this.#raw
-      ? { method: method === 'HEAD' ? method : 'POST', path: '/' }
-      : { method, path, headers: withHost(headers, endpoint).flat(), body };
-    lane.client.dispatch(request, {
-      onConnect: () => lane.wire?.begin(this.#raw ? rawBytes(this.#request, endpoint) : undefined),
-      onHeaders: (status, fields) => {
-        this.#readHead(status, fields);
-        return true;
-      },
-      onData: (chunk) => {
-        this.#reader?.push(chunk);
-        return true;
-      },
-      onComplete: () => {
-        // undici takes a broken connection for the end of a body that has no length.
-        const { wire } = lane;
-        void this.#drain(wire?.failure && wire.readableEnded ? broken(wire) : { end: 'complete' });
-      },
-      onError: (error) => this.#fail(error),
+    const lane = this.#context.take();
+    this.#lane = lane;
+    lane.begin();
+    // Node never frees the socket of an irregular request, after which the server may disagree about where the next begins.
+    const send = isIrregular(this.#request) ? sendIrregular : sendRegular;
+    const outgoing = send(this.#request, this.#context.endpoint, lane.socket);
+    let reply: IncomingMessage | undefined;
+    let hasFailed = false;
+    const fail = (error: Error): void => {
+      // What follows a whole reply is no part of it. A reset that ends a body without a length is told before that end.
+      if (hasFailed || reply?.complete) return;
+      hasFailed = true;
+      // The bytes that came with the fault are handed over first.
+      setImmediate(() => this.#fail(failureOf(error, lane), lane));
+    };
+    outgoing.on('error', fail).on('upgrade', () => this.#finish(SWITCHED));
+    outgoing.on('close', () => {
+      this.#isFreed = !lane.socket.destroyed;
+    });
+    outgoing.on('response', (incoming) => {
+      reply = incoming;
+      incoming.on('error', fail).on('data', (chunk: Buffer) => this.#reader?.push(chunk));
+      incoming.on('end', () => hasFailed || this.#drain({ end: 'complete' }));
+      this.#readHead(incoming);
     });
   }
 
   readonly stop = (end: Ending): void => this.#finish(stopped(end));
 
-  #readHead(status: number, fields: Buffer[]): void {
-    if (status < 200 || !this.#resolve) return;
-    const text = fields.map((field) => field.toString('latin1'));
-    const headers = text.flatMap((name, index): Header[] => (index % 2 ? [] : [[name, text[index + 1] ?? '']]));
-    this.#reader = new ReplyReader(status, headers, {
+  #readHead({ statusCode = 0, rawHeaders }: IncomingMessage): void {
+    if (statusCode < 200) this.#finish(statusCode === 101 ? SWITCHED : notHttp(`its status is ${statusCode}`));
+    if (!this.#resolve) return;
+    this.#reader = new ReplyReader(statusCode, headersFrom(rawHeaders), {
       limits: this.#context.limits,
       onEvent: this.#options.onEvent,
       onFailure: (outcome) => this.#finish(outcome),
@@ -84,32 +87,25 @@ export class HttpCall implements Call {
     this.#options.onHead?.(this.#reader.response);
   }
 
-  #fail(error: NodeJS.ErrnoException): void {
+  #fail(outcome: Outcome, lane: Lane): void {
     if (!this.#resolve) return;
-    if (!this.#raw && REFUSED_BY_UNDICI.includes(error.code ?? '')) {
-      this.#raw = true;
-      this.start();
-      return;
-    }
-    const outcome = failureOf(error, this.#context.lane.wire);
-    if (outcome.end === 'reset' && this.#maySendAgain()) {
+    if (outcome.end === 'reset' && this.#maySendAgain(lane)) {
       this.#firstFailure = outcome;
-      setImmediate(() => this.#resolve && this.start());
+      lane.destroy();
+      this.start();
     } else {
       void this.#drain(outcome.end === 'unreachable' ? (this.#firstFailure ?? outcome) : outcome);
     }
   }
 
   /** A server may close a used socket at any time, even as our request is on its way. A tool must never run twice. */
-  #maySendAgain(): boolean {
-    const { wire } = this.#context.lane;
-    if (!wire || wire.heard || wire.requests < 2) return false;
-    return dig(parseJson(this.#request.body), 'method') !== 'tools/call';
+  #maySendAgain({ heard, requests }: Lane): boolean {
+    return !heard && requests > 1 && dig(parseJson(this.#request.body), 'method') !== 'tools/call';
   }
 
   #timedOut(): Outcome {
     const within = `within ${this.#options.timeoutMs} ms`;
-    if (!this.#context.lane.wire) return { end: 'unreachable', endDetail: `no connection ${within}` };
+    if (!this.#lane?.connected) return { end: 'unreachable', endDetail: `no connection ${within}` };
     return { end: 'timeout', endDetail: this.#reader ? `the reply did not end ${within}` : `no reply ${within}` };
   }
 
@@ -124,9 +120,17 @@ export class HttpCall implements Call {
     this.#resolve = undefined;
     clearTimeout(this.#timer);
     this.#reader?.stop();
-    // After a raw request the server may disagree with us about where the next one begins.
-    this.#context.release(outcome.end === 'complete' && !this.#raw);
-    const received = this.#reader && { response: this.#reader.response };
-    resolve({ request: this.#request, ...received, ...outcome, sentAt: this.#sentAt, endedAt: now() });
+    const response = this.#reader?.response;
+    const reusable = outcome.end === 'complete' && this.#isFreed && response;
+    if (reusable) this.#lane?.rest(response.headers);
+    else this.#lane?.destroy();
+    this.#context.release(reusable ? this.#lane : undefined);
+    resolve({
+      request: this.#request,
+      ...(response && { response }),
+      ...outcome,
+      sentAt: this.#sentAt,
+      endedAt: now(),
+    });
   }
 }

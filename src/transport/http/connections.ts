@@ -26,16 +26,21 @@ export class HttpConnections {
       for (const call of calls) call.stop(end);
       for (const lane of idle.splice(0)) lane.destroy();
     };
+    const take = (): Lane => {
+      for (let lane = idle.pop(); lane; lane = idle.pop()) {
+        if (lane.isReusable) return lane;
+        lane.destroy();
+      }
+      return new Lane(this.#endpoint.dial);
+    };
     return {
       send: (request, options) => {
         this.#closers.add(close);
-        const lane = idle.pop() ?? new Lane(this.#endpoint.dial);
-        const release = (reusable: boolean): void => {
+        const release = (reusable: Lane | undefined): void => {
           calls.delete(call);
-          if (reusable) idle.push(lane);
-          else lane.destroy();
+          if (reusable) idle.push(reusable);
         };
-        const call = new HttpCall(request, options, { endpoint: this.#endpoint, limits: this.#limits, lane, release });
+        const call = new HttpCall(request, options, { endpoint: this.#endpoint, limits: this.#limits, take, release });
         calls.add(call);
         if (this.#closed) call.stop('interrupted');
         else call.start();

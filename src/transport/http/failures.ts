@@ -1,5 +1,8 @@
 import type { Outcome } from '../ending.ts';
-import { MAX_HEADER_BYTES, type Wire } from './wire.ts';
+import type { Lane } from './lane.ts';
+import { MAX_HEADER_BYTES } from './request.ts';
+
+type Failure = NodeJS.ErrnoException & { reason?: string };
 
 const CONNECT_CAUSES: [code: RegExp, cause: string][] = [
   [/^ECONNREFUSED$/, 'the connection was refused: nothing listens there'],
@@ -13,29 +16,24 @@ const CONNECT_CAUSES: [code: RegExp, cause: string][] = [
   [/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/, 'it does not speak TLS on this port; try http://'],
 ];
 
-function unreachable(error: NodeJS.ErrnoException & { reason?: string }): Outcome {
+function unreachable(error: Failure): Outcome {
   const cause = CONNECT_CAUSES.find(([code]) => code.test(error.code ?? ''))?.[1] ?? error.reason ?? error.message;
   return { end: 'unreachable', endDetail: error.code ? `${cause} (${error.code})` : cause };
 }
 
-export function broken(wire: Wire): Outcome {
-  const how = wire.failure ? 'reset' : 'closed';
-  return {
-    end: 'reset',
-    endDetail: `the connection was ${how} before ${wire.heard ? 'the reply ended' : 'any reply'}`,
-  };
+export function notHttp(cause: string): Outcome {
+  return { end: 'malformed', endDetail: `the reply is not valid HTTP/1.1: ${cause}` };
 }
 
-/** Names an error that undici reported for a request. */
-export function failureOf(error: NodeJS.ErrnoException, wire: Wire | undefined): Outcome {
-  if (!wire) return unreachable(error);
+/** Names an error that Node reported for a request. */
+export function failureOf(error: Failure, { connected, heard, failure }: Lane): Outcome {
+  if (!connected) return unreachable(error);
   // Under TLS 1.3 a client certificate is refused only after our side of the handshake is done.
-  const failure: NodeJS.ErrnoException | undefined = wire.failure;
-  if (failure?.code?.startsWith('ERR_SSL_') && !wire.heard) return unreachable(failure);
-  if (error.code === 'UND_ERR_HEADERS_OVERFLOW') {
+  if (failure?.code?.startsWith('ERR_SSL_') && !heard) return unreachable(failure);
+  if (error.code === 'HPE_HEADER_OVERFLOW') {
     return { end: 'limit', endDetail: `the reply's headers passed the limit of ${MAX_HEADER_BYTES} bytes` };
   }
-  if (wire.readableEnded || !wire.heard) return broken(wire);
-  const cause = /\((.*)\)$/.exec(error.message)?.[1] ?? error.message;
-  return { end: 'malformed', endDetail: `the reply is not valid HTTP/1.1: ${cause}` };
+  if (error.code?.startsWith('HPE_')) return notHttp(error.reason ?? error.message);
+  const how = failure ? 'reset' : 'closed';
+  return { end: 'reset', endDetail: `the connection was ${how} before ${heard ? 'the reply ended' : 'any reply'}` };
 }

@@ -1,45 +1,58 @@
-import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import Client from 'undici/lib/dispatcher/client.js';
-import { MAX_HEADER_BYTES, Wire } from './wire.ts';
+import { type Header, headerValue } from '../../protocol/headers.ts';
+import { now } from '../types.ts';
 
 /** Opens a socket to the target, and calls `ready` later, once it can carry a request. */
 export type Dial = (ready: () => void) => Duplex;
 
 /** Below the idle timeout of common servers, so that they seldom close a socket as we reuse it. */
 const IDLE_MS = 1_500;
-/** Given no reason, undici builds a new error with a stack trace for each lane. */
-const CLOSED = new Error('the connection was closed');
+/** How long before an idle timeout that the server states we stop using its socket. */
+const MARGIN_MS = 2_000;
 
-/** Carries one request at a time over a keep-alive socket, which is opened again when the server has closed it. */
+/** A socket that carries one request at a time. */
 export class Lane {
-  readonly client: Client;
-  /** Undefined while connecting. */
-  wire: Wire | undefined;
-  #socket: Duplex | undefined;
+  readonly socket: Duplex;
+  connected = false;
+  /** Why the socket broke, if it did not close in order. */
+  failure: NodeJS.ErrnoException | undefined;
+  /** How many requests were sent, and whether any byte came back for the last. */
+  requests = 0;
+  heard = false;
+  /** Undefined while a request is under way. */
+  #idleUntil: number | undefined;
 
   constructor(dial: Dial) {
-    // TLS belongs to `dial`, so a request that overrides Host does not change the name that is verified.
-    this.client = new Client('http://localhost', {
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      keepAliveTimeout: IDLE_MS,
-      maxHeaderSize: MAX_HEADER_BYTES,
-      connect: (_options, connected) => {
-        this.wire = undefined;
-        const fail = (error: Error): void => connected(error, null);
-        const socket = dial(() => {
-          socket.off('error', fail);
-          this.wire = new Wire(socket);
-          connected(null, this.wire as Duplex as Socket);
-        });
-        this.#socket = socket.once('error', fail);
-      },
+    this.socket = dial(() => {
+      this.connected = true;
+    });
+    this.socket.on('error', (error) => {
+      this.failure ??= error;
+    });
+    this.socket.on('data', () => {
+      this.heard = true;
+      // These bytes would be taken for the start of the next reply.
+      if (this.#idleUntil !== undefined) this.destroy();
     });
   }
 
+  get isReusable(): boolean {
+    return this.socket.readable && this.socket.writable && now() < (this.#idleUntil ?? 0);
+  }
+
+  begin(): void {
+    this.requests += 1;
+    this.heard = false;
+    this.#idleUntil = undefined;
+  }
+
+  /** Marks the end of a reply with these headers. */
+  rest(headers: Header[]): void {
+    const seconds = /timeout=(\d+)/.exec(headerValue(headers, 'keep-alive') ?? '')?.[1];
+    this.#idleUntil = now() + (seconds ? Number(seconds) * 1000 - MARGIN_MS : IDLE_MS);
+  }
+
   destroy(): void {
-    void this.client.destroy(CLOSED);
-    this.#socket?.destroy();
+    this.socket.destroy();
   }
 }

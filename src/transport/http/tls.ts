@@ -12,7 +12,12 @@ export function dialTls(address: { host: string; port: number }, tls: TlsOptions
     servername: isIP(address.host) ? undefined : address.host,
     ALPNProtocols: ['http/1.1'],
   };
-  return (ready) => connect(options, ready).setNoDelay();
+  return (ready) => {
+    const socket = connect(options, ready).setNoDelay();
+    // With a write pending, every failed handshake would be told as EPROTO.
+    socket.cork();
+    return socket.once('secureConnect', () => socket.uncork());
+  };
 }
 
 function contextOf({ ca, cert, key }: TlsOptions): SecureContext {
