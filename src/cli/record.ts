@@ -5,6 +5,7 @@ import { UsageError } from '../errors.ts';
 import { assertWritable } from '../evidence/files.ts';
 import { Recorder } from '../proxy/record/recorder.ts';
 import { leadsTo, openTap } from '../proxy/tap.ts';
+import { remoteUpstream } from '../proxy/upstream.ts';
 import { counted } from '../report/terminal/text.ts';
 import { chooseFrom } from './choose.ts';
 import { Exit, interruption, setExitCode, untilInterrupted } from './exit.ts';
@@ -38,7 +39,13 @@ async function record(url: string, flags: RecordFlags): Promise<void> {
     warn,
   });
   interruption();
-  const tap = await openTap({ host, port, upstream, tls: target.tls, limits, receive: recorder.receive });
+  const tap = await openTap({
+    host,
+    port,
+    upstream: await remoteUpstream(upstream, target.tls),
+    limits,
+    receive: recorder.receive,
+  });
   printLines(redactMessage(`http://${host.includes(':') ? `[${host}]` : host}:${tap.port}${upstream.pathname}`));
   complain('Point your client at that URL. Ctrl-C ends the recording.');
   await untilInterrupted();

@@ -23,7 +23,8 @@ const WARM_UP_STEP_MS = 100;
 const MOST_WITHOUT_ARRIVAL = 100;
 
 export interface HopOptions {
-  upstream: URL;
+  /** The path and query of the upstream's MCP endpoint. */
+  endpoint: Pick<URL, 'pathname' | 'search'>;
   /** The upstream is ours, and has no page for a health check. */
   answersHealthChecks: boolean;
   waitMs: number;
@@ -49,7 +50,7 @@ export class Hop {
   }
 
   readonly receive = (passage: Passage): void => {
-    const { upstream, answersHealthChecks } = this.#options;
+    const { endpoint, answersHealthChecks } = this.#options;
     const { method, headers, path = '/' } = passage.trip.request;
     const crossing = this.#senderOf(passage.trip.request);
     this.#isHealthChecked ||= !crossing;
@@ -59,9 +60,9 @@ export class Hop {
       return;
     }
     // The proxy may put the endpoint at any path.
-    const toEndpoint = upstream.pathname !== '/' && (crossing ? !crossing.request.path : method === 'POST');
+    const toEndpoint = endpoint.pathname !== '/' && (crossing ? !crossing.request.path : method === 'POST');
     passage.forward({
-      path: toEndpoint ? upstream.pathname + upstream.search : path,
+      path: toEndpoint ? endpoint.pathname + endpoint.search : path,
       // A compressed stream could not be sent event by event.
       headers: headers.filter(([name]) => !/^accept-encoding$/i.test(name)),
       ...crossing?.receive(passage),

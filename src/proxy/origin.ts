@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
-import { createServer } from 'node:http';
 import { ErrorCode } from '../protocol/constants.ts';
 import { dig, isObject, type JsonObject, objectsOf } from '../protocol/json.ts';
 import { Refusal, RpcError } from '../reference/front/errors.ts';
@@ -8,7 +7,8 @@ import { ENDPOINT } from '../reference/front/index.ts';
 import type { Context, Dispatcher, RpcRequest } from '../reference/front/messages.ts';
 import type { Caller } from '../reference/server/auth.ts';
 import { referenceListener } from '../reference/server/index.ts';
-import { listenOn, stopServing } from './tap.ts';
+import { localUpstream } from './local-upstream.ts';
+import type { Upstream } from './upstream.ts';
 
 /** Values that a careless re-encoding drops or changes. */
 export const ADDITIVE: JsonObject = {
@@ -38,12 +38,11 @@ function enrich(object: JsonObject): JsonObject {
 export type Script = 'private' | 'unauthorized' | 'forbidden' | 'failure' | 'redirect' | 'endless' | 'silent';
 
 export interface ReferenceOrigin {
-  url: URL;
+  upstream: Upstream;
   /** A resource that behaves as the script says. It is new in each run, so no cache holds it. */
   uriOf(script: Script): string;
   /** Resolves when the script has begun. */
   started(script: Script): Promise<unknown>;
-  close(): void;
 }
 
 function scripts(): Record<Script, (request: RpcRequest, context: Context<Caller>) => Promise<JsonObject>> {
@@ -86,7 +85,7 @@ function scripts(): Record<Script, (request: RpcRequest, context: Context<Caller
 }
 
 /** The reference server, with everything in its replies that a proxy could lose. It takes any credentials. */
-export async function startReferenceOrigin(publicHost: string): Promise<ReferenceOrigin> {
+export function referenceOrigin(publicHost: string): ReferenceOrigin {
   const prefix = `reference://${randomUUID().slice(0, 8)}/`;
   const scripted = new Map(Object.entries(scripts()).map(([name, play]) => [prefix + name, play]));
   const starts = new EventEmitter();
@@ -105,12 +104,9 @@ export async function startReferenceOrigin(publicHost: string): Promise<Referenc
         throw new RpcError(error.code, error.message, data, error.status);
       }
     };
-  const server = createServer(referenceListener({ legacy: true, allowedHosts: [publicHost], wrap }));
-  const port = await listenOn(server, '127.0.0.1', 0);
   return {
-    url: new URL(`http://127.0.0.1:${port}${ENDPOINT}`),
+    upstream: localUpstream(referenceListener({ legacy: true, allowedHosts: [publicHost], wrap })),
     uriOf: (script) => prefix + script,
     started: (script) => once(starts, prefix + script),
-    close: () => stopServing(server),
   };
 }

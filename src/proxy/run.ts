@@ -1,5 +1,6 @@
 import { isCredentialName } from '../evidence/redact/index.ts';
 import type { Exchange, Recording } from '../evidence/types.ts';
+import { ENDPOINT } from '../reference/front/index.ts';
 import type { Flow } from '../replay/flow.ts';
 import { authFlows } from '../replay/flows/auth.ts';
 import type { RunOptions } from '../replay/options.ts';
@@ -7,9 +8,10 @@ import { replay, targetName } from '../replay/run.ts';
 import type { ProxyConfig } from './config.ts';
 import { ANNOUNCER, hopFlows } from './flows.ts';
 import { Hop } from './hop.ts';
-import { startReferenceOrigin } from './origin.ts';
+import { referenceOrigin } from './origin.ts';
 import { isNegative } from './rules/views.ts';
 import { openTap } from './tap.ts';
+import { remoteUpstream } from './upstream.ts';
 
 export const DEFAULT_IDLE_MS = 1_200;
 const DEFAULT_STREAM_WAIT_MS = 3_000;
@@ -31,11 +33,9 @@ export async function replayThroughProxy(
 ): Promise<Recording> {
   const { originPort, originHost = '127.0.0.1', idle = DEFAULT_IDLE_MS, readsBody, routesOnHeaders } = config;
   const waitMs = config.streamWait ?? Math.min(DEFAULT_STREAM_WAIT_MS, Math.ceil(options.timeoutMs / 3));
-  const reference = config.upstream
-    ? undefined
-    : await startReferenceOrigin(new URL(targetName(options.target)).hostname);
-  const upstream = reference?.url ?? new URL(config.upstream as string);
-  const hop = new Hop({ upstream, waitMs, answersHealthChecks: reference !== undefined });
+  const url = config.upstream ? new URL(config.upstream) : undefined;
+  const reference = url ? undefined : referenceOrigin(new URL(targetName(options.target)).hostname);
+  const hop = new Hop({ endpoint: url ?? { pathname: ENDPOINT, search: '' }, waitMs, answersHealthChecks: !url });
   const { settings, headers } = options;
   const { secondIdentity, secrets, forbiddenOrigin } = options.facts;
   // Most of what the config tells is about the user's server.
@@ -51,25 +51,22 @@ export async function replayThroughProxy(
   const leaveOut = (flow: Flow): string | undefined =>
     proxyAuthenticates && authFlows.includes(flow) ? 'the reference origin asks for no credentials' : undefined;
 
-  try {
-    const tap = await openTap({
-      host: originHost,
-      port: originPort,
-      upstream,
-      limits: settings.limits,
-      receive: hop.receive,
-    });
-    const recording = await replay(
-      { ...options, facts, settings: { ...settings, intermediary: true } },
-      { job: 'proxy', flows: hopFlows(reference, idle), leaveOut, whyGiveUp: hop.whyGiveUp, wrap: hop.wrap },
-    ).finally(tap.close);
-    const origin = `${originHost}:${tap.port}`;
-    return {
-      ...recording,
-      exchanges: recording.exchanges.map(withLatitude),
-      input: { ...recording.input, proxy: { origin, upstream: config.upstream, waitMs, readsBody, routesOnHeaders } },
-    };
-  } finally {
-    reference?.close();
-  }
+  const upstream = reference?.upstream ?? (await remoteUpstream(url as URL));
+  const tap = await openTap({
+    host: originHost,
+    port: originPort,
+    upstream,
+    limits: settings.limits,
+    receive: hop.receive,
+  });
+  const recording = await replay(
+    { ...options, facts, settings: { ...settings, intermediary: true } },
+    { job: 'proxy', flows: hopFlows(reference, idle), leaveOut, whyGiveUp: hop.whyGiveUp, wrap: hop.wrap },
+  ).finally(tap.close);
+  const origin = `${originHost}:${tap.port}`;
+  return {
+    ...recording,
+    exchanges: recording.exchanges.map(withLatitude),
+    input: { ...recording.input, proxy: { origin, upstream: config.upstream, waitMs, readsBody, routesOnHeaders } },
+  };
 }

@@ -1,18 +1,17 @@
 import { once } from 'node:events';
-import http, { type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf, UsageError } from '../errors.ts';
 import type { Limits } from '../limits.ts';
-import { type Header, headerValues } from '../protocol/headers.ts';
+import { type Header, headersFrom, headerValues } from '../protocol/headers.ts';
 import type { Outcome } from '../transport/ending.ts';
+import { MAX_HEADER_BYTES } from '../transport/http/request.ts';
 import { isLoopbackUrl } from '../transport/loopback.ts';
 import { ReplyReader } from '../transport/reply.ts';
-import { now, type StreamEvent, type TlsOptions, type Trip } from '../transport/types.ts';
+import { now, type StreamEvent, type Trip } from '../transport/types.ts';
+import type { Upstream, UpstreamReply } from './upstream.ts';
 
 const HOP_BY_HOP = ['connection', 'keep-alive', 'proxy-connection', 'te', 'trailer', 'transfer-encoding', 'upgrade'];
-const MAX_HEADER_BYTES = 2 ** 20;
-/** Below the idle timeout of common servers, so that they seldom close a socket as we reuse it. */
-const IDLE_SOCKET_MS = 1_000;
 
 export async function listenOn(server: Server, host: string, port: number): Promise<number> {
   await once(server.listen(port, host), 'listening').catch((error) => {
@@ -29,10 +28,6 @@ export function leadsTo(url: URL, port: number): boolean {
 
 export function stopServing(server: Server): void {
   server.close().closeAllConnections();
-}
-
-function pairsOf({ rawHeaders }: IncomingMessage): Header[] {
-  return rawHeaders.flatMap((name, index): Header[] => (index % 2 ? [] : [[name, rawHeaders[index + 1] as string]]));
 }
 
 export function endToEnd(headers: Header[], ...others: string[]): Header[] {
@@ -61,18 +56,18 @@ export class Passage {
   open = true;
   readonly #body: Buffer;
   readonly #response: ServerResponse;
-  readonly #upstream: Upstream;
+  readonly #tap: TapOptions;
   #settle = (): void => {};
-  #outgoing?: http.ClientRequest;
+  #outgoing?: { destroy(): void };
   #reader?: ReplyReader;
 
-  constructor(request: IncomingMessage, body: Buffer, response: ServerResponse, upstream: Upstream) {
+  constructor(request: IncomingMessage, body: Buffer, response: ServerResponse, tap: TapOptions) {
     const { method = '', url: path } = request;
-    const sent = { method, path, headers: pairsOf(request), body: body.toString() };
+    const sent = { method, path, headers: headersFrom(request.rawHeaders), body: body.toString() };
     this.trip = { request: sent, end: 'interrupted', sentAt: now(), endedAt: now() };
     this.#body = body;
     this.#response = response;
-    this.#upstream = upstream;
+    this.#tap = tap;
     this.done = new Promise((resolve) => {
       this.#settle = resolve;
     });
@@ -80,17 +75,16 @@ export class Passage {
   }
 
   forward(route: Route): void {
-    const { url, request, agent } = this.#upstream;
     const { method, headers: received } = this.trip.request;
     const headers = endToEnd(route.headers ?? received, 'host', 'content-length', 'expect');
-    const length = this.#body.length > 0 || method === 'POST' ? ['Content-Length', String(this.#body.length)] : [];
-    const fields = ['Host', url.host, ...headers.flat(), ...length] as unknown as http.OutgoingHttpHeaders;
     try {
-      const options = { method, path: route.path, headers: fields, agent, maxHeaderSize: MAX_HEADER_BYTES };
-      this.#outgoing = request(url, options, (reply) => this.#relay(reply, route).catch(this.#fail));
-      this.#outgoing.on('error', this.#fail).end(this.#body);
+      this.#outgoing = this.#tap.upstream.send(
+        { method, path: route.path, headers, body: this.#body },
+        (reply) => this.#relay(reply, route).catch(this.#fail),
+        this.#fail,
+      );
     } catch {
-      // Node writes no header that HTTP forbids, and any server would refuse it in this way.
+      // Any server would refuse a header that HTTP forbids in this way.
       this.answer(400);
     }
   }
@@ -124,13 +118,13 @@ export class Passage {
     this.end({ end: connected ? 'reset' : 'unreachable', endDetail: error.message || error.code });
   };
 
-  async #relay(reply: IncomingMessage, { onEvent, pace }: Route): Promise<void> {
-    const [status, headers] = [reply.statusCode as number, pairsOf(reply)];
+  async #relay(reply: UpstreamReply, { onEvent, pace }: Route): Promise<void> {
+    const [status, headers] = [reply.statusCode as number, headersFrom(reply.rawHeaders)];
     let unread: Outcome | undefined;
     const onFailure = (outcome: Outcome): void => {
       unread = outcome;
     };
-    const reader = new ReplyReader(status, headers, { limits: this.#upstream.limits, onEvent, onFailure });
+    const reader = new ReplyReader(status, headers, { limits: this.#tap.limits, onEvent, onFailure });
     this.#reader = reader;
     this.trip.response = reader.response;
     this.#response.writeHead(status, endToEnd(headers).flat());
@@ -157,18 +151,10 @@ function blocksOf(chunk: Buffer): Buffer[] {
     .map((block) => Buffer.from(block, 'latin1'));
 }
 
-interface Upstream {
-  url: URL;
-  request: typeof http.request;
-  agent: http.Agent;
-  limits: Limits;
-}
-
 export interface TapOptions {
   host: string;
   port: number;
-  upstream: URL;
-  tls?: TlsOptions;
+  upstream: Upstream;
   limits: Limits;
   /** Gets each request once it is whole, and must forward or answer it. */
   receive(passage: Passage): void;
@@ -181,13 +167,12 @@ export interface Tap {
 }
 
 /** A server that forwards to an upstream, and records each request with its reply. */
-export async function openTap({ host, port, upstream: url, tls, limits, receive }: TapOptions): Promise<Tap> {
-  const { request, Agent } = url.protocol === 'https:' ? await import('node:https') : http;
-  const agent = new Agent({ ...tls, keepAlive: true, timeout: IDLE_SOCKET_MS });
+export async function openTap(options: TapOptions): Promise<Tap> {
+  const { host, port, upstream, limits, receive } = options;
   const passing = new Set<Passage>();
   const settings = { maxHeaderSize: MAX_HEADER_BYTES, requireHostHeader: false, keepAliveTimeout: 0 };
   // What a strict parser refuses could not be recorded. Bodies are framed anew, so nothing ambiguous passes on.
-  const server = http.createServer({ ...settings, insecureHTTPParser: true }, (incoming, response) => {
+  const server = createServer({ ...settings, insecureHTTPParser: true }, (incoming, response) => {
     const chunks: Buffer[] = [];
     let size = 0;
     incoming.on('data', (chunk: Buffer) => {
@@ -196,7 +181,7 @@ export async function openTap({ host, port, upstream: url, tls, limits, receive 
     });
     incoming.on('end', () => {
       if (size > limits.responseBytes) return void response.writeHead(413).end();
-      const passage = new Passage(incoming, Buffer.concat(chunks), response, { url, request, agent, limits });
+      const passage = new Passage(incoming, Buffer.concat(chunks), response, options);
       passing.add(passage);
       void passage.done.then(() => passing.delete(passage));
       receive(passage);
@@ -207,7 +192,7 @@ export async function openTap({ host, port, upstream: url, tls, limits, receive 
     close() {
       for (const passage of passing) passage.end({ end: 'held-open' });
       stopServing(server);
-      agent.destroy();
+      upstream.close?.();
     },
   };
 }

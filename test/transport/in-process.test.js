@@ -81,6 +81,15 @@ test('a stream that never pauses does not hold up the timeout', async () => {
   expect((await ask(transport, post(), { timeoutMs: 50 })).end).toBe('timeout');
 });
 
+test('a listener that writes whenever it may does not hold up the timeout', async () => {
+  const transport = await handle((_request, response) => {
+    const write = () => response.write(':\n', write);
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    write();
+  });
+  expect((await ask(transport, post(), { timeoutMs: 50 })).end).toBe('timeout');
+});
+
 test('a stream that fails is a reset that keeps its events', async () => {
   let fail;
   const transport = await handle(

@@ -1,6 +1,6 @@
-import type { ServerResponse } from 'node:http';
 import type { Json } from '../../protocol/json.ts';
 import { Refusal } from './errors.ts';
+import type { HttpResponse } from './http.ts';
 import type { Answer } from './messages.ts';
 
 export interface ReplyOptions {
@@ -10,7 +10,7 @@ export interface ReplyOptions {
   primingId?: string;
 }
 
-export function sendJson(response: ServerResponse, status: number, body: Json, headers = {}): void {
+export function sendJson(response: HttpResponse, status: number, body: Json, headers = {}): void {
   const text = JSON.stringify(body);
   const length = Buffer.byteLength(text);
   response.writeHead(status, { ...headers, 'Content-Type': 'application/json', 'Content-Length': length }).end(text);
@@ -18,12 +18,12 @@ export function sendJson(response: ServerResponse, status: number, body: Json, h
 
 /** The reply to one HTTP request: plain JSON, unless something is sent ahead of the response. */
 export class Reply {
-  readonly #response: ServerResponse;
+  readonly #response: HttpResponse;
   readonly #options: ReplyOptions;
   /** Settles once every event so far is written, which keeps them in order when a sender does not wait. */
   #written: Promise<void> | undefined;
 
-  constructor(response: ServerResponse, options: ReplyOptions = {}) {
+  constructor(response: HttpResponse, options: ReplyOptions = {}) {
     this.#response = response;
     this.#options = options;
   }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { ErrorCode, LEGACY_REVISIONS } from '../../../protocol/constants.ts';
 import { dig, type Json } from '../../../protocol/json.ts';
 import { Refusal } from '../../front/errors.ts';
+import type { HttpRequest, HttpResponse } from '../../front/http.ts';
 import { Reply, type ReplyOptions } from '../../front/reply.ts';
 import type { Caller } from '../auth.ts';
 import type { Core } from '../core.ts';
@@ -15,7 +15,7 @@ interface Entry {
   owner: string;
   session: LegacySession;
   /** Open GET streams. Only the newest is written to, since a message must not go out twice. */
-  streams: Map<ServerResponse, Reply>;
+  streams: Map<HttpResponse, Reply>;
 }
 
 /** Streamable HTTP as it was from 2025-03-26 to 2025-11-25, with sessions. */
@@ -29,7 +29,7 @@ export class LegacyHttp {
     this.#pace = pace;
   }
 
-  async serve(request: IncomingMessage, response: ServerResponse, body: Json | undefined, caller: Caller) {
+  async serve(request: HttpRequest, response: HttpResponse, body: Json | undefined, caller: Caller) {
     if (body !== undefined && dig(body, 'method') === 'initialize') return this.#open(response, body, caller);
     if (body === undefined && request.method !== 'GET' && request.method !== 'DELETE') {
       throw new Refusal(405, 'The endpoint takes GET, POST and DELETE', { Allow: 'GET, POST, DELETE' });
@@ -47,7 +47,7 @@ export class LegacyHttp {
     response.flushHeaders();
   }
 
-  async #open(response: ServerResponse, body: Json, caller: Caller): Promise<void> {
+  async #open(response: HttpResponse, body: Json, caller: Caller): Promise<void> {
     const streams: Entry['streams'] = new Map();
     const session = new LegacySession(this.#core, (message) => [...streams.values()].at(-1)?.send(message));
     const entry = { id: randomUUID(), owner: caller.principal, session, streams };
@@ -64,7 +64,7 @@ export class LegacyHttp {
   }
 
   // Unlike in the modern protocol, a dropped connection cancels nothing here.
-  async #post(entry: Entry, response: ServerResponse, body: Json, caller: Caller): Promise<void> {
+  async #post(entry: Entry, response: HttpResponse, body: Json, caller: Caller): Promise<void> {
     const reply = this.#reply(entry, response);
     const outcome = await entry.session.receive(body, caller, (message) => reply.send(message));
     if (outcome) {
@@ -78,12 +78,12 @@ export class LegacyHttp {
     response.end();
   }
 
-  #reply({ session }: Entry, response: ServerResponse): Reply {
+  #reply({ session }: Entry, response: HttpResponse): Reply {
     const primingId = session.version === '2025-11-25' ? randomUUID() : undefined;
     return new Reply(response, { pace: this.#pace, primingId });
   }
 
-  #find({ headers }: IncomingMessage, { principal }: Caller): Entry {
+  #find({ headers }: HttpRequest, { principal }: Caller): Entry {
     const { 'mcp-protocol-version': version, 'mcp-session-id': id } = headers;
     if (version !== undefined && !LEGACY_REVISIONS.some((known) => known === version)) {
       throw new Refusal(400, 'Unsupported MCP-Protocol-Version');
