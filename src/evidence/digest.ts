@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import type { Rule } from '../rules/define.ts';
 
 export function sha256(text: string): string {
-  return `sha256:${createHash('sha256').update(text).digest('hex')}`;
+  return `sha256:${hash('sha256', text)}`;
 }
 
 /** RFC 8785 has no form for lone surrogates or infinite numbers. Data without them is returned as the same object. */
@@ -20,7 +20,7 @@ function isFlawed(value: unknown): boolean {
   if (typeof value === 'number') return !Number.isFinite(value);
   if (typeof value !== 'object' || value === null) return false;
   if (Array.isArray(value)) return value.some(isFlawed);
-  return Object.keys(value).some((key) => !key.isWellFormed() || isFlawed((value as Record<string, unknown>)[key]));
+  return Object.keys(value).some(isFlawed) || Object.values(value).some(isFlawed);
 }
 
 /** Equal for equal data, whatever the order of its keys. */

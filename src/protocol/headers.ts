@@ -6,12 +6,25 @@ export type Header = [name: string, value: string];
 const OPENING = '=?base64?';
 const CLOSING = '?=';
 
-/** Every value sent under a name, without the outer whitespace that HTTP discards. */
-export function headerValues(headers: readonly Header[] | undefined, name: string): string[] {
+const isBlank = (character: string | undefined): boolean => character === ' ' || character === '\t';
+
+/** Without the outer whitespace that HTTP discards. */
+export function trimmedValue(value: string): string {
+  let start = 0;
+  let end = value.length;
+  while (isBlank(value[start])) start++;
+  while (end > start && isBlank(value[end - 1])) end--;
+  return value.slice(start, end);
+}
+
+const named = (name: string): ((header: Header) => boolean) => {
   const wanted = name.toLowerCase();
-  return (headers ?? [])
-    .filter((header) => header[0].length === wanted.length && header[0].toLowerCase() === wanted)
-    .map((header) => header[1].replace(/^[ \t]+|[ \t]+$/g, ''));
+  return (header) => header[0].length === wanted.length && header[0].toLowerCase() === wanted;
+};
+
+/** Every value sent under a name. */
+export function headerValues(headers: readonly Header[] | undefined, name: string): string[] {
+  return (headers ?? []).filter(named(name)).map((header) => trimmedValue(header[1]));
 }
 
 /** From the flat list in which Node gives them. */
@@ -22,11 +35,12 @@ export function headersFrom(flat: readonly string[]): Header[] {
 }
 
 export function headerValue(headers: readonly Header[] | undefined, name: string): string | undefined {
-  return headerValues(headers, name)[0];
+  const header = headers?.find(named(name));
+  return header && trimmedValue(header[1]);
 }
 
 export function mediaType(headers: readonly Header[] | undefined): string | undefined {
-  return headerValue(headers, 'content-type')?.split(';')[0]?.trim().toLowerCase();
+  return headerValue(headers, 'content-type')?.split(';', 1)[0]?.trim().toLowerCase();
 }
 
 export function hasMarkers(value: string): boolean {

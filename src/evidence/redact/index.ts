@@ -1,5 +1,5 @@
 import { NAME_SOURCE } from '../../protocol/constants.ts';
-import { decodeHeaderValue, type Header, headerValues } from '../../protocol/headers.ts';
+import { decodeHeaderValue, type Header, trimmedValue } from '../../protocol/headers.ts';
 import { dig, type Json, parseJson, splitPath } from '../../protocol/json.ts';
 import { readRequest } from '../../protocol/view.ts';
 import type { Trip, WireRequest } from '../../transport/types.ts';
@@ -10,6 +10,7 @@ import { PERCENT, unescaped } from './escapes.ts';
 import { toJsonText } from './json-text.ts';
 import { inFormOf, isMirrorHeader, type Mirrors, ToolCatalogue } from './mirrors.ts';
 import { isCredentialName, isSessionHeader, namesSecret } from './names.ts';
+import { HeaderSet, Pass, redact } from './pass.ts';
 import { isPlaceholder, Placeholders } from './placeholders.ts';
 import { findEdits, isRangeProbe, type Search } from './scan.ts';
 
@@ -27,8 +28,11 @@ export class Redactor {
   readonly #redacting: Search;
   // Headers, labels and listings repeat through a run, and each distinct one is scanned once.
   readonly #learnt = new Set<string>();
-  readonly #learntHeaders = new Set<string>();
-  #done = { secrets: 0, texts: new Map<string, string>(), plainHeaders: new Set<string>() };
+  readonly #unmarked = new Set<string>();
+  readonly #learntHeaders = new HeaderSet();
+  /** By what a request mirrors. They hold for as long as no further secret is learnt. */
+  readonly #passes = new Map<string, Pass>();
+  #secretsInPasses = 0;
 
   /** `paths` name further secret arguments, such as `customer.ssn` or `items.*.card`. */
   constructor(options: { paths?: string[] } = {}) {
@@ -38,7 +42,12 @@ export class Redactor {
       return '';
     };
     this.#learning = { paths, withhold: learn };
-    this.#redacting = { paths, withhold: (secret) => this.#placeholders.of(secret), known: this.#known };
+    this.#redacting = {
+      paths,
+      withhold: (secret) => this.#placeholders.of(secret),
+      known: this.#known,
+      unmarked: this.#unmarked,
+    };
   }
 
   /** The values that are removed wherever they appear. */
@@ -57,9 +66,10 @@ export class Redactor {
 
   learnHeaders(headers: Header[]): void {
     for (const header of headers) {
-      if (!isNew(this.#learntHeaders, header.join('\n'))) continue;
+      if (this.#learntHeaders.has(header)) continue;
+      this.#learntHeaders.add(header);
       const [name] = header;
-      const value = trimmed(header);
+      const value = trimmedValue(header[1]);
       if (isMirrorHeader(name) || /^mcp-name$/i.test(name)) {
         const { text, flaw } = decodeHeaderValue(value);
         if (flaw === 'unpadded' && isMirrorHeader(name)) this.#placeholders.reservePadded(text);
@@ -76,7 +86,7 @@ export class Redactor {
   }
 
   learnText(text: string): void {
-    if (isNew(this.#learnt, text)) findEdits(text, this.#learning);
+    if (isNew(this.#learnt, text) && findEdits(text, this.#learning).length === 0) this.#unmarked.add(text);
   }
 
   learnValue(value: unknown): void {
@@ -95,9 +105,7 @@ export class Redactor {
 
   text(text: string): string {
     this.#settle();
-    const redacted = this.#done.texts.get(text) ?? redact(text, this.#redacting);
-    this.#done.texts.set(text, redacted);
-    return redacted;
+    return this.#passFor(undefined).text(text);
   }
 
   value<T>(value: T): T {
@@ -111,17 +119,16 @@ export class Redactor {
     this.#settle();
     const { request, response } = trip;
     const mirrors = this.#tools.mirrorsOf(request);
-    const search = mirrors ? this.#searchWith(mirrors) : this.#redacting;
-    const clean = <Text extends string | undefined>(text: Text) =>
-      (text && (mirrors ? redact(text, search) : this.text(text))) as Text;
+    const pass = this.#passFor(mirrors);
+    const clean = <Text extends string | undefined>(text: Text) => (text && pass.text(text)) as Text;
     const cleanHeaders = (headers: Header[]) =>
       mapSame(headers, (header): Header => {
-        const line = header.join('\n');
-        if (!mirrors && this.#done.plainHeaders.has(line)) return header;
-        const value = trimmed(header);
-        const redacted = this.#headerValue(header[0], value, request, search, mirrors);
-        if (!mirrors && redacted === value) this.#done.plainHeaders.add(line);
-        return redacted === value ? header : [header[0], header[1].replace(value, () => redacted)];
+        if (pass.plainHeaders.has(header)) return header;
+        const value = trimmedValue(header[1]);
+        const redacted = this.#headerValue(header[0], value, request, pass.search, mirrors);
+        if (redacted !== value) return [header[0], header[1].replace(value, () => redacted)];
+        pass.plainHeaders.add(header);
+        return header;
       });
     return patched<Trip>(trip, {
       request: patched(request, {
@@ -150,8 +157,15 @@ export class Redactor {
         if (value.length >= DISTINCTIVE_LENGTH) this.#known.add(value);
       }
     }
-    const secrets = this.#known.values.size;
-    if (secrets !== this.#done.secrets) this.#done = { secrets, texts: new Map(), plainHeaders: new Set() };
+    if (this.#secretsInPasses !== this.#known.values.size) this.#passes.clear();
+    this.#secretsInPasses = this.#known.values.size;
+  }
+
+  #passFor(mirrors: Mirrors | undefined): Pass {
+    const key = mirrors ? JSON.stringify([mirrors.paths, [...mirrors.values], mirrors.echoes]) : '';
+    const pass = this.#passes.get(key) ?? new Pass(mirrors ? this.#searchWith(mirrors) : this.#redacting);
+    this.#passes.set(key, pass);
+    return pass;
   }
 
   #searchWith(mirrors: Mirrors): Search {
@@ -181,10 +195,6 @@ function isNew(seen: Set<string>, text: string): boolean {
   return seen.size < seen.add(text).size;
 }
 
-function redact(text: string, search: Search): string {
-  return applyEdits(text, findEdits(text, search));
-}
-
 /** `Mcp-Name` is redacted as the body's string is, so the two are equal afterwards only if they were before. */
 function redactName(value: string, request: WireRequest, search: Search): string {
   const decoded = decodeHeaderValue(value);
@@ -200,13 +210,11 @@ function isChallenge(name: string): boolean {
   return /^(?:www|proxy)-authenticate$/i.test(name);
 }
 
-function trimmed(header: Header): string {
-  return headerValues([header], header[0])[0] as string;
-}
-
 function patched<T extends object>(original: T, changes: Partial<T>): T {
-  const changed = Object.entries(changes).filter(([key, value]) => value !== original[key as keyof T]);
-  return changed.length === 0 ? original : { ...original, ...Object.fromEntries(changed) };
+  const changed = (Object.keys(changes) as (keyof T)[]).filter((key) => changes[key] !== original[key]);
+  return changed.length === 0
+    ? original
+    : { ...original, ...Object.fromEntries(changed.map((key) => [key, changes[key]])) };
 }
 
 function mapSame<T>(items: T[], change: (item: T) => T): T[] {

@@ -1,7 +1,7 @@
 export const SHORTEST_PATTERN = 4;
 const BASE = 0x01000193;
 const FEW_PATTERNS = 256;
-const OPENING_LENGTH = 12;
+const OPENING_LENGTH = 20;
 
 /** The hash of every prefix of the text in hand. Shared, since most texts are tiny and searches never nest. */
 let prefixes = new Int32Array(1024);

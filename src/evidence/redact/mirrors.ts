@@ -1,4 +1,4 @@
-import { type DecodedValue, decodeHeaderValue, headerValues } from '../../protocol/headers.ts';
+import { type DecodedValue, decodeHeaderValue, trimmedValue } from '../../protocol/headers.ts';
 import { dig, type Json, objectsOf } from '../../protocol/json.ts';
 import { readRequest } from '../../protocol/view.ts';
 import { scanHeaderAnnotations } from '../../schema/header-annotations.ts';
@@ -55,9 +55,7 @@ export class ToolCatalogue {
 
   mirrorsOf(request: WireRequest): Mirrors | undefined {
     const { headers, body } = request;
-    const sent = headers
-      .filter(([name]) => isMirrorHeader(name))
-      .flatMap((header) => headerValues([header], header[0]));
+    const sent = headers.filter((header) => isMirrorHeader(header[0])).map((header) => trimmedValue(header[1]));
     if (sent.length === 0 && !body.includes('"arguments"')) return undefined;
     const params = dig(readRequest(request), 'params');
     const name = dig(params, 'name');

@@ -46,9 +46,9 @@ function judgeHeaders({ client, origin, scene }: Sides, check: HopCheck): void {
   }
   const accepted = (headers: typeof sent) =>
     combined(headers, 'accept')?.toLowerCase().replaceAll(' ', '').split(',').sort().join();
-  const wanted = accepted(sent);
-  if (wanted) judge('accept', wanted === accepted(received));
-  if (mediaType(sent) && client.exchange.request.body) judge('content-type', mediaType(sent) === mediaType(received));
+  if (combined(sent, 'accept')) judge('accept', isSame('accept') || accepted(sent) === accepted(received));
+  const type = mediaType(sent);
+  if (type && client.exchange.request.body) judge('content-type', type === mediaType(received));
   // A proxy may vouch for an Origin that it accepts, but not hide one that the origin would refuse.
   if (headerValue(sent, 'origin') && client.exchange.twin !== undefined) judge('origin', isSame('origin'));
   // The reference origin's challenge is scripted, and comes whatever the credentials.
@@ -93,18 +93,23 @@ export function judgeRequest(sides: Sides, check: HopCheck): void {
   const { client, origin, scene } = sides;
   judgeHeaders(sides, check);
   judgeBody(sides, check);
-  const [before, after] = [headerFaults(client, scene), headerFaults(origin, scene)];
-  if (requestFaults(client, scene).length === 0)
-    check('proxy.header-body-parity', after.length === 0, () => ({
+  if (requestFaults(client, scene).length === 0) {
+    const [fault] = headerFaults(origin, scene);
+    check('proxy.header-body-parity', !fault, () => ({
       message: 'the headers agreed with the body when they were sent, but not at the origin',
-      actual: after[0]?.what,
+      actual: fault?.what,
     }));
+  }
   const boundary = Boundary.intermediary;
   if (setUp(scene.recording, 'readsBody'))
-    check('proxy.body-reader-validates', !before.some(({ rule }) => rule?.endsWith('-mismatch')), () => ({
-      message: 'the proxy forwarded a request whose headers disagree with its body',
-      boundary,
-    }));
+    check(
+      'proxy.body-reader-validates',
+      !headerFaults(client, scene).some(({ rule }) => rule?.endsWith('-mismatch')),
+      () => ({
+        message: 'the proxy forwarded a request whose headers disagree with its body',
+        boundary,
+      }),
+    );
   if (setUp(scene.recording, 'routesOnHeaders') && client.sent === 'request') {
     const version = headerValue(client.exchange.request.headers, 'mcp-protocol-version') ?? '';
     check('proxy.distrust-old-versions', version >= MODERN_REVISION, () => ({
