@@ -9,7 +9,10 @@ import { fileURLToPath } from 'node:url';
 import { freePort } from '../test/support/port.js';
 
 const BIN = 'bin/mcp-conform.js';
-const WARM_UP_ROUNDS = 3;
+/** A fresh SDK server needs about this many runs before its own code is compiled and its time is steady. */
+const WARM_UP_ROUNDS = 10;
+/** Ten starts last about as long as one run, and so meet as many of a shared machine's slow spells. */
+const BARE_STARTS = 10;
 const rounds = Number(process.argv[2] ?? 15);
 if (!Number.isInteger(rounds) || rounds < 1) {
   console.error('The argument is the number of rounds, such as 15.');
@@ -33,10 +36,10 @@ function finish(args) {
   return stderr;
 }
 
-function milliseconds(args) {
+function milliseconds(args, times) {
   const start = performance.now();
-  finish(args);
-  return performance.now() - start;
+  for (let count = 0; count < times; count++) finish(args);
+  return (performance.now() - start) / times;
 }
 
 function peakMegabytes(args) {
@@ -64,13 +67,15 @@ async function commandsToMeasure() {
 function measure(commands) {
   const times = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));
   for (let round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
-    for (const [name, args] of Object.entries(commands)) times[name].push(milliseconds(args));
+    for (const [name, args] of Object.entries(commands))
+      times[name].push(milliseconds(args, name === 'bare' ? BARE_STARTS : 1));
   }
   return Object.fromEntries(
     Object.entries(commands).map(([name, args]) => {
       const megabytes = Math.round(Math.max(...[1, 2, 3].map(() => peakMegabytes(args))));
       const exchanges = name === 'bare' ? 0 : JSON.parse(readFileSync(join(out, 'evidence.json'))).exchanges.length;
-      return [name, { ms: Math.round(median(times[name].slice(WARM_UP_ROUNDS))), 'peak MB': megabytes, exchanges }];
+      const [ms, first] = [median(times[name].slice(WARM_UP_ROUNDS)), times[name][0]].map(Math.round);
+      return [name, { ms, 'first ms': first, 'peak MB': megabytes, exchanges }];
     }),
   );
 }
