@@ -9,6 +9,7 @@ import type { RunOptions } from '../replay/options.ts';
 import { type Chosen, chooseFrom } from './choose.ts';
 import { interruption } from './exit.ts';
 import type { Flags } from './flags.ts';
+import { deferOptimising } from './optimiser.ts';
 import { showProgress } from './output.ts';
 
 export const EVIDENCE_FILE = 'evidence.json';
@@ -34,6 +35,7 @@ async function baselineOf(file: string | undefined, update = false): Promise<Con
 
 /** Reads and checks everything that `finish` will need, so that a mistake is found before anything is sent. */
 export async function prepare(flags: Flags, target: string[] = []): Promise<Context> {
+  deferOptimising();
   const chosen = await chooseFrom(flags, target);
   const { choices } = chosen;
   const out =
