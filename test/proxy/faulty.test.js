@@ -312,4 +312,13 @@ describe('with a faulty upstream', () => {
       fix: expect.stringContaining('proxy_set_header'),
     });
   });
+
+  it("says when the origin refused, but the client did not get the origin's refusal", async () => {
+    const collapse = response((head) => head.status === 400 && Object.assign(head, { status: 500, body: 'Oops' }));
+    const { findings } = await judgeRelay(collapse, { only: ['negative-method-header-missing'] });
+    expect(findings.find(({ rule }) => rule === 'header.method-missing')).toMatchObject({
+      message: expect.stringContaining('refused by the origin, whose reply the proxy changed'),
+      boundary: OUT,
+    });
+  });
 });

@@ -74,6 +74,22 @@ test.each([
   expect([requests.length, sockets.length]).toEqual([2, 2]);
 });
 
+test('any headers reach the wire as they are recorded', async () => {
+  const { transport, requests } = await rawServer(OK);
+  const special = 'Host Trailer TE Upgrade Keep-Alive Cookie Content-Disposition Date __proto__'.split(' ');
+  const text = (unit) => fc.string({ unit }).filter((value) => !/[\r\n]/.test(value));
+  const header = fc.tuple(
+    fc.oneof(fc.constantFrom(...special), text('binary-ascii')),
+    fc.oneof(text('grapheme-ascii'), text('binary')),
+  );
+  const asRecorded = fc.asyncProperty(fc.array(header, { maxLength: 3 }), async (headers) => {
+    const { end, request } = await ask(transport, post('{}', headers));
+    expect(end).toBe('complete');
+    expect(requests.at(-1)).toContain(request.headers.map(([name, value]) => `\r\n${name}: ${value}`).join(''));
+  });
+  await fc.assert(asRecorded, { seed: 1, numRuns: 200 });
+});
+
 test('sends and records a wide header value as UTF-8', async () => {
   const { transport, requests } = await rawServer(OK);
   const trip = await ask(transport, post('{}', [['X', '\u010a']]));

@@ -73,6 +73,11 @@ test('a disconnect aborts the request and cancels the stream', async () => {
   await eventually(() => expect(seen.toSorted()).toEqual(['abort', 'cancel']));
 });
 
+test('an endpoint path that HTTP forbids is sent, and refused by the parser', async () => {
+  const trip = await ask(await handle(echo, { path: '/a b' }));
+  expect(trip).toMatchObject({ end: 'complete', response: { status: 400 } });
+});
+
 const streaming = (pull) => () =>
   new Response(new ReadableStream({ pull }), { headers: { 'content-type': 'text/event-stream' } });
 

@@ -57,5 +57,9 @@ export function refuserOf(exchange: Exchange): 'the origin' | 'the intermediary'
 
 export function withRefuser(message: string, exchange: Exchange | undefined): string {
   const refuser = exchange && refuserOf(exchange);
-  return refuser ? `${message} (refused by ${refuser})` : message;
+  if (!refuser) return message;
+  const trip = refuser === 'the origin' && answeringTrip(exchange);
+  const [given, seen] = [trip ? atOrigin(exchange, trip) : undefined, viewOf(exchange)];
+  const wasChanged = given && (given.status !== seen.status || given.code !== seen.code);
+  return `${message} (refused by ${refuser}${wasChanged ? ', whose reply the proxy changed' : ''})`;
 }

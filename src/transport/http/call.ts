@@ -51,18 +51,19 @@ export class HttpCall implements Call {
     this.#lane = lane;
     lane.begin();
     // Node never frees the socket of an irregular request, after which the server may disagree about where the next begins.
-    const send = isIrregular(this.#request) ? sendIrregular : sendRegular;
+    const send = isIrregular(this.#request, this.#context.endpoint) ? sendIrregular : sendRegular;
     const outgoing = send(this.#request, this.#context.endpoint, lane.socket);
     let reply: IncomingMessage | undefined;
     let hasFailed = false;
     const fail = (error: Error): void => {
-      // What follows a whole reply is no part of it. A reset that ends a body without a length is told before that end.
-      if (hasFailed || reply?.complete) return;
+      if (hasFailed) return;
       hasFailed = true;
       // The bytes that came with the fault are handed over first.
       setImmediate(() => this.#fail(failureOf(error, lane), lane));
     };
-    outgoing.on('error', fail).on('upgrade', () => this.#finish(SWITCHED));
+    // What follows a whole reply is no part of it. A reset that ends a body without a length is told before that end.
+    outgoing.on('error', (error) => reply?.complete || fail(error));
+    outgoing.on('upgrade', () => this.#finish(SWITCHED));
     outgoing.on('close', () => {
       this.#isFreed = !lane.socket.destroyed;
     });

@@ -7,7 +7,7 @@ import type { Dial } from './lane.ts';
 export const MAX_HEADER_BYTES = 2 ** 20;
 
 /** Node would act on these, where we only send them. */
-const FRAMING = /^(?:connection|content-length|expect|keep-alive|transfer-encoding|upgrade)$/i;
+const FRAMING = /^(?:connection|content-length|expect|keep-alive|trailer|transfer-encoding|upgrade)$/i;
 const BODILESS = /^(?:GET|HEAD|DELETE|OPTIONS)$/;
 
 export interface Endpoint {
@@ -38,10 +38,10 @@ function withHost(headers: Header[], { host }: Endpoint): Header[] {
 }
 
 /** Whether Node would refuse to write the request, or write something else. */
-export function isIrregular({ method, path = '/', headers }: WireRequest): boolean {
+export function isIrregular({ method, path, headers }: WireRequest, endpoint: Endpoint): boolean {
   return (
     !/^(?!CONNECT$)[A-Z]+$/.test(method) ||
-    !/^\/[!-~]*$/.test(path) ||
+    !/^\/[!-~]*$/.test(path ?? endpoint.path) ||
     headerValues(headers, 'host').length > 1 ||
     headers.some(
       (header) =>

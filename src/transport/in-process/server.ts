@@ -60,6 +60,8 @@ export function dialServer(server: Server): Dial {
       ref: unchanged,
       unref: unchanged,
     });
+    // Node 24 would destroy our side too, and lose what the server wrote last.
+    theirs._destroy = (error, done) => done(error);
     ours.once('close', () => theirs.destroy());
     theirs.once('close', () => ours.push(null));
     // The pair never waits for I/O, so without these pauses an endless reply would starve every timer.
