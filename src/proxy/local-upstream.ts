@@ -40,7 +40,7 @@ class LocalReply extends PassThrough implements HttpResponse {
   writeHead(status: number, headers: ResponseHeaders = {}): this {
     for (const [name, value] of Object.entries(headers)) this.setHeader(name, value);
     this.statusCode = status;
-    this.onHead(this);
+    if (!this.destroyed) this.onHead(this);
     return this;
   }
 

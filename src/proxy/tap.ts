@@ -13,7 +13,7 @@ import type { Upstream, UpstreamReply } from './upstream.ts';
 
 const HOP_BY_HOP = ['connection', 'keep-alive', 'proxy-connection', 'te', 'trailer', 'transfer-encoding', 'upgrade'];
 
-export async function listenOn(server: Server, host: string, port: number): Promise<number> {
+async function listenOn(server: Server, host: string, port: number): Promise<number> {
   await once(server.listen(port, host), 'listening').catch((error) => {
     const cause = error.code === 'EADDRINUSE' ? 'the port is in use' : messageOf(error);
     throw new UsageError(`cannot listen on ${host}:${port}: ${cause}`);
@@ -24,10 +24,6 @@ export async function listenOn(server: Server, host: string, port: number): Prom
 /** Whether a tap on this port that forwarded to `url` would send its requests to itself. */
 export function leadsTo(url: URL, port: number): boolean {
   return isLoopbackUrl(url.href) && Number(url.port || (url.protocol === 'https:' ? 443 : 80)) === port;
-}
-
-export function stopServing(server: Server): void {
-  server.close().closeAllConnections();
 }
 
 export function endToEnd(headers: Header[], ...others: string[]): Header[] {
@@ -191,7 +187,7 @@ export async function openTap(options: TapOptions): Promise<Tap> {
     port: await listenOn(server, host, port),
     close() {
       for (const passage of passing) passage.end({ end: 'held-open' });
-      stopServing(server);
+      server.close().closeAllConnections();
       upstream.close?.();
     },
   };
