@@ -38,6 +38,8 @@ export function expecting(rule: string, ...anyOf: Answer[]): Expectation {
   return { rule, anyOf };
 }
 
+/** How often in a row an operation must fail before the request is blamed. One in ten may fail by chance. */
+export const FAILURES_TO_BLAME = 5;
 const MAX_TIMEOUTS = 12;
 const MAX_RESTARTS = 10;
 const MAX_RESUMPTIONS = 20;
@@ -142,7 +144,7 @@ export class Lane {
       // A server may close an idle connection just as we use it. The transport repeats all but a tool call.
       if (stage.http && exchange.end === 'reset' && !exchange.response && tries === 0) exchange.unjudged = true;
       // What an operation depends on may fail at any time, so only a failure that repeats is blamed on the request.
-      else if (failedInside(view) && tries < 2) exchange.expect = undefined;
+      else if (failedInside(view) && tries < FAILURES_TO_BLAME - 1) exchange.expect = undefined;
       else return view;
     }
   }

@@ -159,6 +159,13 @@ const ANY_TRANSPORT = {
       message.result?.content &&
       Object.assign(message, { result: undefined, ...error(-32603) }),
   },
+  'tools that happen to fail four times in a row when no capability is declared': {
+    edit(message, { tool, meta, connection }) {
+      if (!message.result?.content || Object.keys(meta[`${V}clientCapabilities`]).length > 0) return;
+      connection[tool] = (connection[tool] ?? 0) + 1;
+      if (connection[tool] <= 4) Object.assign(message, { result: undefined, ...error(-32603) });
+    },
+  },
   'bad arguments as a tool error': {
     edit(message, { tool, params, meta }) {
       const wellFormed =

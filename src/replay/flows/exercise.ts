@@ -4,7 +4,7 @@ import { notificationsOf, type View } from '../../protocol/view.ts';
 import { templateVariables } from '../../schema/uri-template.ts';
 import type { Flow } from '../flow.ts';
 import { nameIn } from '../items.ts';
-import { expecting, type Lane } from '../lane.ts';
+import { expecting, FAILURES_TO_BLAME, type Lane } from '../lane.ts';
 import { isLight, isQuick, type Message } from '../offer.ts';
 import { inPool } from '../pool.ts';
 import { promptRequests, resourceRequests, sampled, templatesOf, toolRequests } from '../requests.ts';
@@ -24,6 +24,15 @@ function checkRefusal(bare: View, rule: string): void {
   bare.exchange.expect = expecting(rule, { reply: 'result' }, { error: [ErrorCode.missingCapability, ...allowed] });
 }
 
+/** Sends the bare request again, and goes on while it repeats an error that may be chance. */
+async function sendAgain(lane: Lane, request: Message, { code }: View): Promise<View> {
+  const mayBeChance = code !== undefined && code !== ErrorCode.missingCapability;
+  for (let sent = 2; ; sent++) {
+    const again = await lane.send({ request, label: `${nameIn(request)} once more` });
+    if (!mayBeChance || again.code !== code || sent === FAILURES_TO_BLAME) return again;
+  }
+}
+
 /** Sends a request with every capability and a log level, then again without: neither may carry over. */
 async function withCapabilities(lane: Lane, request: Message, bare: View): Promise<void> {
   const { offer, permits } = lane.stage;
@@ -39,7 +48,7 @@ async function withCapabilities(lane: Lane, request: Message, bare: View): Promi
   const logged = notificationsOf(first, 'notifications/message').length > 0;
   const needsMore = last !== first || taskId !== undefined;
   const mayRepeat = request.method !== 'tools/call' || permits.isReadOnly(request.params.name);
-  const again = mayRepeat && (logged || needsMore) ? await lane.send({ request, label: `${label} once more` }) : bare;
+  const again = mayRepeat && (logged || needsMore) ? await sendAgain(lane, request, bare) : bare;
   if (mayRepeat && logged)
     await lane.send({ request, meta: { [MetaKey.logLevel]: 'emergency' }, label: `${label} with few logs` });
 
