@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo, Socket } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Exchange } from '../../evidence/types.ts';
-import { type Header, headerValue, mediaType } from '../../protocol/headers.ts';
+import { headersFrom, headerValue, mediaType } from '../../protocol/headers.ts';
 import { readSse } from '../../transport/sse.ts';
 import { now, type StreamEvent, type WireRequest, type WireResponse } from '../../transport/types.ts';
 import type { Scenario } from '../scenario.ts';
@@ -64,9 +64,7 @@ async function send(played: Played, { chunkBytes }: Cue, outgoing: ServerRespons
 }
 
 function requestOf({ method = '', url, rawHeaders }: IncomingMessage, body: Buffer): WireRequest {
-  const headers = rawHeaders.flatMap((name, index): Header[] =>
-    index % 2 ? [] : [[name, rawHeaders[index + 1] ?? '']],
-  );
+  const headers = headersFrom(rawHeaders);
   return { method, path: url, headers, body: body.toString() };
 }
 

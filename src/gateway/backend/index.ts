@@ -4,7 +4,7 @@ import type { AddressInfo, Socket } from 'node:net';
 import { messageOf, UsageError } from '../../errors.ts';
 import type { Exchange } from '../../evidence/types.ts';
 import type { Limits } from '../../limits.ts';
-import type { Header } from '../../protocol/headers.ts';
+import { headersFrom } from '../../protocol/headers.ts';
 import { now } from '../../transport/types.ts';
 import { BACKEND_NAMES, type BackendName } from '../catalogue.ts';
 import type { GatewayConfig } from '../config.ts';
@@ -91,7 +91,7 @@ export class Backends {
       size += chunk.length;
       if (size <= MAX_REQUEST_BYTES) chunks.push(chunk);
     }
-    const headers = rawHeaders.flatMap((name, at): Header[] => (at % 2 ? [] : [[name, rawHeaders[at + 1] as string]]));
+    const headers = headersFrom(rawHeaders);
     const exchange: Exchange = {
       id: 0,
       case: TRAFFIC_CASE,

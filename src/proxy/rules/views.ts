@@ -48,18 +48,18 @@ export function answeringTrip({ origin = [] }: Exchange): Trip | undefined {
 }
 
 /** Who refused the request, if the client saw it refused. */
-export function refuserOf(exchange: Exchange): 'the origin' | 'the intermediary' | undefined {
+export function refuserOf(exchange: Exchange): string | undefined {
   const refuses = ({ status = 0, error }: View): boolean => status >= 400 || error !== undefined;
-  if (!refuses(viewOf(exchange))) return undefined;
+  const seen = viewOf(exchange);
+  if (!refuses(seen)) return undefined;
   const trip = answeringTrip(exchange);
-  return trip && refuses(atOrigin(exchange, trip)) ? 'the origin' : 'the intermediary';
+  const given = trip && atOrigin(exchange, trip);
+  if (!given || !refuses(given)) return 'the intermediary';
+  const isKept = given.status === seen.status && given.code === seen.code;
+  return isKept ? 'the origin' : 'the origin, whose reply the proxy changed';
 }
 
 export function withRefuser(message: string, exchange: Exchange | undefined): string {
   const refuser = exchange && refuserOf(exchange);
-  if (!refuser) return message;
-  const trip = refuser === 'the origin' && answeringTrip(exchange);
-  const [given, seen] = [trip ? atOrigin(exchange, trip) : undefined, viewOf(exchange)];
-  const wasChanged = given && (given.status !== seen.status || given.code !== seen.code);
-  return `${message} (refused by ${refuser}${wasChanged ? ', whose reply the proxy changed' : ''})`;
+  return refuser ? `${message} (refused by ${refuser})` : message;
 }

@@ -1,7 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import type { Limits } from '../../limits.ts';
 import { headersFrom } from '../../protocol/headers.ts';
-import { dig, parseJson } from '../../protocol/json.ts';
+import { dig } from '../../protocol/json.ts';
+import { readRequest } from '../../protocol/view.ts';
 import { type Outcome, stopped } from '../ending.ts';
 import { ReplyReader } from '../reply.ts';
 import { type Call, type Ending, now, type SendOptions, type Trip, type WireRequest } from '../types.ts';
@@ -101,7 +102,7 @@ export class HttpCall implements Call {
 
   /** A server may close a used socket at any time, even as our request is on its way. A tool must never run twice. */
   #maySendAgain({ heard, requests }: Lane): boolean {
-    return !heard && requests > 1 && dig(parseJson(this.#request.body), 'method') !== 'tools/call';
+    return !heard && requests > 1 && dig(readRequest(this.#request), 'method') !== 'tools/call';
   }
 
   #timedOut(): Outcome {

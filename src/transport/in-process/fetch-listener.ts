@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { headersFrom } from '../../protocol/headers.ts';
 
 export type FetchHandler = (request: Request) => Response | Promise<Response>;
 export type Listener = (request: IncomingMessage, response: ServerResponse) => unknown;
@@ -45,9 +46,7 @@ export function answerFailure(outgoing: ServerResponse): void {
 async function toRequest(incoming: IncomingMessage, signal: AbortSignal): Promise<Request> {
   const { method, rawHeaders } = incoming;
   const headers = new Headers();
-  for (let index = 0; index < rawHeaders.length; index += 2) {
-    headers.append(rawHeaders[index] as string, rawHeaders[index + 1] as string);
-  }
+  for (const [name, value] of headersFrom(rawHeaders)) headers.append(name, value);
   const bytes = await buffer(incoming);
   const body = bytes.length === 0 || method === 'GET' || method === 'HEAD' ? null : bytes;
   return new Request(`http://${incoming.headers.host || 'localhost'}${incoming.url}`, {
