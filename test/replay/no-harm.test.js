@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { judged } from '../support/judged.js';
+import { describe, expect, test } from 'vitest';
+import { complaints, judged } from '../support/judged.js';
 
 const tool = (name, annotations) => ({
   name,
@@ -61,4 +61,32 @@ test('the config permits a tool with its own arguments only, and can forbid a re
   const redeemed = calls.filter((call) => call.tool === 'redeem').map(({ params }) => params.arguments.voucher);
   expect(new Set(redeemed)).toEqual(new Set(['mine']));
   expect(calls.filter((call) => call.tool?.toLowerCase() === 'echo')).toEqual([]);
+});
+
+describe('a permitted tool that may write, and makes a task', () => {
+  const facts = { tools: { report: {} } };
+  const isBare = ({ tool, meta }) =>
+    tool === 'report' && !meta['io.modelcontextprotocol/clientCapabilities']?.extensions;
+  const failingAtFirst = async (times) => {
+    let bareCalls = 0;
+    const edit = (message, call) => {
+      for (const tool of message.result?.tools ?? []) if (tool.name === 'report') tool.annotations = {};
+      if (isBare(call) && message.result && ++bareCalls <= times)
+        Object.assign(message, { result: undefined, error: { code: -32603, message: 'busy' } });
+    };
+    const run = await judged({ edit }, { facts, only: ['golden-call-tools'] });
+    return { found: complaints(run), bareCalls };
+  };
+
+  test('is not called again once it has succeeded', async () => {
+    expect(await failingAtFirst(0)).toEqual({ found: [], bareCalls: 1 });
+  });
+
+  test('is not blamed for one failure', async () => {
+    expect(await failingAtFirst(1)).toEqual({ found: [], bareCalls: 2 });
+  });
+
+  test('is blamed if it always fails for want of the extension', async () => {
+    expect(await failingAtFirst(Infinity)).toEqual({ found: ['error tasks.required-error'], bareCalls: 5 });
+  });
 });

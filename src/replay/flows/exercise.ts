@@ -24,12 +24,13 @@ function checkRefusal(bare: View, rule: string): void {
   bare.exchange.expect = expecting(rule, { reply: 'result' }, { error: [ErrorCode.missingCapability, ...allowed] });
 }
 
+const mayBeChance = ({ code }: View): boolean => code !== undefined && code !== ErrorCode.missingCapability;
+
 /** Sends the bare request again, and goes on while it repeats an error that may be chance. */
-async function sendAgain(lane: Lane, request: Message, { code }: View): Promise<View> {
-  const mayBeChance = code !== undefined && code !== ErrorCode.missingCapability;
+async function sendAgain(lane: Lane, request: Message, bare: View): Promise<View> {
   for (let sent = 2; ; sent++) {
     const again = await lane.send({ request, label: `${nameIn(request)} once more` });
-    if (!mayBeChance || again.code !== code || sent === FAILURES_TO_BLAME) return again;
+    if (!mayBeChance(bare) || again.code !== bare.code || sent === FAILURES_TO_BLAME) return again;
   }
 }
 
@@ -47,14 +48,17 @@ async function withCapabilities(lane: Lane, request: Message, bare: View): Promi
 
   const logged = notificationsOf(first, 'notifications/message').length > 0;
   const needsMore = last !== first || taskId !== undefined;
-  const mayRepeat = request.method !== 'tools/call' || permits.isReadOnly(request.params.name);
-  const again = mayRepeat && (logged || needsMore) ? await sendAgain(lane, request, bare) : bare;
-  if (mayRepeat && logged)
+  // An error that capabilities do not cure, or that does not repeat, is not for want of one.
+  const failsAnyway = bare.code !== undefined && bare.code === (last.code ?? dig(finished?.result, 'error', 'code'));
+  const mayLackCapability = needsMore && !failsAnyway;
+  const isReadOnly = request.method !== 'tools/call' || permits.isReadOnly(request.params.name);
+  // A tool that may write is repeated only while it fails, so it succeeds no more often than otherwise.
+  const isRepeated = isReadOnly ? logged || needsMore : mayLackCapability && mayBeChance(bare);
+  const again = isRepeated ? await sendAgain(lane, request, bare) : bare;
+  if (isReadOnly && logged)
     await lane.send({ request, meta: { [MetaKey.logLevel]: 'emergency' }, label: `${label} with few logs` });
 
-  // An error that does not repeat, or that capabilities do not cure, is not for want of one.
-  const failsAnyway = bare.code !== undefined && bare.code === (last.code ?? dig(finished?.result, 'error', 'code'));
-  if (needsMore && bare.code === again.code && !failsAnyway)
+  if (mayLackCapability && bare.code === again.code)
     checkRefusal(bare, last === first ? 'tasks.required-error' : 'capability.missing-error');
 }
 
