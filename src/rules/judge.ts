@@ -4,7 +4,7 @@ import { type View, viewOf } from '../protocol/view.ts';
 import { appliesTo, type Check, type Detail, type Reporter, type Rule, type RuleSet } from './define.ts';
 import { judgeExpectation, whyUnjudgeable } from './expectation.ts';
 import { loadRuleSets } from './jobs.ts';
-import { mayPassForLegacy } from './request-faults.ts';
+import { confined, mayPassForLegacy } from './request-faults.ts';
 import { Scene } from './scene.ts';
 import { isSelected } from './selection.ts';
 import { conclude } from './verdict.ts';
@@ -131,7 +131,7 @@ function examineScene(
 
   for (const view of views) {
     if (mayPassForLegacy(view, scene)) continue;
-    const check = ledger.on(view);
+    const check = confined(ledger.on(view), view, scene);
     for (const set of sets) set.exchange?.(view, check, scene);
   }
   for (const set of sets) set.scene?.(scene, ledger);

@@ -3,6 +3,7 @@ import { decodeHeaderValue, headerValues } from '../protocol/headers.ts';
 import { dig, isObject, type Json } from '../protocol/json.ts';
 import type { View } from '../protocol/view.ts';
 import { scanHeaderAnnotations } from '../schema/header-annotations.ts';
+import type { Check } from './define.ts';
 import type { Scene } from './scene.ts';
 
 /** Something wrong with a modern request, derived from the request alone. */
@@ -241,4 +242,11 @@ export function requestFaults(view: View, scene: Scene): Fault[] {
     derived.set(view, faults);
   }
   return faults;
+}
+
+/** A result for a version that the server lacks is in no known revision, so only the failure to refuse is judged. */
+export function confined(check: Check, view: View, scene: Scene): Check {
+  const faults = view.result ? requestFaults(view, scene) : [];
+  if (!faults.some(({ rule }) => rule === 'version.unsupported-error')) return check;
+  return (id, holds, detail) => (faults.some(({ rule }) => rule === id) ? check(id, holds, detail) : holds);
 }

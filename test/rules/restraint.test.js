@@ -87,3 +87,9 @@ test('information is given once in a run, in the same case each time', async ({ 
   );
   expect(await told(1)).toEqual(first);
 });
+
+test('a version served as if it were a legacy one is one fault, whatever form its result has', async ({ expect }) => {
+  const isOld = ({ meta }) => meta[MetaKey.version] < '2024';
+  const run = await judged(answers(isOld, { result: { tools: [] } }), { only: ['negative-unsupported-version'] });
+  expect(complaints(run)).toEqual(['error version.unsupported-error']);
+});
