@@ -23,6 +23,14 @@ it('groups failures by cause and says how to act on them', async () => {
   expect(text).toMatch(/FAIL .*2 failed/);
 });
 
+it("gives a warning's one line what was expected and what came", async () => {
+  const { evidence, rules } = await seal(recording([discover(), faultyCall()]));
+  const findings = evidence.findings.map((finding) => ({ ...finding, severity: 'warning' }));
+  expect(terminalReport({ ...evidence, findings }, rules)).toMatch(
+    /^! result\.type-present .*: expected "complete", got nothing$/m,
+  );
+});
+
 it('reproduces a stdio exchange with the quoted command', async () => {
   const target = { transport: 'stdio', name: 'node my server.js', command: ['node', 'my server.js'] };
   const text = await report(recording([discover(), faultyCall({ transport: 'stdio' })], { target }));

@@ -15,6 +15,7 @@ export interface Page {
 const FULL_CAUSES = 10;
 const INSTANCES = 3;
 const VALUE_LENGTH = 400;
+const BRIEF_LENGTH = 60;
 
 const distinct = (texts: (string | undefined)[]): string[] => [...new Set(texts)].filter((text) => text !== undefined);
 
@@ -62,9 +63,12 @@ function inFull(group: Finding[], mark: string, { evidence, rules, paint, verbos
 
 function inBrief(group: Finding[], mark: string, { paint }: Page): string {
   const first = group[0] as Finding;
-  const where = whereOf(first) && ` (${shortened(whereOf(first), 60)})`;
+  const { message, expected, actual } = first;
+  const brief = (text: string) => shortened(text, BRIEF_LENGTH);
+  const where = whereOf(first) && ` (${brief(whereOf(first))})`;
+  const contrast = expected && actual ? `: expected ${brief(expected)}, got ${brief(actual)}` : '';
   const more = group.length > 1 ? paint.dim(` ×${group.length}`) : '';
-  return `${mark} ${paint.bold(inert(first.rule))} ${inert(first.message + where)}${more}`;
+  return `${mark} ${paint.bold(inert(first.rule))} ${inert(message + where + contrast)}${more}`;
 }
 
 function section(findings: Finding[], mark: string, fullCount: number, page: Page): string[] {
