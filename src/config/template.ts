@@ -7,6 +7,7 @@ import { packagePath } from '../paths.ts';
 import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
 import { arrayOf, dig, type JsonObject } from '../protocol/json.ts';
 import { listingsIn } from '../protocol/listing.ts';
+import { saysReadOnly } from '../replay/permits.ts';
 import { counted, inert, someOf } from '../report/terminal/text.ts';
 import { isUrl } from './resolve.ts';
 import type { Choices } from './types.ts';
@@ -73,9 +74,8 @@ function connectionLines({ choices, redactor, headerLines, folder }: Survey): st
 }
 
 function toolLines(tools: JsonObject[]): string[] {
-  const isReadOnly = (tool: JsonObject) => dig(tool, 'annotations', 'readOnlyHint') === true;
-  const called = tools.filter(isReadOnly).map(({ name }) => quoted(name));
-  const others = tools.filter((tool) => !isReadOnly(tool));
+  const called = tools.filter(saysReadOnly).map(({ name }) => quoted(name));
+  const others = tools.filter((tool) => !saysReadOnly(tool));
   const entries = others.slice(0, TOOLS_SHOWN).map((tool) => {
     const required = arrayOf(dig(tool, 'inputSchema', 'required')).map(quoted);
     return `#   ${quoted(tool.name)}: { arguments: {} }${required.length > 0 ? ` # needs ${someOf(required, TOOLS_SHOWN)}` : ''}`;
@@ -92,7 +92,7 @@ function toolLines(tools: JsonObject[]): string[] {
     ...(others.length > 0
       ? [
           '',
-          `# Not marked read-only, and called only if you name them here: ${counted(others.length, 'tool')}.`,
+          `# Not marked read-only, or marked destructive, and called only if you name them here: ${counted(others.length, 'tool')}.`,
           '# tools:',
           ...entries,
         ]

@@ -10,8 +10,12 @@ export const INVENTED = 'mcp-conform-';
 
 const folded = (name: string): string => name.trim().toLowerCase();
 
-const saysReadOnly = (tool: JsonObject): boolean =>
-  dig(tool, 'annotations', 'readOnlyHint') === true && dig(tool, 'annotations', 'destructiveHint') !== true;
+const hints = (tool: JsonObject, hint: string): boolean => dig(tool, 'annotations', hint) === true;
+
+/** Some SDKs mark every tool destructive unless told otherwise. That cannot be told from a real warning. */
+export const saysBoth = (tool: JsonObject): boolean => hints(tool, 'readOnlyHint') && hints(tool, 'destructiveHint');
+
+export const saysReadOnly = (tool: JsonObject): boolean => hints(tool, 'readOnlyHint') && !saysBoth(tool);
 
 /** Which tools may be called. Every request passes `objection` before it is sent. */
 export class Permits {

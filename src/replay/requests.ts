@@ -3,6 +3,7 @@ import { scanHeaderAnnotations } from '../schema/header-annotations.ts';
 import { sampleArguments } from '../schema/sample.ts';
 import { expandTemplate, isUriTemplate, templateVariables } from '../schema/uri-template.ts';
 import type { Message } from './offer.ts';
+import { saysBoth } from './permits.ts';
 import type { Stage } from './stage.ts';
 
 // Valid requests, built from what the target lists.
@@ -28,8 +29,19 @@ export function toolRequest(stage: Stage, name: string): Message | undefined {
   return given && { method: 'tools/call', params: { name, arguments: given } };
 }
 
+function noteContradictions({ offer, permits, options, notes }: Stage): void {
+  const isLeftOut = (tool: JsonObject): boolean =>
+    saysBoth(tool) && !Object.hasOwn(options.facts.tools ?? {}, tool.name as string);
+  const [first, ...others] = offer.items('tools/list').filter(isLeftOut);
+  if (!first || permits.calls === 'none') return;
+  notes.add(
+    `marked both readOnlyHint and destructiveHint, so not called: ${first.name}${others.length > 0 ? ` and ${others.length} more` : ''}; set destructiveHint to false, or name each under "tools" in the config`,
+  );
+}
+
 export function toolRequests(stage: Stage): Message[] {
   const { offer, permits, options } = stage;
+  noteContradictions(stage);
   const usable = ({ name, inputSchema = null }: JsonObject): boolean => {
     const { changes, endsSubscriptions } = permits.factsOf(name);
     if (!permits.mayCall(name as string) || changes || endsSubscriptions) return false;

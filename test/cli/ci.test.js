@@ -101,11 +101,14 @@ it('shows what changed between runs, and nothing for equal ones', async () => {
 it('writes a config that works, without a call, a secret or an overwrite', async () => {
   const { target, cwd, read } = await project();
   target.tools.push({ name: `wipe\nstart: touch \${X}\u2028`, inputSchema: { type: 'object', required: ['disk'] } });
+  const annotations = { readOnlyHint: true, destructiveHint: true };
+  target.tools.push({ name: 'both', annotations, inputSchema: { type: 'object' } });
   const url = `${target.url}?api_key=${TOKEN}`;
   const init = () => runCli(['init', url, '-H', `Authorization: Bearer ${TOKEN}`, '-H', 'X-Region: eu'], { cwd });
   expect((await init()).stdout).toContain('MCP_URL, MCP_AUTHORIZATION');
   const written = read('mcp-conform.yaml');
   expect(written).not.toContain(TOKEN);
+  expect(written).toContain('#   "both": { arguments: {} }');
   expect(target.methods).not.toContain('tools/call');
   expect([(await init()).code, read('mcp-conform.yaml')]).toEqual([2, written]);
 

@@ -47,6 +47,13 @@ test.each([
   expect(ran.filter((name) => DANGEROUS.some((other) => other.name === name))).toEqual([]);
 });
 
+test('the run names a tool that it leaves out for contradictory hints, until the config decides', async () => {
+  const notesWith = async (facts) =>
+    (await judged(laxServer([]), { facts, only: ['golden-call-tools'] })).recording.notes;
+  expect(await notesWith({})).toEqual([expect.stringMatching(/destructiveHint, so not called: contradicts;/)]);
+  expect(await notesWith({ tools: { contradicts: { call: false } } })).toEqual([]);
+});
+
 test('--calls none sends no tools/call, whatever the config permits', async () => {
   const { verdict, calls } = await judged({}, { calls: 'none', facts: { tools: { echo: {} } } });
   expect(verdict).toBe('pass');

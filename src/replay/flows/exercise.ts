@@ -138,7 +138,7 @@ export const exerciseFlows: Flow[] = [
   exercising(
     'golden-call-tools',
     toolRequests,
-    'no tool may be called: none is marked readOnlyHint or named under "tools" in the config, or --calls is none',
+    'no tool may be called: none is marked readOnlyHint without destructiveHint, or named under "tools" in the config, or --calls is none',
   ),
   exercising('golden-get-prompts', promptRequests, 'the server lists no prompts'),
   exercising('golden-read-resources', resourceRequests, 'the server lists no resources'),
