@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Header, headerValue } from '../protocol/headers.ts';
-import { stopped } from '../transport/ending.ts';
+import { looksUnready, stopped } from '../transport/ending.ts';
 import {
   type Call,
   type Connection,
@@ -16,7 +16,7 @@ import { Crossing } from './crossing.ts';
 import type { Passage } from './tap.ts';
 
 const MARK = 'X-Conform-Mark';
-/** A proxy that found the origin down before the run needs a few health checks to find it up. */
+/** A proxy may have just started, or need a few health checks to find the origin up. */
 const WARM_UP_MS = 5_000;
 const WARM_UP_STEP_MS = 100;
 /** More requests than a cache could answer: the later ones are faulty or new. */
@@ -133,8 +133,9 @@ export class Hop {
     const cross = async (): Promise<Trip> => {
       if (turn) await turn;
       const start = now();
-      const isWarmingUp = ({ response }: Trip): boolean =>
-        [502, 503, 504].includes(response?.status ?? 0) &&
+      // Traefik listens before it has loaded its routes, and answers 404 meanwhile.
+      const isWarmingUp = (trip: Trip): boolean =>
+        (looksUnready(trip) || trip.response?.status === 404) &&
         crossing.origin.length === 0 &&
         now() - start < Math.min(options.timeoutMs, this.#isHealthChecked ? Number.POSITIVE_INFINITY : WARM_UP_MS);
       let trip = await attempt();

@@ -4,6 +4,7 @@ import { type Header, headerValue } from '../protocol/headers.ts';
 import type { Json, JsonObject } from '../protocol/json.ts';
 import { isResponse, isThrottled, readTrip, type View, viewOf } from '../protocol/view.ts';
 import type { Stimulus } from '../transcript/types.ts';
+import { looksUnready } from '../transport/ending.ts';
 import { attempt, type Watch } from './attempt.ts';
 import { compose } from './compose.ts';
 import { legacyResponse } from './input-answers.ts';
@@ -138,6 +139,11 @@ export class Lane {
         }
         exchange.unjudged = true;
         await stage.pause(delay);
+        continue;
+      }
+      if (stage.mayBeStarting && looksUnready(exchange) && !view.reply) {
+        exchange.unjudged = true;
+        await stage.pause(retryDelay(view, tries));
         continue;
       }
       if (watch || !isRepeatable(view, stage)) return view;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CaseRecord, Exchange } from '../evidence/types.ts';
-import type { Call, Connection, Transport } from '../transport/types.ts';
+import { type Call, type Connection, now, type Transport } from '../transport/types.ts';
 import { isQuick, Offer, type Served } from './offer.ts';
 import type { RunOptions } from './options.ts';
 import { Permits } from './permits.ts';
@@ -63,6 +63,7 @@ export class Stage {
   /** Settles once it is known whether the target still answers. */
   lifeCheck?: Promise<void>;
   readonly #halting = new AbortController();
+  readonly #openedAt = now();
 
   constructor(
     readonly options: RunOptions,
@@ -72,6 +73,13 @@ export class Stage {
     this.http = transport.kind !== 'stdio';
     this.inFlight = new Turnstile(options.concurrency);
     this.main = this.connect();
+  }
+
+  /** We started the server, and it has time left to give its first answer. A job with an intermediary waits in its own way. */
+  get mayBeStarting(): boolean {
+    const { target, settings, startTimeoutMs } = this.options;
+    if (this.offer.opening || settings.intermediary || target.kind !== 'http' || !target.start) return false;
+    return now() - this.#openedAt < startTimeoutMs;
   }
 
   /** Served calls that may be repeated freely, also with other arguments. */

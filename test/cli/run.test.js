@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { BIN, ROOT, runCli, scratch, startCli } from '../support/cli.js';
+import { freePort } from '../support/port.js';
 import { NARROW, startTarget, withoutResultType } from './target.js';
 
 const TOKEN = 'tok-4f9c2e7a1b8d';
@@ -37,6 +38,29 @@ describe('the reference server', () => {
     expect((await runCli(['run', './server.mjs'], { cwd, out: false })).code).toBe(0);
     const [folder] = readdirSync(join(cwd, 'reports'));
     expect(readdirSync(join(cwd, 'reports', folder))).toEqual(['evidence.json']);
+  });
+});
+
+describe('a started server whose port opens before it is ready', () => {
+  async function run(early, times, ...flags) {
+    const port = await freePort();
+    const cwd = scratch({
+      'server.mjs': `import { createServer } from 'node:http';
+import serve from '${REFERENCE}';
+let seen = 0;
+createServer((request, response) => (++seen <= ${times} ? ${early} : serve(request, response))).listen(${port}, '127.0.0.1');`,
+    });
+    return runCli(['run', `http://127.0.0.1:${port}/mcp`, '--start', 'node server.mjs', ...NARROW, ...flags], { cwd });
+  }
+
+  it.each(['request.socket.destroy()', 'response.writeHead(503).end()'])('is waited for: %s', async (early) => {
+    const { code, evidence } = await run(early, 3, '--era', 'fallback');
+    expect([code, evidence.era.chosen]).toEqual([0, 'modern']);
+  });
+
+  it('has no verdict once the time is over', async () => {
+    const { code, evidence } = await run('response.writeHead(502).end()', Infinity, '--start-timeout', '3000');
+    expect([code, evidence.reason]).toEqual([3, expect.stringContaining('HTTP 502')]);
   });
 });
 

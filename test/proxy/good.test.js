@@ -41,6 +41,11 @@ function cachePublicLists() {
   };
 }
 
+function routedAfter(requests) {
+  let seen = 0;
+  return { request: () => ++seen <= requests && refuse(404) };
+}
+
 const GOOD = {
   'reformats JSON and SSE, rewrites Host and path, and compresses with a flush': [{ gzip: 'flush' }],
   'does so in the legacy era': [{ gzip: 'flush' }, { era: 'legacy' }],
@@ -67,6 +72,7 @@ const GOOD = {
       },
     },
   ],
+  'listens before it has loaded its routes': [routedAfter(3)],
   'caches public results': [cachePublicLists()],
 };
 
