@@ -75,21 +75,20 @@ export class Crossing {
     };
   }
 
+  readonly nudge = (): void => {
+    for (const passage of this.#passages) passage.nudge();
+  };
+
   /** The client has stopped listening. Resolves once the origin knows, or has waited long enough. */
   async leave(): Promise<void> {
     this.open = false;
     this.#wake();
     const open = this.#passages.filter((passage) => passage.open);
     if (open.length === 0) return;
-    const each = (act: (passage: Passage) => void) => (): void => open.forEach(act);
-    const nudging = setInterval(
-      each((passage) => passage.nudge()),
-      NUDGE_MS,
-    );
-    const patience = after(
-      this.waitMs,
-      each((passage) => passage.end({ end: 'held-open' })),
-    );
+    const nudging = setInterval(this.nudge, NUDGE_MS);
+    const patience = after(this.waitMs, () => {
+      for (const passage of open) passage.end({ end: 'held-open' });
+    });
     await Promise.all(open.map(({ done }) => done));
     clearInterval(nudging);
     clearTimeout(patience);

@@ -11,11 +11,14 @@ import { endSession, openSession } from '../replay/session.ts';
 import { notApplicable, type Stage, someOf } from '../replay/stage.ts';
 import { isSelected } from '../rules/selection.ts';
 import { IN_STEP } from './crossing.ts';
+import type { Hop } from './hop.ts';
 import { ADDITIVE, ADDITIVE_META, type ReferenceOrigin, type Script } from './origin.ts';
 
 /** The reference server's tool that makes it announce changes. */
 export const ANNOUNCER = 'announce_change';
 const STREAMS_IN_STEP = 3;
+/** A proxy may drop a comment, so its arrival cannot be waited for. */
+const AFTER_COMMENT_MS = 100;
 const TRACE_CONTEXT = {
   traceparent: '00-5f2c1e7a9b3d4c60a1e8f7d6c5b4a392-1a2b3c4d5e6f7081-01',
   tracestate: 'conform=1',
@@ -100,7 +103,7 @@ async function readAsTwo(lane: Lane, requests: Draft['request'][]): Promise<void
 }
 
 /** The stream is opened with the first cases and awaited after the last, so that its silence costs little time. */
-function idleFlows(idleMs: number): Flow[] {
+function idleFlows(idleMs: number, hop: Hop): Flow[] {
   const traits = { name: 'proxy-idle-stream', rule: 'proxy.stream-cut', era: 'both', selfContained: true } as const;
   let silence: Promise<unknown> | undefined;
   const keepSilent = async (lane: Lane): Promise<void> => {
@@ -117,6 +120,9 @@ function idleFlows(idleMs: number): Flow[] {
         // The silence counts from the start of the stream, which on a busy machine is long after the request.
         await live.until(() => (modern ? live.messages.length > 0 : live.status !== undefined), options.timeoutMs / 3);
         await live.until(() => false, idleMs);
+        // A deadline for writing, as Go's servers have, shows only at the next write.
+        hop.nudge(lane.link.connection);
+        await live.until(() => false, AFTER_COMMENT_MS);
         // Timers run before I/O, so the stream's end may have come and not been read yet.
         await live.until(() => false, 1);
       },
@@ -183,7 +189,7 @@ function scriptedFlows(origin: ReferenceOrigin | undefined): Flow[] {
 }
 
 /** The cases that only a proxy run has. Without `origin`, the user's own server stands behind the proxy. */
-export function hopFlows(origin: ReferenceOrigin | undefined, idleMs: number): Flow[] {
+export function hopFlows(origin: ReferenceOrigin | undefined, idleMs: number, hop: Hop): Flow[] {
   return [
     { name: 'proxy-additive-members', era: 'both', play: sendAdditions },
     { name: 'proxy-stream-in-step', era: 'both', play: streamInStep },
@@ -198,7 +204,7 @@ export function hopFlows(origin: ReferenceOrigin | undefined, idleMs: number): F
         await listen(lane, { toolsListChanged: true }, { unjudged: true }, (live) => awaitAnnouncement(lane, live));
       },
     },
-    ...idleFlows(idleMs),
+    ...idleFlows(idleMs, hop),
     ...scriptedFlows(origin),
   ];
 }

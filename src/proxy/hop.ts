@@ -35,6 +35,7 @@ export class Hop {
   readonly #options: HopOptions;
   readonly #run = randomUUID().slice(0, 8);
   readonly #crossings = new Map<string, Crossing>();
+  readonly #latest = new WeakMap<Connection, Crossing>();
   readonly #leaving: Promise<void>[] = [];
   /** The forms of requests that were not ours. A health check repeats, and may come just as we send its like. */
   readonly #strangers = new Set<string>();
@@ -73,11 +74,22 @@ export class Hop {
     ...transport,
     connect: () => {
       const connection = transport.connect();
-      return { ...connection, send: (request, options) => this.#send(connection, request, options) };
+      const marking: Connection = {
+        ...connection,
+        send: (request, options) => {
+          const { crossing, ...call } = this.#send(connection, request, options);
+          this.#latest.set(marking, crossing);
+          return call;
+        },
+      };
+      return marking;
     },
     // A proxy that we started must still run while we wait for it to pass a disconnect on.
     close: () => Promise.all(this.#leaving).then(() => transport.close()),
   });
+
+  /** Has the origin write a comment to the stream that was last opened on this connection. */
+  readonly nudge = (connection: Connection): void => this.#latest.get(connection)?.nudge();
 
   readonly whyGiveUp = (): string | undefined =>
     this.#hasArrivals || this.#leaving.length < MOST_WITHOUT_ARRIVAL
@@ -99,7 +111,7 @@ export class Hop {
     return sender;
   }
 
-  #send(connection: Connection, request: WireRequest, options: SendOptions): Call {
+  #send(connection: Connection, request: WireRequest, options: SendOptions): Call & { crossing: Crossing } {
     const mark = `${this.#run}-${this.#crossings.size}`;
     const isFirst = this.#crossings.size === 0;
     const turn = this.#marksSurvive ? undefined : this.#queue;
@@ -145,6 +157,7 @@ export class Hop {
       return Object.assign(trip, { origin: crossing.origin });
     };
     return {
+      crossing,
       done: cross(),
       stop(end) {
         ending = end;

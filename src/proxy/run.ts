@@ -61,7 +61,7 @@ export async function replayThroughProxy(
   });
   const recording = await replay(
     { ...options, facts, settings: { ...settings, intermediary: true } },
-    { job: 'proxy', flows: hopFlows(reference, idle), leaveOut, whyGiveUp: hop.whyGiveUp, wrap: hop.wrap },
+    { job: 'proxy', flows: hopFlows(reference, idle, hop), leaveOut, whyGiveUp: hop.whyGiveUp, wrap: hop.wrap },
   ).finally(tap.close);
   const origin = `${originHost}:${tap.port}`;
   return {

@@ -27,6 +27,16 @@ const caddy = (replacements = {}) => ({
   text: edited('Caddyfile', replacements),
   start: 'XDG_CONFIG_HOME="$PWD" XDG_DATA_HOME="$PWD" caddy run --adapter caddyfile --config conf',
 });
+const traefik = (replacements = {}, flags = '') => ({
+  text: edited('traefik.yml', replacements),
+  // It knows a file's format by its name.
+  start: `cp conf conf.yml && traefik --global.checkNewVersion=false --entryPoints.web.address=127.0.0.1:8080 --providers.file.filename=conf.yml ${flags}`,
+});
+const withMiddleware = (middleware) =>
+  traefik({
+    'service: mcp': 'service: mcp\n      middlewares: [added]',
+    '  services:': `  middlewares: { added: ${JSON.stringify(middleware)} }\n  services:`,
+  });
 const inReverseProxy = (lines) => caddy({ '127.0.0.1:9000': `127.0.0.1:9000 {\n${lines}\n}` });
 const UNBUFFERED = 'proxy_buffering off;';
 const inLocation = (lines, more) => nginx({ [UNBUFFERED]: lines, ...more });
@@ -47,17 +57,27 @@ const HTTP_1_0 = { 'proxy_http_version 1.1;': 'proxy_http_version 1.0;' };
 
 async function judge({ text, start }) {
   const ports = { 8080: await freePort(), 8081: await freePort(), 9000: await freePort() };
-  const cwd = scratch({ conf: text.replace(/(?<=127\.0\.0\.1:)\d+/g, (port) => ports[port]) });
+  const moved = (words) => words.replace(/(?<=127\.0\.0\.1:)\d+/g, (port) => ports[port]);
+  const cwd = scratch({ conf: moved(text) });
   // Started by root, nginx works as another user.
   chmodSync(cwd, 0o755);
-  const args = ['proxy', `http://127.0.0.1:${ports[8080]}/mcp`, '--origin-port', String(ports[9000]), '--start', start];
-  return runCli(args, { cwd, env: { PATH: `${process.env.PATH}:/usr/sbin` } });
+  const args = [
+    'proxy',
+    `http://127.0.0.1:${ports[8080]}/mcp`,
+    '--origin-port',
+    String(ports[9000]),
+    '--start',
+    moved(start),
+  ];
+  return runCli(args, { cwd, env: { PATH: `${process.env.PATH}:/usr/sbin:${join(ROOT, '.cache/traefik/bin')}` } });
 }
 
 const GOOD = {
   'the nginx example': nginx(),
   'the HAProxy example': haproxy(),
   'the Caddy example': caddy(),
+  'the Traefik example': traefik(),
+  'Traefik that compresses and flushes': withMiddleware({ compress: { minResponseBodyBytes: 1 } }),
   'nginx with buffering on, which the origin turns off': inLocation('proxy_buffering on;'),
   'nginx that intercepts errors but has no error page': inLocation('proxy_intercept_errors on;'),
   'nginx that compresses and flushes': inLocation(GZIP),
@@ -113,6 +133,36 @@ const MISTAKES = {
     inReverseProxy('@refused status 400 404\nhandle_response @refused {\nrespond "Error" 500\n}'),
     `proxy.error-collapsed ${OUT}`,
     'handle_response',
+  ],
+  'Caddy write timeout': [
+    caddy({ 'admin off': 'admin off\nservers {\ntimeouts {\nwrite 1s\n}\n}' }),
+    `proxy.stream-cut ${OUT}`,
+    'write under timeouts',
+  ],
+  'Traefik writeTimeout': [
+    traefik({}, '--entryPoints.web.transport.respondingTimeouts.writeTimeout=1s'),
+    `proxy.stream-cut ${OUT}`,
+    'respondingTimeouts.writeTimeout',
+  ],
+  'Traefik buffering': [
+    withMiddleware({ buffering: { maxRequestBodyBytes: 2_000_000 } }),
+    `proxy.stream-buffered ${OUT}`,
+    'buffering middleware',
+  ],
+  'Traefik customRequestHeaders': [
+    withMiddleware({ headers: { customRequestHeaders: { 'Mcp-Method': '' } } }),
+    `proxy.request-header ${IN}`,
+    'customRequestHeaders',
+  ],
+  'Traefik customResponseHeaders': [
+    withMiddleware({ headers: { customResponseHeaders: { 'WWW-Authenticate': '' } } }),
+    `proxy.response-header ${OUT}`,
+    'customResponseHeaders',
+  ],
+  'Traefik errors': [
+    withMiddleware({ errors: { status: ['400-404'], service: 'noop@internal' } }),
+    `proxy.error-collapsed ${OUT}`,
+    'errors middleware',
   ],
   'nginx proxy_read_timeout 1s': [
     nginx({ 'timeout 1h': 'timeout 1s' }),

@@ -124,7 +124,7 @@ const fidelity = defineRules(
     'proxy.stream-cut': policy(
       DOCS,
       'A reply lasts as long as the origin and the client keep it open.',
-      'Raise the idle timeout. nginx: proxy_read_timeout. HAProxy: timeout server and timeout client. Caddy: read_timeout of the transport. Traefik: respondingTimeouts.',
+      'Raise the idle or write timeout. nginx: proxy_read_timeout. HAProxy: timeout server and timeout client. Caddy: read_timeout of the transport, and write under timeouts. Traefik: respondingTimeouts.writeTimeout.',
     ),
     'proxy.disconnect': policy(
       DOCS,
