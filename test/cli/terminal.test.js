@@ -27,7 +27,7 @@ it("gives a warning's one line what was expected and what came", async () => {
   const { evidence, rules } = await seal(recording([discover(), faultyCall()]));
   const findings = evidence.findings.map((finding) => ({ ...finding, severity: 'warning' }));
   expect(terminalReport({ ...evidence, findings }, rules)).toMatch(
-    /^! result\.type-present .*: expected "complete", got nothing$/m,
+    /^! result\.type-present .*; expected: "complete"; actual: nothing$/m,
   );
 });
 

@@ -265,7 +265,23 @@ const agreeing = (revision) =>
   legacy({
     before: (call) => call.method === 'initialize' && Object.assign(call.params, { protocolVersion: revision }),
   });
+function holdingUntilInitialized() {
+  const sessions = new Map();
+  return legacy({
+    head({ method, reply }) {
+      if (method !== 'initialize') return;
+      const session = {};
+      session.ready = new Promise((confirm) => Object.assign(session, { confirm }));
+      sessions.set(reply.headers['mcp-session-id'], session);
+    },
+    before({ method, headers }) {
+      const session = sessions.get(headers['mcp-session-id']);
+      return method === 'notifications/initialized' ? session?.confirm() : method && session?.ready;
+    },
+  });
+}
 const LEGACY = {
+  'requests held until notifications/initialized': holdingUntilInitialized(),
   'only 2025-06-18': agreeing('2025-06-18'),
   'only 2025-03-26': agreeing('2025-03-26'),
   'no GET stream and no DELETE': legacy({
@@ -280,10 +296,20 @@ const LEGACY = {
   'a GET stream that holds its headers back': legacy({ before: (call) => call.httpMethod === 'GET' && call.ignore() }),
 };
 
+const LEGACY_STDIO = {
+  'no reply to requests before notifications/initialized': legacy({
+    before(call) {
+      call.connection.confirmed ||= call.method === 'notifications/initialized';
+      if (!call.connection.confirmed && call.method !== 'initialize') call.ignore();
+    },
+  }),
+};
+
 describe.each([
   ['in-process', { ...ANY_TRANSPORT, ...HTTP }, {}],
   ['stdio', { ...ANY_TRANSPORT, ...STDIO }, {}],
   ['http', LEGACY, { era: 'legacy' }],
+  ['stdio', LEGACY_STDIO, { era: 'legacy' }],
 ])('%s', (over, servers, choices) => {
   test.concurrent.each(Object.entries(servers))('a server with %s passes', async (_, mutation) => {
     const run = await judged(mutation, { over, ...choices });

@@ -11,6 +11,7 @@ import { ANSWERED } from './exercise.ts';
 
 /** How long a silent server is given to send what it should not. */
 const QUIET_MS = 100;
+const EARLY_PING_MS = 1_000;
 const STREAM_HEAD_MS = 1_000;
 const STREAM_OR_405: Answer[] = [{ status: 200, reply: 'stream' }, { status: 405 }];
 
@@ -20,6 +21,20 @@ async function inOwnSession(lane: Lane, opening: Opening, work: () => Promise<un
   if (!lane.link.session) notApplicable('the server opened no further session');
   await work();
   await endSession(lane);
+}
+
+/** Until the notification the server may send nothing but pings and logs, so it is given time and a cause to. */
+async function confirmLate(lane: Lane): Promise<void> {
+  let confirmed: Promise<void> | undefined;
+  const draft = { request: lane.stage.offer.simplest, label: 'ping before initialized' };
+  const { exchange } = await lane.send(draft, async (live) => {
+    // Operation begins with the notification, and the Java SDK holds every request until then.
+    await live.until(() => false, EARLY_PING_MS);
+    confirmed ??= lane.stage.pause(QUIET_MS).then(() => confirm(lane));
+    await confirmed;
+    await live.until(() => false, EARLY_PING_MS);
+  });
+  if (exchange.end === 'cancelled') exchange.unjudged = true;
 }
 
 /** Opens the GET stream, and acts while it is open. */
@@ -57,10 +72,7 @@ export const legacyFlows: Flow[] = [
     const { offer } = lane.stage;
     await initialize(lane, { capabilities: FULL_CAPABILITIES });
     if (!lane.link.session) notApplicable('the server opened no further session');
-    // Until the notification the server may send nothing but pings and logs.
-    await lane.send({ request: offer.simplest, label: 'ping before initialized' });
-    await lane.stage.pause(QUIET_MS);
-    await confirm(lane);
+    await confirmLate(lane);
     if (offer.advertises('logging'))
       await lane.send({ request: { method: 'logging/setLevel', params: { level: 'debug' } } });
     for (const { request } of lane.stage.variableCalls)

@@ -66,7 +66,7 @@ function inBrief(group: Finding[], mark: string, { paint }: Page): string {
   const { message, expected, actual } = first;
   const brief = (text: string) => shortened(text, BRIEF_LENGTH);
   const where = whereOf(first) && ` (${brief(whereOf(first))})`;
-  const contrast = expected && actual ? `: expected ${brief(expected)}, got ${brief(actual)}` : '';
+  const contrast = expected && actual ? `; expected: ${brief(expected)}; actual: ${brief(actual)}` : '';
   const more = group.length > 1 ? paint.dim(` ×${group.length}`) : '';
   return `${mark} ${paint.bold(inert(first.rule))} ${inert(message + where + contrast)}${more}`;
 }
