@@ -9,6 +9,7 @@ import { attempt, type Watch } from './attempt.ts';
 import { compose } from './compose.ts';
 import { legacyResponse } from './input-answers.ts';
 import { durationOf, sizeOf } from './offer.ts';
+import { ruleOutOutage } from './outage.ts';
 import { openSession } from './session.ts';
 import { CaseStop, type Link, NotPermitted, notApplicable, type Stage } from './stage.ts';
 
@@ -41,6 +42,7 @@ export function expecting(rule: string, ...anyOf: Answer[]): Expectation {
 
 /** How often in a row an operation must fail before the request is blamed. One in ten may fail by chance. */
 export const FAILURES_TO_BLAME = 5;
+const RETRIES_AT_FRONT = 2;
 const MAX_TIMEOUTS = 12;
 const MAX_RESTARTS = 10;
 const MAX_RESUMPTIONS = 20;
@@ -58,6 +60,12 @@ function isRepeatable({ method, params }: View, { permits }: Stage): boolean {
   return method === 'tools/call'
     ? permits.isReadOnly(params.name)
     : method === 'prompts/get' || method === 'resources/read';
+}
+
+/** A load balancer in front of the server may fail any one request, which is then sent again if that does no harm. */
+function mayBeHiccup(view: View, stage: Stage): boolean {
+  if (view.status === undefined || stage.options.settings.intermediary) return false;
+  return isRepeatable(view, stage) || (view.method !== 'tools/call' && view.params.requestState === undefined);
 }
 
 /** A result was expected, and the error is not about the request's form. */
@@ -107,6 +115,7 @@ export class Lane {
     else if (stage.offer.opening && ['timeout', 'unreachable', 'reset'].includes(end)) await this.#checkLife();
     if (end === 'timeout' && ++stage.tally.timeouts >= MAX_TIMEOUTS) stage.halt(`${MAX_TIMEOUTS} requests timed out`);
     if (!stage.http && end === 'timeout' && stage.offer.opening) await this.#checkLife();
+    await ruleOutOutage(this, view);
     return this.#resume(view, draft);
   }
 
@@ -141,7 +150,8 @@ export class Lane {
         await stage.pause(delay);
         continue;
       }
-      if (stage.mayBeStarting && looksUnready(exchange) && !view.reply) {
+      const mayRecover = stage.mayBeStarting || (!watch && tries < RETRIES_AT_FRONT && mayBeHiccup(view, stage));
+      if (looksUnready(exchange) && !view.reply && mayRecover) {
         exchange.unjudged = true;
         await stage.pause(retryDelay(view, tries));
         continue;

@@ -63,6 +63,28 @@ test('a server that stops answering ends the run early', async () => {
   expect(run.exchanges.length).toBeLessThan(80);
 });
 
+test.each([
+  [500, { code: 1, broken: ['rpc.request-answered'] }],
+  [502, { code: 3, broken: [] }],
+])('a server that comes to answer every request with %i is no fault of each case', async (status, outcome) => {
+  const correct = mutantHandler();
+  let served = 0;
+  const run = await against((request, response) =>
+    served++ < 100 ? correct(request, response) : response.writeHead(status).end(),
+  );
+  expect(run).toMatchObject({ ...outcome, incomplete: expect.stringContaining(`now gets HTTP ${status}`) });
+  expect(run.exchanges.length).toBeLessThan(200);
+});
+
+test('a 502 that does not repeat is no fault, and one that does is', async () => {
+  const correct = mutantHandler();
+  let failures = 0;
+  const twice = (request, response) => (failures++ < 2 ? response.writeHead(502).end() : correct(request, response));
+  expect(await against(except('prompts/list', twice))).toMatchObject({ code: 0, broken: [] });
+  const always = await against(except('prompts/list', (_, response) => response.writeHead(502).end()));
+  expect(always).toMatchObject({ code: 1, broken: expect.arrayContaining(['prompts.list-answered']) });
+});
+
 test('a reset in place of a reply', async () => {
   const run = await against(except('prompts/list', ({ socket }) => socket.destroy()));
   expect(run.code).toBe(1);
