@@ -8,6 +8,8 @@ export interface Departure {
   actual: Json | undefined;
   /** The specification's prose and its schema disagree, and one of them allows this. */
   tolerated?: true;
+  /** A string stands where one belongs, and only its text is wrong. */
+  inText?: true;
 }
 
 export interface Walk {
@@ -28,8 +30,13 @@ export function walkShape(shape: Shape, value: Json | undefined, revision: strin
   return walk;
 }
 
-export function depart(walk: Walk, expected: string, actual: Json | undefined, tolerated?: true): void {
-  walk.departures.push({ rule: walk.rule, path: walk.path.reduce<string>(childPath, ''), expected, actual, tolerated });
+export function depart(
+  walk: Walk,
+  expected: string,
+  actual: Json | undefined,
+  kind?: Pick<Departure, 'tolerated' | 'inText'>,
+): void {
+  walk.departures.push({ rule: walk.rule, path: walk.path.reduce<string>(childPath, ''), expected, actual, ...kind });
 }
 
 function descend(shape: Shape, key: string | number, value: Json | undefined, walk: Walk): void {
@@ -59,7 +66,9 @@ export function oneOf(...allowed: string[]): Shape {
 
 /** Judges the text of a string and leaves other types to another shape. */
 export function text(expected: string, test: (value: string) => boolean): Shape {
-  return is(expected, (value) => typeof value !== 'string' || test(value));
+  return (value, walk) => {
+    if (typeof value === 'string' && !test(value)) depart(walk, expected, value, { inText: true });
+  };
 }
 
 export function optional(shape: Shape): Shape {

@@ -57,13 +57,19 @@ export function toolRequests(stage: Stage): Message[] {
   return [...chosen].flatMap((name) => toolRequest(stage, name) ?? []);
 }
 
+/** A prompt's argument has no schema, so only its name can tell that it must be a URI. No scheme of the web is made up. */
+const promptValue = ({ name }: JsonObject): string => (/ur[il]$/i.test(String(name)) ? 'mcp-conform://sample' : '1');
+
 export function promptRequests(stage: Stage): Message[] {
   return sampled(stage, stage.offer.items('prompts/list'), 'prompts').map(({ name, arguments: declared }) => {
     const required = objectsOf(declared).filter((argument) => argument.required === true);
     const given = stage.options.facts.prompts?.[name as string]?.arguments;
     return {
       method: 'prompts/get',
-      params: { name, arguments: given ?? Object.fromEntries(required.map((argument) => [argument.name, '1'])) },
+      params: {
+        name,
+        arguments: given ?? Object.fromEntries(required.map((argument) => [argument.name, promptValue(argument)])),
+      },
     };
   });
 }

@@ -93,3 +93,25 @@ test('a version served as if it were a legacy one is one fault, whatever form it
   const run = await judged(answers(isOld, { result: { tools: [] } }), { only: ['negative-unsupported-version'] });
   expect(complaints(run)).toEqual(['error version.unsupported-error']);
 });
+
+test.for([
+  ['a URI', (text) => ({ content: [{ type: 'resource_link', name: 'a', uri: text }] }), 'warning resources.uri-valid'],
+  [
+    'a URI of its own making',
+    () => ({ content: [{ type: 'resource_link', name: 'a', uri: 'no uri' }] }),
+    'error resources.uri-valid',
+  ],
+  ['the whole content', (text) => ({ content: text }), 'error tools.call-shape'],
+])('a tool that returns our argument as %s', async ([, make, complaint], { expect }) => {
+  const echoes = result('echo', (served, { params }) => Object.assign(served, make(params.arguments.text)));
+  const facts = { tools: { echo: { arguments: { text: 'some words' } } } };
+  expect(complaints(await judged(echoes, { facts, only: ['golden-call-tools'] }))).toEqual([complaint]);
+});
+
+test("a prompt's argument that is named like a URI is given one", async ({ expect }) => {
+  const needsUri = result('prompts/list', ({ prompts }) => {
+    prompts[0].arguments = [{ name: 'resourceUri', required: true }];
+  });
+  const { calls } = await judged(needsUri, { only: ['golden-get-prompts'] });
+  expect(calls.map(({ params }) => params.arguments)).toContainEqual({ resourceUri: 'mcp-conform://sample' });
+});

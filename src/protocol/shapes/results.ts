@@ -63,7 +63,9 @@ function cacheHints(rule: string): Members {
 }
 
 const cursor = under('page.cursor-type', (value, walk) =>
-  value === null ? depart(walk, 'a string, or no member on the last page', value, true) : string(value, walk),
+  value === null
+    ? depart(walk, 'a string, or no member on the last page', value, { tolerated: true })
+    : string(value, walk),
 );
 
 function page(rule: string, member: string, item: Shape): Shape {
@@ -108,7 +110,7 @@ export const serverCapabilities = under(
 // The legacy schemas want an object for each property, while their prose asks only for valid JSON Schema.
 // Whatever else is wrong inside a schema is left to the rules on its validity.
 const legacyProperty: Shape = (value, walk) => {
-  if (typeof value === 'boolean') depart(walk, 'an object', value, true);
+  if (typeof value === 'boolean') depart(walk, 'an object', value, { tolerated: true });
 };
 const objectSchema = object(
   { type: oneOf('object') },
@@ -142,7 +144,7 @@ const promptArgument = object(
 const prompt = object({ name: string }, { ...displayed, arguments: array(promptArgument), _meta: meta });
 
 const embeddedMimeType: Shape = (value, walk) =>
-  value === undefined ? depart(walk, 'a MIME type', value, true) : mimeType(value, walk);
+  value === undefined ? depart(walk, 'a MIME type', value, { tolerated: true }) : mimeType(value, walk);
 
 const promptContent = all(
   anyObject,

@@ -1,4 +1,4 @@
-import { dig, isObject, type Json } from '../../protocol/json.ts';
+import { dig, entriesOf, isObject, type Json } from '../../protocol/json.ts';
 import { type Shape, walkShape } from '../../protocol/shape.ts';
 import { inputRequiredResult } from '../../protocol/shapes/input.ts';
 import { notificationParams } from '../../protocol/shapes/notifications.ts';
@@ -36,15 +36,19 @@ function subjectAt(path: string, view: View): string | undefined {
 export function checkShape(shape: Shape, value: Json | undefined, root: string, view: View, check: Check): void {
   const { departures, reached } = walkShape(shape, value, view.revision, [root]);
   for (const rule of reached) check(rule, true, '');
-  for (const { rule, path, expected, actual, tolerated } of departures) {
-    const message = actual === undefined ? 'a required member is missing' : 'a member has the wrong type or form';
+  for (const { rule, path, expected, actual, tolerated, inText } of departures) {
+    // We may have made the argument up, and no schema said that it must be a URI or Base64.
+    const isEcho =
+      inText && entriesOf(view.params.arguments).some(([, given]) => [given].flat().includes(actual as string));
+    const fault = actual === undefined ? 'a required member is missing' : 'a member has the wrong type or form';
+    const message = isEcho ? 'an argument is passed on unchecked, where its form is not allowed' : fault;
     check(rule, false, () => ({
       message,
       path,
       expected,
       actual,
       subject: subjectAt(path, view),
-      severity: tolerated && 'warning',
+      severity: tolerated || isEcho ? 'warning' : undefined,
     }));
   }
 }
