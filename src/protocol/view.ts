@@ -48,6 +48,10 @@ export function isResponse(message: Json | undefined): boolean {
   return 'result' in message || 'error' in message || ('id' in message && !('method' in message));
 }
 
+export function awaitsAnswer(message: JsonObject): boolean {
+  return !isResponse(message) && 'id' in message && !String(message.method).startsWith('notifications/');
+}
+
 type Holder = WireRequest | WireResponse | StreamEvent;
 
 // Each body is read while replaying, and twice more while judging.

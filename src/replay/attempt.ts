@@ -1,7 +1,7 @@
 import type { Exchange } from '../evidence/types.ts';
 import { mediaType } from '../protocol/headers.ts';
 import { isObject, type Json, type JsonObject } from '../protocol/json.ts';
-import { isResponse, type Reading, readEvent } from '../protocol/view.ts';
+import { awaitsAnswer, isResponse, type Reading, readEvent } from '../protocol/view.ts';
 import { now, type StreamEvent, type WireRequest } from '../transport/types.ts';
 import type { Link, Stage } from './stage.ts';
 
@@ -71,6 +71,8 @@ export async function attempt(stage: Stage, link: Link, plan: Attempt): Promise<
     for (const message of [value ?? []].flat().filter(isObject)) {
       live.messages.push(message);
       plan.onMessage?.(message);
+      // Only a legacy server gets an answer. A modern one would wait until the timeout, and so go unjudged.
+      if (notes.era === 'modern' && !watch && awaitsAnswer(message)) stopSoon('cancelled', GRACE_MS);
       const isFinal = stage.http && isResponse(message) && reading.sent !== 'no-message';
       if (isFinal)
         stopSoon('held-open', stage.tally.heldOpen < 3 || reading.sent === 'batch' ? GRACE_MS : SHORT_GRACE_MS);

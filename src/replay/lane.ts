@@ -2,7 +2,7 @@ import type { Answer, Expectation } from '../evidence/types.ts';
 import { type Era, ErrorCode } from '../protocol/constants.ts';
 import { type Header, headerValue } from '../protocol/headers.ts';
 import type { Json, JsonObject } from '../protocol/json.ts';
-import { isResponse, isThrottled, readTrip, type View, viewOf } from '../protocol/view.ts';
+import { awaitsAnswer, isResponse, isThrottled, readTrip, type View, viewOf } from '../protocol/view.ts';
 import type { Stimulus } from '../transcript/types.ts';
 import { looksUnready } from '../transport/ending.ts';
 import { attempt, type Watch } from './attempt.ts';
@@ -229,7 +229,7 @@ export class Lane {
   }
 
   #answer(message: JsonObject): void {
-    if (isResponse(message) || !('id' in message) || String(message.method).startsWith('notifications/')) return;
+    if (!awaitsAnswer(message)) return;
     const draft: Draft = { request: legacyResponse(message), label: 'response to the server', era: 'legacy' };
     // It is recorded like any other; the exchange that waits for it shows if it fails.
     this.#once(this.stage.http ? draft : { ...draft, unjudged: true }).catch(() => undefined);

@@ -25,6 +25,12 @@ const editsProgress = (change) => ({
 });
 const BROKEN_READ = { internalErrors: [{ method: 'resources/read', params: { uri: 'reference://broken' } }] };
 
+const asksAndWaits = request('whoami', (call) => {
+  call.reply.stream = true;
+  call.push({ jsonrpc: '2.0', id: 0, method: 'roots/list' });
+  call.ignore();
+});
+
 export default {
   'rpc.version-field': [
     error(
@@ -124,6 +130,8 @@ export default {
   'rpc.no-server-requests': [
     error('golden-call-tools', precedes('add', { jsonrpc: '2.0', id: 'own', method: 'roots/list' })),
     error('golden-list-prompts', precedes('prompts/list', { jsonrpc: '2.0', id: 1, method: 'ping' }), STDIO),
+    error('golden-call-tools', asksAndWaits),
+    error('golden-call-tools', asksAndWaits, STDIO),
   ],
 
   'error.reserved-range': error(...unknownPromptAs(-32050)),
