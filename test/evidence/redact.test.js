@@ -284,3 +284,14 @@ test('a secret that is percent-encoded four times goes, also beside a line break
   const encoded = [1, 2, 3, 4].reduce((text) => encodeURIComponent(text), secret);
   expect(redactText(json({ text: `a &amp; b\n${encoded}` }), secret)).not.toContain('4711');
 });
+
+test('a secret goes under any four layers of escaping, beside other escapes', () => {
+  const secret = 'ma"de <up>/&é4711';
+  const escapings = [
+    encodeURIComponent,
+    (text) => JSON.stringify(text).slice(1, -1),
+    (text) => text.replace(/[&<"]/g, (sign) => `&#${sign.codePointAt(0)};`),
+  ];
+  const forms = [1, 2, 3, 4].reduce((texts) => texts.flatMap((text) => escapings.map((wrap) => wrap(text))), [secret]);
+  expect(forms.filter((form) => redactText(`\\n &amp; %20 ${form}`, secret).includes('4711'))).toEqual([]);
+});

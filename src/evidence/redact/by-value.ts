@@ -8,8 +8,8 @@ import { isPlaceholder } from './placeholders.ts';
 export const DISTINCTIVE_LENGTH = 8;
 /** In a longer run of Base64, the few characters that encode a short value are chance too. */
 const LONGEST_RUN_FOR_SHORT = 256;
-/** How many unescaped readings of one text are searched. */
-const READINGS = 8;
+/** How many unescaped readings of one text are searched. Those of a long text would fill the memory. */
+const readingsFor = ({ length }: string): number => (length > 65_536 ? 8 : 40);
 const WORD = /\w/;
 const BASE64_RUN = /[\w+/-]*={0,2}/y;
 const BASE64_CHARACTER = /[\w+/-]/;
@@ -39,7 +39,7 @@ export class KnownValues {
     const readings = [{ text, back: (found: Edit[]) => found }];
     for (const reading of readings) {
       for (const escaping of [BACKSLASH, PERCENT, HTML]) {
-        if (readings.length === READINGS) return edits;
+        if (readings.length === readingsFor(text)) return edits;
         const plain = unescaped(reading.text, escaping);
         if (readings.some((other) => other.text === plain)) continue;
         const back = (found: Edit[]) => reading.back(ontoEscaped(reading.text, escaping, found));
