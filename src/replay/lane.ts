@@ -150,7 +150,8 @@ export class Lane {
         await stage.pause(delay);
         continue;
       }
-      const mayRecover = stage.mayBeStarting || (!watch && tries < RETRIES_AT_FRONT && mayBeHiccup(view, stage));
+      const mayRetry = !watch && !draft.impatient && tries < RETRIES_AT_FRONT;
+      const mayRecover = stage.mayBeStarting || (mayRetry && mayBeHiccup(view, stage));
       if (looksUnready(exchange) && !view.reply && mayRecover) {
         exchange.unjudged = true;
         await stage.pause(retryDelay(view, tries));

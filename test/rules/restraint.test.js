@@ -115,3 +115,13 @@ test("a prompt's argument that is named like a URI is given one", async ({ expec
   const { calls } = await judged(needsUri, { only: ['golden-get-prompts'] });
   expect(calls.map(({ params }) => params.arguments)).toContainEqual({ resourceUri: 'mcp-conform://sample' });
 });
+
+test('a bare 503 counts as a rate limit, though a later call would be served', async ({ expect }) => {
+  let calls = 0;
+  const limited = answers(({ tool }) => tool === 'whoami' && ++calls % 3 === 0, [], 503);
+  const run = await judged(limited, {
+    facts: { tools: { whoami: { rateLimit: 9 } } },
+    only: ['negative-too-many-calls'],
+  });
+  expect([complaints(run), run.exercised]).toEqual([[], expect.arrayContaining(['tools.rate-limited'])]);
+});
