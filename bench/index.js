@@ -53,13 +53,15 @@ const reference = (...flags) => urlOfStarted(BIN, 'serve', '--port', '0', ...fla
 
 async function commandsToMeasure() {
   const originPort = String(await freePort());
+  const proxy = ['proxy', await urlOfStarted('bench/relay.js', originPort), '--origin-port', originPort];
   return {
     bare: ['-e', '0'],
     'SDK server': tool('run', await urlOfStarted('examples/sdk-server/http.js', '0')),
     '1,000 tools': tool('run', await reference('--extra-tools', '1000')),
     '10,000 tools': tool('run', await reference('--extra-tools', '10000')),
     direct: tool('run', await reference()),
-    proxy: tool('proxy', await urlOfStarted('bench/relay.js', originPort), '--origin-port', originPort),
+    proxy: tool(...proxy),
+    'proxy --idle 0': tool(...proxy, '--idle', '0'),
   };
 }
 
@@ -90,6 +92,7 @@ try {
     ['SDK server, peak MB', figures['SDK server']['peak MB'], 150],
     ['10,000 tools / 1,000 tools', ratio('10,000 tools', '1,000 tools'), 10],
     ['proxy / direct', ratio('proxy', 'direct'), 2],
+    ['proxy --idle 0 / direct', ratio('proxy --idle 0', 'direct'), 2],
   ]) {
     console.log(`${what.padEnd(27)}${value.toFixed(1).padStart(6)}  ${value <= limit ? 'within' : 'OVER'} ${limit}`);
     if (value > limit) process.exitCode = 1;
