@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { writeAtomically } from '../evidence/files.ts';
-import { type Sealed, type SealOptions, seal } from '../evidence/seal.ts';
+import { type Prepared, prepareSeal, type Sealed, type SealOptions, seal } from '../evidence/seal.ts';
 import { standingOf } from '../evidence/standing.ts';
 import type { Recording } from '../evidence/types.ts';
 import { FORMATS, render } from '../report/formats.ts';
@@ -49,24 +49,36 @@ async function baselineStep(
   };
 }
 
+/** Adds what only the command line knows. */
+function described(recording: Recording, { choices, signal }: Context): Recording {
+  const { target, incomplete } = recording;
+  const command = target.transport === 'stdio' ? choices.stdio : undefined;
+  return {
+    ...recording,
+    target: { ...target, subject: target.subject ?? choices.subject, command },
+    incomplete: incomplete ?? (signal.aborted ? 'the run was interrupted' : undefined),
+  };
+}
+
+/** Does most of the work of `finish` ahead of time, on the recording that is expected. */
+export function prepareFinish(forecast: Recording, context: Context): Promise<Prepared> {
+  return prepareSeal(described(forecast, context), context.secrets);
+}
+
 /** Seals a recording, writes the evidence and reports, prints the result, and sets and returns the exit code. */
 export async function finish(
   recording: Recording,
-  context: Context,
+  context: Context & { prepared?: Prepared },
   afterwards?: (sealed: Sealed) => void,
 ): Promise<number> {
-  const { choices, secrets, signal, signKey, out, flags } = context;
+  const { choices, secrets, signal, signKey, out, flags, prepared } = context;
   const interrupted = signal.aborted;
-  const command = recording.target.transport === 'stdio' ? choices.stdio : undefined;
   const remarks: string[] = [];
-  const sealed = await seal(
-    {
-      ...recording,
-      target: { ...recording.target, subject: recording.target.subject ?? choices.subject, command },
-      incomplete: recording.incomplete ?? (interrupted ? 'the run was interrupted' : undefined),
-    },
-    { secrets, baseline: await baselineStep(context, remarks) },
-  );
+  const sealed = await seal(described(recording, context), {
+    secrets,
+    prepared,
+    baseline: await baselineStep(context, remarks),
+  });
   hideInErrors(sealed.redactor);
   const { rules } = sealed;
   const evidence = signKey

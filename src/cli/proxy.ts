@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
 import { isUrl, targetOf } from '../config/resolve.ts';
 import { UsageError } from '../errors.ts';
+import type { Prepared } from '../evidence/seal.ts';
 import { LONGEST_IDLE_MS, type ProxyConfig } from '../proxy/config.ts';
-import { DEFAULT_IDLE_MS, replayThroughProxy } from '../proxy/run.ts';
+import { DEFAULT_IDLE_MS } from '../proxy/idle.ts';
+import { replayThroughProxy } from '../proxy/run.ts';
 import { leadsTo } from '../proxy/tap.ts';
 import { prepare, runOptions } from './context.ts';
-import { finish } from './finish.ts';
+import { finish, prepareFinish } from './finish.ts';
 import { addConnectionFlags, addExamples, addJudgingFlags, addReplayFlags, type Flags, wholeNumber } from './flags.ts';
 
 type ProxyFlags = Flags & Pick<ProxyConfig, 'originPort' | 'originHost' | 'upstream' | 'idle'>;
@@ -45,7 +47,11 @@ export function define(command: Command): void {
         context.secrets.words.push(config.upstream);
         checkUpstream(config.upstream, originPort, options.target.url);
       }
-      await finish(await replayThroughProxy(options, { ...config, originPort }), context);
+      let prepared: Prepared | undefined;
+      const recording = await replayThroughProxy(options, { ...config, originPort }, async (forecast) => {
+        prepared = await prepareFinish(forecast, context);
+      });
+      await finish(recording, { ...context, prepared });
     },
   );
   addExamples(

@@ -4,6 +4,7 @@ import { TOOL_NAME, TOOL_VERSION } from '../version.ts';
 import { evidenceDigest, rulesDigest, wellFormed } from './digest.ts';
 import type { Redactor } from './redact/index.ts';
 import { pairUp, restate } from './restate.ts';
+import { differsOnlyInTimes, withTimesOf } from './retime.ts';
 import { redactorFor, type Secrets } from './secrets.ts';
 import { storedForm, teach } from './stored.ts';
 import {
@@ -22,6 +23,8 @@ export interface SealOptions {
   secrets?: Partial<Secrets>;
   /** `unfinished` holds the cases that could not be judged to their end, failed ones included. */
   baseline?: (draft: Draft, unfinished: ReadonlySet<string>) => BaselineEffect;
+  /** Made from a forecast with the same secrets. It is used only if the forecast came true. */
+  prepared?: Prepared;
 }
 
 export interface Sealed {
@@ -29,6 +32,13 @@ export interface Sealed {
   rules: ReadonlyMap<string, Rule>;
   /** Knows every secret of the run, for whatever else is written about it. */
   redactor: Redactor;
+}
+
+/** All of sealing but the baseline and the digest. */
+export interface Prepared extends Omit<Sealed, 'evidence'> {
+  recording: Recording;
+  draft: Draft;
+  stalled: string[];
 }
 
 type Judged = Judgement & Pick<Evidence, 'redactionEffects'>;
@@ -76,13 +86,12 @@ function reconcile(judge: Judge, raw: Judgement, stored: Recording, redactor: Re
   };
 }
 
-/** Judges a recording, removes its secrets and gives it a digest. */
-export async function seal(recording: Recording, options: SealOptions = {}): Promise<Sealed> {
+export async function prepareSeal(recording: Recording, secrets: Partial<Secrets> = {}): Promise<Prepared> {
   const judge = await loadJudge(recording.job);
   const examination = judge.examine(recording);
   const raw = judge.conclude(recording, examination);
 
-  const redactor = redactorFor(options.secrets ?? {});
+  const redactor = redactorFor(secrets);
   teach(redactor, recording);
   const stored = storedForm(recording, redactor);
   const { verdict, reason, ...judged } = wellFormed<Judged>(
@@ -92,12 +101,21 @@ export async function seal(recording: Recording, options: SealOptions = {}): Pro
   const tool = { name: TOOL_NAME, version: TOOL_VERSION, rules: rulesDigest(judge.rules) };
   // In the order in which a person wants to read them.
   const draft: Draft = { format: EVIDENCE_FORMAT, verdict, reason, tool, ...facts, ...judged, exchanges };
+  return { recording, draft, stalled: [...examination.stalls.keys()], rules: judge.rules, redactor };
+}
 
+/** Judges a recording, removes its secrets and gives it a digest. */
+export async function seal(recording: Recording, options: SealOptions = {}): Promise<Sealed> {
+  const { prepared, secrets } = options;
+  const { draft, stalled, rules, redactor } =
+    prepared && differsOnlyInTimes(prepared.recording, recording)
+      ? { ...prepared, draft: withTimesOf(prepared.draft, recording) }
+      : await prepareSeal(recording, secrets);
   if (options.baseline) {
     const stopped = recording.cases.filter(({ stopped }) => stopped && stopped.outcome !== 'not-applicable');
-    const unfinished = [...stopped.map(({ name }) => name), ...examination.stalls.keys()];
+    const unfinished = [...stopped.map(({ name }) => name), ...stalled];
     const effect = options.baseline(draft, new Set(unfinished.map((name) => redactor.text(name))));
     draft.baseline = wellFormed(redactor.value(effect));
   }
-  return { evidence: { ...draft, digest: evidenceDigest(draft) }, rules: judge.rules, redactor };
+  return { evidence: { ...draft, digest: evidenceDigest(draft) }, rules, redactor };
 }

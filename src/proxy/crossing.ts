@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { dig, type Json } from '../protocol/json.ts';
 import { readEvent, readRequest } from '../protocol/view.ts';
-import type { StreamEvent, Trip, WireRequest } from '../transport/types.ts';
+import { now, type StreamEvent, type Trip, type WireRequest } from '../transport/types.ts';
 import type { Passage, Route } from './tap.ts';
 
 /** A request whose progress token starts with this has its stream sent in step with the client. */
@@ -24,6 +24,8 @@ export class Crossing {
   readonly origin: Trip[] = [];
   /** The client still listens. */
   open = true;
+  /** What the client has sent and received so far. */
+  ingress?: Pick<Trip, 'request' | 'response'>;
   readonly #passages: Passage[] = [];
   readonly #message: Json | undefined;
   #seen = 0;
@@ -78,6 +80,15 @@ export class Crossing {
   readonly nudge = (): void => {
     for (const passage of this.#passages) passage.nudge();
   };
+
+  /** How a stream would be recorded if the client left now and the origin noticed. Nothing may be on its way. */
+  ifLeftNow(): (Omit<Trip, 'sentAt'> & { origin: Trip[] }) | undefined {
+    const events = this.ingress?.response?.events?.length;
+    if (!this.open || !this.ingress || !events || this.origin.at(-1)?.response?.events?.length !== events)
+      return undefined;
+    const left = { end: 'cancelled', endedAt: now() } as const;
+    return structuredClone({ ...this.ingress, ...left, origin: this.origin.map((trip) => ({ ...trip, ...left })) });
+  }
 
   /** The client has stopped listening. Resolves once the origin knows, or has waited long enough. */
   async leave(): Promise<void> {

@@ -5,20 +5,16 @@ import type { Flow } from '../replay/flow.ts';
 import { secondIdentity } from '../replay/flows/identity.ts';
 import { listen } from '../replay/flows/subscriptions.ts';
 import { FULL_CAPABILITIES } from '../replay/input-answers.ts';
-import { type Draft, type Identity, Lane } from '../replay/lane.ts';
+import type { Draft, Identity, Lane } from '../replay/lane.ts';
 import { isLight, isQuick } from '../replay/offer.ts';
 import { endSession, openSession } from '../replay/session.ts';
 import { notApplicable, type Stage, someOf } from '../replay/stage.ts';
-import { isSelected } from '../rules/selection.ts';
 import { IN_STEP } from './crossing.ts';
-import type { Hop } from './hop.ts';
 import { ADDITIVE, ADDITIVE_META, type ReferenceOrigin, type Script } from './origin.ts';
 
 /** The reference server's tool that makes it announce changes. */
 export const ANNOUNCER = 'announce_change';
 const STREAMS_IN_STEP = 3;
-/** A proxy may drop a comment, so its arrival cannot be waited for. */
-const AFTER_COMMENT_MS = 100;
 const TRACE_CONTEXT = {
   traceparent: '00-5f2c1e7a9b3d4c60a1e8f7d6c5b4a392-1a2b3c4d5e6f7081-01',
   tracestate: 'conform=1',
@@ -102,46 +98,6 @@ async function readAsTwo(lane: Lane, requests: Draft['request'][]): Promise<void
   }
 }
 
-/** The stream is opened with the first cases and awaited after the last, so that its silence costs little time. */
-function idleFlows(idleMs: number, hop: Hop): Flow[] {
-  const traits = { name: 'proxy-idle-stream', rule: 'proxy.stream-cut', era: 'both', selfContained: true } as const;
-  let silence: Promise<unknown> | undefined;
-  const keepSilent = async (lane: Lane): Promise<void> => {
-    const { offer, options } = lane.stage;
-    const modern = offer.era === 'modern';
-    if (!modern) await openSession(lane, { unjudged: true });
-    const draft = modern
-      ? { request: { method: 'subscriptions/listen', params: { notifications: {} } } }
-      : { httpMethod: 'GET' };
-    const { sse, status = 200 } = await send(
-      lane,
-      { ...draft, timeoutMs: options.timeoutMs + idleMs },
-      async (live) => {
-        // The silence counts from the start of the stream, which on a busy machine is long after the request.
-        await live.until(() => (modern ? live.messages.length > 0 : live.status !== undefined), options.timeoutMs / 3);
-        await live.until(() => false, idleMs);
-        // A deadline for writing, as Go's servers have, shows only at the next write.
-        hop.nudge(lane.link.connection);
-        await live.until(() => false, AFTER_COMMENT_MS);
-        // Timers run before I/O, so the stream's end may have come and not been read yet.
-        await live.until(() => false, 1);
-      },
-    );
-    await endSession(lane);
-    if (!sse && status < 500) notApplicable('the server keeps no stream open');
-  };
-  const begin = async ({ stage }: Lane): Promise<void> => {
-    if (idleMs === 0 || !isSelected(stage.options.settings, traits.name, traits.rule)) return;
-    silence = keepSilent(new Lane(stage, traits.name, stage.connect()));
-    // The second flow reports it.
-    silence.catch(() => undefined);
-  };
-  return [
-    { ...traits, phase: 'survey', play: begin },
-    { ...traits, phase: 'finish', play: () => silence ?? notApplicable('no idle time was asked for') },
-  ];
-}
-
 function scriptedFlows(origin: ReferenceOrigin | undefined): Flow[] {
   const read = (script: Script): Draft => ({
     request: {
@@ -188,8 +144,8 @@ function scriptedFlows(origin: ReferenceOrigin | undefined): Flow[] {
   ];
 }
 
-/** The cases that only a proxy run has. Without `origin`, the user's own server stands behind the proxy. */
-export function hopFlows(origin: ReferenceOrigin | undefined, idleMs: number, hop: Hop): Flow[] {
+/** The cases that only a proxy run has, besides the idle stream. Without `origin`, the user's own server stands behind the proxy. */
+export function hopFlows(origin: ReferenceOrigin | undefined): Flow[] {
   return [
     { name: 'proxy-additive-members', era: 'both', play: sendAdditions },
     { name: 'proxy-stream-in-step', era: 'both', play: streamInStep },
@@ -204,7 +160,6 @@ export function hopFlows(origin: ReferenceOrigin | undefined, idleMs: number, ho
         await listen(lane, { toolsListChanged: true }, { unjudged: true }, (live) => awaitAnnouncement(lane, live));
       },
     },
-    ...idleFlows(idleMs, hop),
     ...scriptedFlows(origin),
   ];
 }

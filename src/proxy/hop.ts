@@ -85,11 +85,17 @@ export class Hop {
       return marking;
     },
     // A proxy that we started must still run while we wait for it to pass a disconnect on.
-    close: () => Promise.all(this.#leaving).then(() => transport.close()),
+    close: () => this.settled().then(() => transport.close()),
   });
 
-  /** Has the origin write a comment to the stream that was last opened on this connection. */
-  readonly nudge = (connection: Connection): void => this.#latest.get(connection)?.nudge();
+  /** Resolves when each request that the client has left has ended at the origin too. */
+  settled(): Promise<unknown> {
+    return Promise.all(this.#leaving);
+  }
+
+  latestOn(connection: Connection): Crossing | undefined {
+    return this.#latest.get(connection);
+  }
 
   readonly whyGiveUp = (): string | undefined =>
     this.#hasArrivals || this.#leaving.length < MOST_WITHOUT_ARRIVAL
@@ -139,7 +145,12 @@ export class Hop {
         crossing.saw(event);
         options.onEvent?.(event);
       };
-      call = connection.send({ ...request, headers: [...request.headers, ...added] }, { ...options, onEvent });
+      const marked = { ...request, headers: [...request.headers, ...added] };
+      const onHead: SendOptions['onHead'] = (response) => {
+        crossing.ingress = { request: marked, response };
+        options.onHead?.(response);
+      };
+      call = connection.send(marked, { ...options, onHead, onEvent });
       return call.done;
     };
     const cross = async (): Promise<Trip> => {

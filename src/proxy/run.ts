@@ -8,12 +8,12 @@ import { replay, targetName } from '../replay/run.ts';
 import type { ProxyConfig } from './config.ts';
 import { ANNOUNCER, hopFlows } from './flows.ts';
 import { Hop } from './hop.ts';
+import { DEFAULT_IDLE_MS, idleFlows } from './idle.ts';
 import { referenceOrigin } from './origin.ts';
 import { isNegative } from './rules/views.ts';
 import { openTap } from './tap.ts';
 import { remoteUpstream } from './upstream.ts';
 
-export const DEFAULT_IDLE_MS = 1_200;
 const DEFAULT_STREAM_WAIT_MS = 3_000;
 
 /** Adjusts what a case demands to what happened at the hop. */
@@ -26,10 +26,14 @@ function withLatitude(exchange: Exchange): Exchange {
   return { ...exchange, expect: { ...expect, anyOf: [...expect.anyOf, bare] } };
 }
 
-/** Replays the cases through a proxy, as the client in front of it and the origin behind it. */
+/**
+ * Replays the cases through a proxy, as the client in front of it and the origin behind it.
+ * While only the idle stream is awaited, `onForecast` gets the recording as it will be if nothing more happens.
+ */
 export async function replayThroughProxy(
   options: RunOptions,
   config: ProxyConfig & { originPort: number },
+  onForecast?: (forecast: Recording) => Promise<unknown>,
 ): Promise<Recording> {
   const { originPort, originHost = '127.0.0.1', idle = DEFAULT_IDLE_MS, readsBody, routesOnHeaders } = config;
   const waitMs = config.streamWait ?? Math.min(DEFAULT_STREAM_WAIT_MS, Math.ceil(options.timeoutMs / 3));
@@ -59,14 +63,33 @@ export async function replayThroughProxy(
     limits: settings.limits,
     receive: hop.receive,
   });
-  const recording = await replay(
-    { ...options, facts, settings: { ...settings, intermediary: true } },
-    { job: 'proxy', flows: hopFlows(reference, idle, hop), leaveOut, whyGiveUp: hop.whyGiveUp, wrap: hop.wrap },
-  ).finally(tap.close);
-  const origin = `${originHost}:${tap.port}`;
-  return {
+  const proxy = { origin: `${originHost}:${tap.port}`, upstream: config.upstream, waitMs, readsBody, routesOnHeaders };
+  const completed = (recording: Recording): Recording => ({
     ...recording,
     exchanges: recording.exchanges.map(withLatitude),
-    input: { ...recording.input, proxy: { origin, upstream: config.upstream, waitMs, readsBody, routesOnHeaders } },
+    input: { ...recording.input, proxy },
+  });
+  let soFar: () => Recording;
+  const forecast = async (expected: Exchange): Promise<unknown> => {
+    const { cases, exchanges, ...rest } = soFar();
+    // Copies, so that what still happens shows as a difference.
+    const copied = exchanges
+      .with(expected.id, expected)
+      .map((one) => ({ ...one, ...(one.origin && { origin: [...one.origin] }) }));
+    return onForecast?.(completed({ ...rest, cases: structuredClone(cases), exchanges: copied }));
   };
+  const recording = await replay(
+    { ...options, facts, settings: { ...settings, intermediary: true } },
+    {
+      job: 'proxy',
+      flows: [...hopFlows(reference), ...idleFlows(idle, hop, forecast)],
+      leaveOut,
+      whyGiveUp: hop.whyGiveUp,
+      wrap: hop.wrap,
+      follow(read) {
+        soFar = read;
+      },
+    },
+  ).finally(tap.close);
+  return completed(recording);
 }

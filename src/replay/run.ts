@@ -1,5 +1,5 @@
 import { messageOf, TargetError } from '../errors.ts';
-import type { EraDecision, Job, Recording } from '../evidence/types.ts';
+import type { Job, Recording } from '../evidence/types.ts';
 import { openTransport } from '../transport/open.ts';
 import { now, type Target, type Transport } from '../transport/types.ts';
 import { selectEra } from './era.ts';
@@ -24,6 +24,8 @@ export interface Extension {
   whyGiveUp?: () => string | undefined;
   /** Lets the job see or mark each request. */
   wrap?: (transport: Transport) => Transport;
+  /** Is given a way to read the recording while the cases run. */
+  follow?: (soFar: () => Recording) => void;
 }
 
 export function targetName(target: Target): string {
@@ -75,17 +77,15 @@ async function playAll(stage: Stage, plan: Plan, { leaveOut, whyGiveUp }: Extens
   if (stage.options.onlyOwnCases && !ranOwn) stage.halt('none of your cases applies to this server');
 }
 
-async function perform(stage: Stage, plan: Plan, extension: Extension): Promise<EraDecision> {
-  let decision: EraDecision = { policy: stage.options.era, reason: 'the run ended before an era was established' };
+async function perform(stage: Stage, plan: Plan, extension: Extension): Promise<void> {
   try {
-    decision = await selectEra(stage);
-    if (decision.chosen) await playAll(stage, plan, extension);
+    stage.era = await selectEra(stage);
+    if (stage.era.chosen) await playAll(stage, plan, extension);
     else if (stage.exchanges.at(-1)?.response?.status === 401) await play(stage, challengeFlow);
   } catch (error) {
     if (!(error instanceof CaseStop)) throw error;
     stage.halt(error.message);
   }
-  return decision;
 }
 
 /** Replays the cases against a target and records all that happens. Judges nothing. */
@@ -124,21 +124,22 @@ export async function replay(options: RunOptions, extension: Extension = {}): Pr
   const interrupt = (): void => stage.halt('the run was interrupted');
   signal?.addEventListener('abort', interrupt);
   if (signal?.aborted) interrupt();
-  let era: EraDecision;
-  try {
-    era = await perform(stage, plan, extension);
-  } finally {
-    signal?.removeEventListener('abort', interrupt);
-    await transport.close();
-  }
-  return {
+  const soFar = (): Recording => ({
     ...known,
     durationMs: Math.round(now() - start),
-    era,
+    era: stage.era,
     cases: [...stage.cases.values()],
     exchanges: stage.exchanges,
     notes: [...stage.notes].sort(),
     incomplete: stage.halted,
     targetLog: transport.log() || undefined,
-  };
+  });
+  extension.follow?.(soFar);
+  try {
+    await perform(stage, plan, extension);
+  } finally {
+    signal?.removeEventListener('abort', interrupt);
+    await transport.close();
+  }
+  return soFar();
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CaseRecord, Exchange } from '../evidence/types.ts';
+import type { CaseRecord, EraDecision, Exchange } from '../evidence/types.ts';
 import { type Call, type Connection, now, type Transport } from '../transport/types.ts';
 import { isQuick, Offer, type Served } from './offer.ts';
 import type { RunOptions } from './options.ts';
@@ -57,6 +57,7 @@ export class Stage {
   readonly openCalls = new Set<Call>();
   /** The link on which the era was established. On stdio most cases share it. */
   main: Link;
+  era: EraDecision;
   /** Why nothing more is sent. */
   halted?: string;
   readonly tally = { bytes: 0, timeouts: 0, restarts: 0, heldOpen: 0, links: 0, sessions: 0, requests: 0 };
@@ -70,6 +71,7 @@ export class Stage {
     readonly transport: Transport,
   ) {
     this.permits = new Permits(options.settings.calls, options.facts);
+    this.era = { policy: options.era, reason: 'the run ended before an era was established' };
     this.http = transport.kind !== 'stdio';
     this.inFlight = new Turnstile(options.concurrency);
     this.main = this.connect();

@@ -12,7 +12,12 @@ export async function serve(listener) {
   const server = createServer(listener).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address();
-  return { port, url: `http://127.0.0.1:${port}/mcp`, close: () => server.close().closeAllConnections() };
+  return {
+    port,
+    url: `http://127.0.0.1:${port}/mcp`,
+    cut: () => server.closeAllConnections(),
+    close: () => server.close().closeAllConnections(),
+  };
 }
 
 const FRAMING = ['connection', 'keep-alive', 'content-length', 'transfer-encoding'];
