@@ -55,17 +55,16 @@ function retryDelay({ exchange }: View, tries: number): number {
   return stated > 0 ? stated : Math.min(100 * 2 ** tries, 2_000);
 }
 
-function isRepeatable({ method, params }: View, { permits }: Stage): boolean {
-  if (params.requestState !== undefined) return false;
-  return method === 'tools/call'
-    ? permits.isReadOnly(params.name)
-    : method === 'prompts/get' || method === 'resources/read';
+function isSafeToRepeat(view: View, { permits }: Stage): boolean {
+  return view.params.requestState === undefined && permits.callsNoWriter(view);
 }
+
+const isOperation = ({ method = '' }: View): boolean =>
+  ['tools/call', 'prompts/get', 'resources/read'].includes(method);
 
 /** A load balancer in front of the server may fail any one request, which is then sent again if that does no harm. */
 function mayBeHiccup(view: View, stage: Stage): boolean {
-  if (view.status === undefined || stage.options.settings.intermediary) return false;
-  return isRepeatable(view, stage) || (view.method !== 'tools/call' && view.params.requestState === undefined);
+  return view.status !== undefined && !stage.options.settings.intermediary && isSafeToRepeat(view, stage);
 }
 
 /** A result was expected, and the error is not about the request's form. */
@@ -157,7 +156,7 @@ export class Lane {
         await stage.pause(retryDelay(view, tries));
         continue;
       }
-      if (watch || !isRepeatable(view, stage)) return view;
+      if (watch || !isOperation(view) || !isSafeToRepeat(view, stage)) return view;
       // A server may close an idle connection just as we use it. The transport repeats all but a tool call.
       if (stage.http && exchange.end === 'reset' && !exchange.response && tries === 0) exchange.unjudged = true;
       // What an operation depends on may fail at any time, so only a failure that repeats is blamed on the request.

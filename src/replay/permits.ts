@@ -51,6 +51,11 @@ export class Permits {
     return this.#readOnly.has(name as string) && !this.#others.has(name as string);
   }
 
+  /** Whether a request calls no tool, or only a read-only one. */
+  callsNoWriter({ method, params }: { method?: string; params: JsonObject }): boolean {
+    return method !== 'tools/call' || this.isReadOnly(params.name);
+  }
+
   mayCall(name: string): boolean {
     if (this.calls === 'none' || this.factsOf(name).call === false) return false;
     return this.#configured.has(name) || this.isReadOnly(name);

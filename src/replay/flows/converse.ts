@@ -23,10 +23,10 @@ export function taskIdOf({ result }: View): string | undefined {
 }
 
 /** Answers to what a result asks. Only a read-only operation gets a made-up consent. */
-export function answersFor({ permits, options }: Stage, { method, params }: Message, { result }: View): JsonObject {
-  const isCall = method === 'tools/call';
-  const facts = isCall ? permits.factsOf(params.name) : options.facts.prompts?.[params.name as string];
-  return inputResponses(result?.inputRequests, !isCall || permits.isReadOnly(params.name), facts?.answers);
+export function answersFor({ permits, options }: Stage, request: Message, { result }: View): JsonObject {
+  const { method, params } = request;
+  const facts = method === 'tools/call' ? permits.factsOf(params.name) : options.facts.prompts?.[params.name as string];
+  return inputResponses(result?.inputRequests, permits.callsNoWriter(request), facts?.answers);
 }
 
 /** The request again, with answers and with the state exactly as it was issued. */

@@ -51,7 +51,7 @@ async function withCapabilities(lane: Lane, request: Message, bare: View): Promi
   // An error that capabilities do not cure, or that does not repeat, is not for want of one.
   const failsAnyway = bare.code !== undefined && bare.code === (last.code ?? dig(finished?.result, 'error', 'code'));
   const mayLackCapability = needsMore && !failsAnyway;
-  const isReadOnly = request.method !== 'tools/call' || permits.isReadOnly(request.params.name);
+  const isReadOnly = permits.callsNoWriter(request);
   // A tool that may write is repeated only while it fails, so it succeeds no more often than otherwise.
   const isRepeated = isReadOnly ? logged || needsMore : mayLackCapability && mayBeChance(bare);
   const again = isRepeated ? await sendAgain(lane, request, bare) : bare;

@@ -87,10 +87,7 @@ export const statelessFlows: Flow[] = [
     async play(lane) {
       const { offer, permits } = lane.stage;
       const quick = offer.representatives.filter(
-        ({ request, view }) =>
-          isQuick(view) &&
-          isLight(view) &&
-          (request.method !== 'tools/call' || permits.isReadOnly(request.params.name)),
+        ({ request, view }) => isQuick(view) && isLight(view) && permits.callsNoWriter(request),
       );
       const requests = [offer.simplest, ...quick.map(({ request }) => request)];
       const expect = expecting('stateless.interleaving', { reply: 'result' });
