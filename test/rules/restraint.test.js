@@ -1,4 +1,5 @@
 // Where a rule must hold back: what is not certain is no error, and what is no failure is said once.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, test } from 'vitest';
 import { MetaKey } from '../../src/protocol/constants.ts';
 import { parseJson } from '../../src/protocol/json.ts';
@@ -6,6 +7,7 @@ import { areGuessable } from '../../src/rules/server/guessable.ts';
 import { complaints, judged } from '../support/judged.js';
 import { always, answers, both, errors, failure, refuses, result } from './mutations.js';
 import { LEGACY } from './proof.js';
+import { accepts } from './proofs/headers.js';
 
 const dualEra = (mutation) => ({ ...mutation, options: { legacy: true } });
 const failures = (run) => complaints(run).filter((complaint) => !/^(warning|info) /.test(complaint));
@@ -124,4 +126,25 @@ test('a bare 503 counts as a rate limit, though a later call would be served', a
     only: ['negative-too-many-calls'],
   });
   expect([complaints(run), run.exercised]).toEqual([[], expect.arrayContaining(['tools.rate-limited'])]);
+});
+
+test.concurrent.for([
+  ['checks its headers', {}, []],
+  [
+    'serves a raw byte',
+    accepts('mcp-param-region', (sent, wanted) => sent === wanted),
+    ['error header.invalid-characters'],
+  ],
+])('a server with slow tools that %s is sent only the header faults', async ([, { before }, found], { expect }) => {
+  const slow = {
+    async before(call) {
+      if (call.tool) await sleep(1_100);
+      before?.(call);
+    },
+  };
+  const run = await judged(slow, { only: ['negative-param-raw-bytes', 'golden-param-values'] });
+  const outcomeOf = (name) => run.results.find((result) => result.name === name);
+  expect(complaints(run)).toEqual(found);
+  expect(run.exercised).toContain('header.invalid-characters');
+  expect(outcomeOf('golden-param-values').reason).toContain('within a second');
 });

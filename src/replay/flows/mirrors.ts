@@ -25,44 +25,47 @@ interface Mirror {
   draft(label: string, value: Json | undefined, header?: string | string[] | null): Draft;
 }
 
+type Verdict = 'accepted' | 'refused';
+
 const MAX_MIRRORS = 12;
 const STRINGS = ['Hello, 世界', 'two words', ' padded ', 'line1\nline2', 'tab\there', '', '=?base64?bGl0ZXJhbA==?='];
 const INTEGERS = [0, -1, Number.MAX_SAFE_INTEGER, Number.MIN_SAFE_INTEGER];
 
-function mirrorsOf({ offer, permits, options }: Stage): Mirror[] {
+function mirrorsOf({ offer, permits, options }: Stage, verdict: Verdict): Mirror[] {
   const types = new Set<string>();
   const mirrors = offer.servedBy('tools/call').flatMap(({ request, view: twin }) => {
     const { name, arguments: valid } = request.params as { name: string; arguments: JsonObject };
     const schema = offer.item('tools/list', name)?.inputSchema as JsonObject;
-    return (isQuick(twin) ? scanHeaderAnnotations(schema ?? null).mirrored : []).flatMap(
-      ({ header, path }): Mirror[] => {
-        const value = dig(valid, ...path);
-        if (value === undefined || typeof value === 'object') return [];
-        const leads = !types.has(typeof value);
-        types.add(typeof value);
-        return [
-          {
-            header,
-            value,
-            leads,
-            fits: (other) =>
-              permits.isReadOnly(name) &&
-              (other === undefined ||
-                other === null ||
-                fitsProperty(schema, path, valid, other, options.settings.limits.schemaMs)),
-            draft: (label, other, sent) => ({
-              request: withMember(request, ['params', 'arguments', ...path], other) as JsonObject,
-              headers: sent === undefined ? undefined : { [`Mcp-Param-${header}`]: sent },
-              label: `${name}, Mcp-Param-${header}: ${label}`,
-              twin,
-            }),
-          },
-        ];
-      },
-    );
+    return scanHeaderAnnotations(schema ?? null).mirrored.flatMap(({ header, path }): Mirror[] => {
+      const value = dig(valid, ...path);
+      if (value === undefined || typeof value === 'object') return [];
+      const leads = !types.has(typeof value);
+      // A refusal does not run the tool, so a slow one can stand in for a type that no quick one has.
+      if (!isQuick(twin) && !(leads && verdict === 'refused')) return [];
+      types.add(typeof value);
+      return [
+        {
+          header,
+          value,
+          leads,
+          fits: (other) =>
+            permits.isReadOnly(name) &&
+            (other === undefined ||
+              other === null ||
+              fitsProperty(schema, path, valid, other, options.settings.limits.schemaMs)),
+          draft: (label, other, sent) => ({
+            request: withMember(request, ['params', 'arguments', ...path], other) as JsonObject,
+            headers: sent === undefined ? undefined : { [`Mcp-Param-${header}`]: sent },
+            label: `${name}, Mcp-Param-${header}: ${label}`,
+            twin,
+          }),
+        },
+      ];
+    });
   });
   const chosen = new Set([...mirrors.filter(({ leads }) => leads), ...mirrors.slice(-1), ...mirrors]);
-  return someOf([...chosen].slice(0, MAX_MIRRORS), 'no served tool has an x-mcp-header argument');
+  const tool = verdict === 'refused' ? 'served tool' : 'tool that was served within a second';
+  return someOf([...chosen].slice(0, MAX_MIRRORS), `no ${tool} has an x-mcp-header argument`);
 }
 
 /** Values whose header differs from the argument as little as possible. */
@@ -77,7 +80,7 @@ function nearMisses({ value }: Mirror): (string | undefined)[] {
 function flow(
   name: string,
   rule: string,
-  verdict: 'accepted' | 'refused',
+  verdict: Verdict,
   draftsOf: (mirror: Mirror) => (Draft | false | undefined | '')[],
 ): Flow {
   const expect =
@@ -94,7 +97,7 @@ function flow(
     transport: 'http',
     rule,
     async play(lane) {
-      const drafts = mirrorsOf(lane.stage)
+      const drafts = mirrorsOf(lane.stage, verdict)
         .flatMap(draftsOf)
         .flatMap((draft) => draft || []);
       for (const draft of someOf(drafts, 'no mirrored argument takes such a value'))
