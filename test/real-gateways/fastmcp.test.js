@@ -67,9 +67,9 @@ beforeAll(async () => {
       env: { ...process.env, FASTMCP_CHECK_FOR_UPDATES: 'off' },
     },
   );
-  run = await judgedGateway(backendUrl(port), { backendPorts, wait: 60_000 }, { timeout: 30_000 }).finally(
-    gateway.stop,
-  );
+  // Eight calls at once queue for about a second here, and a call that slow is not repeated.
+  const choices = { timeout: 30_000, concurrency: 2 };
+  run = await judgedGateway(backendUrl(port), { backendPorts, wait: 60_000 }, choices).finally(gateway.stop);
   wire = run.recording.exchanges.map((exchange) => viewOf(exchange));
 }, 300_000);
 
