@@ -10,7 +10,7 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const release = process.argv.includes('--release');
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const jiti = createJiti(import.meta.url);
-const { writeAtomically } = await jiti.import('../src/evidence/files.ts');
+const { writeAtomically } = await jiti.import('../src/yaml/files.ts');
 
 // Each file costs start-up time, so what every run needs is kept in a few. A group takes in what its roots import.
 const GROUPS = {
@@ -19,11 +19,11 @@ const GROUPS = {
     'config/headers',
     'replay/run',
     'evidence/seal',
-    'rules/server/index',
-    'evidence/pins-rules',
+    'jobs/server/rules/index',
+    'jobs/server/rules/pins',
     'report/terminal/index',
   ],
-  command: ['cli/run'],
+  command: ['jobs/server/command'],
   http: ['transport/http/index'],
 };
 const groups = Object.entries(GROUPS).map(([name, roots]) => ({
@@ -46,7 +46,7 @@ mkdirSync('dist', { recursive: true });
 for (const { fileName, code } of output.toSorted((a, b) => a.isEntry - b.isEntry))
   writeAtomically(`dist/${fileName}`, code);
 
-const { writeCaseCache } = await jiti.import('../src/transcript/builtin.ts');
+const { writeCaseCache } = await jiti.import('../src/jobs/server/builtin.ts');
 await writeCaseCache();
 
 if (release) execSync('tsc --declaration --emitDeclarationOnly --noCheck --outDir dist/types', { stdio: 'inherit' });

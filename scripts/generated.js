@@ -1,11 +1,12 @@
 // The files that are made from the source: the JSON Schemas for editors, and the rule reference.
+
+import { transcriptSchema } from '../src/cases/schema.ts';
 import { configSchema } from '../src/config/schema.ts';
 import { baselineSchema } from '../src/evidence/baseline-file.ts';
 import { pinsSchema } from '../src/evidence/pins-file.ts';
+import { loadCatalogue } from '../src/jobs/index.ts';
+import { attestationSchema, figuresSchema, policySchema, rollbackRecordSchema } from '../src/jobs/release/formats.ts';
 import { admissionSchema, gatewayConfigSchema } from '../src/reference/gateway/config.ts';
-import { attestationSchema, figuresSchema, policySchema, rollbackRecordSchema } from '../src/release/formats.ts';
-import { loadCatalogue } from '../src/rules/jobs.ts';
-import { transcriptSchema } from '../src/transcript/schema.ts';
 
 const SCHEMAS = {
   admission: admissionSchema,

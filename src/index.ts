@@ -2,15 +2,16 @@ import { mergeHeaders } from './config/headers.ts';
 import { runOptionsOf, secretsOf, settingsOf, targetOf } from './config/resolve.ts';
 import type { Choices } from './config/types.ts';
 import { seal } from './evidence/seal.ts';
-import type { Evidence } from './evidence/types.ts';
+import { loadJudge } from './judge/judge.ts';
+import type { Evidence } from './model/evidence.ts';
 import type { Facts } from './replay/facts.ts';
 import { terminalReport } from './report/terminal/index.ts';
-import { loadJudge } from './rules/judge.ts';
 import type { Target } from './transport/types.ts';
 
-export { UsageError } from './errors.ts';
-export type { CaseResult, Evidence, Exchange, Finding, Verdict } from './evidence/types.ts';
 export { type Verification, type VerifyOptions, verify } from './evidence/verify.ts';
+export { UsageError } from './model/errors.ts';
+export type { CaseResult, Evidence, Finding, Verdict } from './model/evidence.ts';
+export type { Exchange } from './model/recording.ts';
 
 /** The keys of the config file, without those that name a target or files of the command line. */
 export type RunOptions = Omit<Choices, 'target' | 'stdio' | 'format' | 'out' | 'baseline' | 'pins'> &
@@ -43,7 +44,7 @@ export async function run(target: string | URL | string[] | object, options: Run
 /** Judges recorded transcripts, given as files or folders. */
 export async function check(paths: string[], options: CheckOptions = {}): Promise<Evidence> {
   const { choices } = (await import('./config/read.ts')).checkOptions(options);
-  const { recordTranscripts } = await import('./transcript/check.ts');
+  const { recordTranscripts } = await import('./jobs/check/recording.ts');
   const recording = await recordTranscripts(paths, settingsOf(choices));
   return (await seal(recording, { secrets: { paths: choices.redact } })).evidence;
 }

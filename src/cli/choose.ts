@@ -2,9 +2,9 @@ import { mergeHeaders, parseHeader } from '../config/headers.ts';
 import { loadConfig } from '../config/load.ts';
 import { secretsOf } from '../config/resolve.ts';
 import type { Choices, Config } from '../config/types.ts';
-import { UsageError } from '../errors.ts';
-import type { Secrets } from '../evidence/secrets.ts';
-import type { Header } from '../protocol/headers.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Header } from '../model/wire.ts';
+import type { Secrets } from '../redact/secrets.ts';
 import { hideInErrors } from './faults.ts';
 import type { Flags } from './flags.ts';
 

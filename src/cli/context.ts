@@ -1,11 +1,11 @@
 import type { KeyObject } from 'node:crypto';
 import { join } from 'node:path';
 import { runOptionsOf, settingsOf, targetOf } from '../config/resolve.ts';
-import { UsageError } from '../errors.ts';
 import type { BaselineFile } from '../evidence/baseline-file.ts';
-import { assertWritable } from '../evidence/files.ts';
-import type { Settings } from '../evidence/types.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Settings } from '../model/recording.ts';
 import type { RunOptions } from '../replay/options.ts';
+import { assertWritable } from '../yaml/files.ts';
 import { type Chosen, chooseFrom } from './choose.ts';
 import { interruption } from './exit.ts';
 import type { Flags } from './flags.ts';

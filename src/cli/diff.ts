@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { UsageError } from '../errors.ts';
 import { type Difference, diffEvidence } from '../evidence/diff.ts';
 import { EvidenceError, readEvidence } from '../evidence/read.ts';
-import type { Evidence } from '../evidence/types.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Evidence } from '../model/evidence.ts';
 import { counted, groupBy } from '../report/terminal/text.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { addExamples } from './flags.ts';

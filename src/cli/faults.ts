@@ -1,6 +1,6 @@
-import { messageOf, TargetError, UsageError } from '../errors.ts';
-import type { Redactor } from '../evidence/redact/index.ts';
-import { redactorFor, type Secrets } from '../evidence/secrets.ts';
+import { messageOf, TargetError, UsageError } from '../model/errors.ts';
+import type { Redactor } from '../redact/index.ts';
+import { redactorFor, type Secrets } from '../redact/secrets.ts';
 
 let redactor = (): Redactor => redactorFor({ words: process.argv.slice(2) });
 

@@ -1,11 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { writeAtomically } from '../evidence/files.ts';
-import { type Prepared, prepareSeal, type Sealed, type SealOptions, seal } from '../evidence/seal.ts';
-import { standingOf } from '../evidence/standing.ts';
-import type { Recording } from '../evidence/types.ts';
+import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
+import { type Sealed, type SealOptions, seal } from '../evidence/seal.ts';
+import type { Recording } from '../model/recording.ts';
 import { FORMATS, render } from '../report/formats.ts';
 import { terminalReport } from '../report/terminal/index.ts';
+import { writeAtomically } from '../yaml/files.ts';
 import { type Context, EVIDENCE_FILE } from './context.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { hideInErrors } from './faults.ts';
@@ -36,8 +36,8 @@ async function baselineStep(
   if (!baseline) return undefined;
   const { applyBaseline, whyUnfinished } = await import('../evidence/baseline.ts');
   const { updatedBaseline } = await import('../evidence/baseline-file.ts');
-  return (draft, unfinished) => {
-    const run = { draft, unfinished, partial: choices.onlyCases ?? false };
+  return (unsealed, unfinished) => {
+    const run = { unsealed, unfinished, partial: choices.onlyCases ?? false };
     if (!flags.updateBaseline) return applyBaseline(baseline.entries, run);
     if (whyUnfinished(run)) {
       remarks.push(`Baseline: ${baseline.file} was not updated, since the run did not finish`);
@@ -60,23 +60,17 @@ function described(recording: Recording, { choices, signal }: Context): Recordin
   };
 }
 
-/** Does most of the work of `finish` ahead of time, on the recording that is expected. */
-export function prepareFinish(forecast: Recording, context: Context): Promise<Prepared> {
-  return prepareSeal(described(forecast, context), context.secrets);
-}
-
 /** Seals a recording, writes the evidence and reports, prints the result, and sets and returns the exit code. */
 export async function finish(
   recording: Recording,
-  context: Context & { prepared?: Prepared },
+  context: Context,
   afterwards?: (sealed: Sealed) => void,
 ): Promise<number> {
-  const { choices, secrets, signal, signKey, out, flags, prepared } = context;
+  const { choices, secrets, signal, signKey, out, flags } = context;
   const interrupted = signal.aborted;
   const remarks: string[] = [];
   const sealed = await seal(described(recording, context), {
     secrets,
-    prepared,
     baseline: await baselineStep(context, remarks),
   });
   hideInErrors(sealed.redactor);
@@ -89,7 +83,7 @@ export async function finish(
   const file = save(join(out, EVIDENCE_FILE), `${JSON.stringify(evidence, null, 2)}\n`);
   printLines(`Evidence: ${file}${signKey ? ' (signed)' : ''}`, `Digest:   ${evidence.digest}`, ...remarks);
   await writeReports({ evidence, rules }, choices.format ?? [], out);
-  const code = setExitCode(interrupted ? Exit.inconclusive : Exit[standingOf(evidence)]);
+  const code = setExitCode(interrupted ? Exit.inconclusive : Exit[verdictAfterBaseline(evidence)]);
   afterwards?.(sealed);
   return code;
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { LONGEST_WAIT_MS } from '../config/resolve.ts';
 import type { Choices } from '../config/types.ts';
+import { LONGEST_WAIT_MS } from '../model/limits.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../replay/options.ts';
 import { FORMATS } from '../report/formats.ts';
 import type { TlsOptions } from '../transport/types.ts';

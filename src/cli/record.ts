@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { isUrl, settingsOf, targetOf } from '../config/resolve.ts';
-import { UsageError } from '../errors.ts';
-import { assertWritable } from '../evidence/files.ts';
-import { Recorder } from '../proxy/record/recorder.ts';
-import { leadsTo, openTap } from '../proxy/tap.ts';
-import { remoteUpstream } from '../proxy/upstream.ts';
+import { Recorder } from '../jobs/proxy/record/recorder.ts';
+import { leadsTo, openTap } from '../jobs/proxy/tap.ts';
+import { remoteUpstream } from '../jobs/proxy/upstream.ts';
+import { UsageError } from '../model/errors.ts';
 import { counted } from '../report/terminal/text.ts';
+import { assertWritable } from '../yaml/files.ts';
 import { chooseFrom } from './choose.ts';
 import { Exit, interruption, setExitCode, untilInterrupted } from './exit.ts';
 import { redactMessage } from './faults.ts';

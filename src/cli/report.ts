@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { assertWritable } from '../evidence/files.ts';
 import { verify } from '../evidence/verify.ts';
+import { loadJudge } from '../judge/judge.ts';
 import { terminalReport } from '../report/terminal/index.ts';
-import { loadJudge } from '../rules/judge.ts';
+import { assertWritable } from '../yaml/files.ts';
 import { writeReports } from './finish.ts';
 import { addExamples, type Flags, formatOption } from './flags.ts';
 import { colourLevel, complain, print } from './output.ts';

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { UsageError } from '../errors.ts';
+import { globMatches } from '../cases/selection.ts';
+import { loadCatalogue } from '../jobs/index.ts';
+import type { Rule } from '../judge/define.ts';
+import { UsageError } from '../model/errors.ts';
 import { aligned, counted, someOf } from '../report/terminal/text.ts';
-import type { Rule } from '../rules/define.ts';
-import { loadCatalogue } from '../rules/jobs.ts';
-import { globMatches } from '../rules/selection.ts';
 import { addExamples } from './flags.ts';
 import { print, printLines } from './output.ts';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { messageOf, UsageError } from '../errors.ts';
+import { messageOf, UsageError } from '../model/errors.ts';
 import type { GatewayConfig } from '../reference/gateway/config.ts';
 import { Exit, interruption, setExitCode } from './exit.ts';
 import { addExamples, portNumber } from './flags.ts';

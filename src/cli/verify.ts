@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
 import { readKey } from '../evidence/sign.ts';
-import { standingOf } from '../evidence/standing.ts';
-import type { Evidence } from '../evidence/types.ts';
 import { type Verification, verify } from '../evidence/verify.ts';
+import type { Evidence } from '../model/evidence.ts';
 import { counted } from '../report/terminal/text.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { addExamples } from './flags.ts';
@@ -50,7 +50,7 @@ export function define(command: Command): void {
       const { verdict, target, baseline } = evidence;
       printLines(
         `${warning ? 'VERIFIED ONLY IN PART' : 'VERIFIED'}  ${file}`,
-        `  Verdict: ${verdict}${baseline ? ` (${standingOf(evidence)} with its baseline)` : ''}`,
+        `  Verdict: ${verdict}${baseline ? ` (${verdictAfterBaseline(evidence)} with its baseline)` : ''}`,
         `  Target:  ${target.name}${target.subject ? ` (build ${target.subject})` : ''}`,
         `  Digest:  ${evidence.digest}`,
         `${counted(evidence.exchanges.length, 'exchange')} judged again.`,

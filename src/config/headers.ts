@@ -1,5 +1,5 @@
-import { UsageError } from '../errors.ts';
-import type { Header } from '../protocol/headers.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Header } from '../model/wire.ts';
 
 /** Never quotes the value, nor a name that may be a misplaced value. */
 export function whyBadHeader(name: string, value: string): string | undefined {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../model/errors.ts';
 import type { Config } from './types.ts';
 
 export const CONFIG_FILE = 'mcp-conform.yaml';

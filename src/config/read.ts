@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { UsageError } from '../errors.ts';
-import type { JsonObject } from '../protocol/json.ts';
+import { UsageError } from '../model/errors.ts';
+import type { JsonObject } from '../model/json.ts';
 import { type Facts, factProperties } from '../replay/facts.ts';
 import { firstMistake } from '../yaml/mistakes.ts';
 import { readOneYaml } from '../yaml/read.ts';

@@ -1,18 +1,16 @@
 import { normalize } from 'node:path';
-import { UsageError } from '../errors.ts';
-import { readGivenFile } from '../evidence/files.ts';
-import type { Secrets } from '../evidence/secrets.ts';
-import type { EraPolicy, Settings } from '../evidence/types.ts';
-import { DEFAULT_LIMITS } from '../limits.ts';
-import type { Header } from '../protocol/headers.ts';
+import { anyMatches } from '../cases/selection.ts';
+import { UsageError } from '../model/errors.ts';
+import { DEFAULT_LIMITS } from '../model/limits.ts';
+import type { EraPolicy, Settings } from '../model/recording.ts';
+import type { Header } from '../model/wire.ts';
+import type { Secrets } from '../redact/secrets.ts';
 import { type Facts, secretsIn } from '../replay/facts.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS, type RunOptions } from '../replay/options.ts';
-import { anyMatches } from '../rules/selection.ts';
 import type { Target, TlsOptions } from '../transport/types.ts';
+import { readGivenFile } from '../yaml/files.ts';
 import type { Choices } from './types.ts';
 
-/** Timers fire at once beyond this. */
-export const LONGEST_WAIT_MS = 2 ** 31 - 1;
 const DEFAULT_START_TIMEOUT_MS = 30_000;
 
 export function isUrl(target: string): boolean {

@@ -1,13 +1,12 @@
-import { configSection as client } from '../client/config.ts';
-import { configSection as gateway } from '../gateway/config.ts';
-import { DEFAULT_LIMITS } from '../limits.ts';
-import type { JsonObject } from '../protocol/json.ts';
-import { configSection as proxy } from '../proxy/config.ts';
-import { configSection as health } from '../release/config.ts';
+import { configSection as client } from '../jobs/client/config.ts';
+import { configSection as gateway } from '../jobs/gateway/config.ts';
+import { configSection as proxy } from '../jobs/proxy/config.ts';
+import { configSection as health } from '../jobs/release/config.ts';
+import type { JsonObject } from '../model/json.ts';
+import { DEFAULT_LIMITS, LONGEST_WAIT_MS } from '../model/limits.ts';
 import { factProperties } from '../replay/facts.ts';
 import { FORMATS } from '../report/formats.ts';
 import { described, flag, listOf, mapOf, oneOf, positive, record, text } from '../yaml/schema.ts';
-import { LONGEST_WAIT_MS } from './resolve.ts';
 import type { Choices, SectionName } from './types.ts';
 
 const filled: JsonObject = { ...text, minLength: 1 };

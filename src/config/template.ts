@@ -1,12 +1,12 @@
 import { relative } from 'node:path';
-import type { Redactor } from '../evidence/redact/index.ts';
-import { isCredentialName } from '../evidence/redact/index.ts';
-import type { Evidence } from '../evidence/types.ts';
-import { directViews } from '../evidence/views.ts';
-import { packagePath } from '../paths.ts';
+import { directViews } from '../judge/views.ts';
+import type { Evidence } from '../model/evidence.ts';
+import { arrayOf, dig, type JsonObject } from '../model/json.ts';
+import { packagePath } from '../model/package.ts';
 import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
-import { arrayOf, dig, type JsonObject } from '../protocol/json.ts';
+import { isCredentialName } from '../protocol/credentials.ts';
 import { listingsIn } from '../protocol/listing.ts';
+import type { Redactor } from '../redact/index.ts';
 import { saysReadOnly } from '../replay/permits.ts';
 import { counted, inert, someOf } from '../report/terminal/text.ts';
 import { isUrl } from './resolve.ts';

@@ -1,6 +1,6 @@
-import type { EraPolicy, Profile, Settings } from '../evidence/types.ts';
-import type { Limits } from '../limits.ts';
-import type { JsonObject } from '../protocol/json.ts';
+import type { JsonObject } from '../model/json.ts';
+import type { Limits } from '../model/limits.ts';
+import type { EraPolicy, Profile, Settings } from '../model/recording.ts';
 import type { Facts } from '../replay/facts.ts';
 import type { TlsOptions } from '../transport/types.ts';
 

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { parseDocument, type YAMLSeq } from 'yaml';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../model/errors.ts';
+import type { BaselineEntry } from '../model/evidence.ts';
+import { readGivenFile } from '../yaml/files.ts';
 import { readOneYaml } from '../yaml/read.ts';
 import { described, listOf, oneOf, record, text } from '../yaml/schema.ts';
 import { isStale, missingEntries, type Run } from './baseline.ts';
-import { readGivenFile } from './files.ts';
-import type { BaselineEntry } from './types.ts';
 
 const EMPTY = `# Known findings, which do not fail the job. An entry can also have a reason and expires (YYYY-MM-DD).
 version: 1
@@ -39,7 +39,7 @@ export function readBaseline(file: string, mayBeNew: boolean): BaselineFile {
 /** Drops stale entries and adds new failures. Reasons, expiries and comments stay. */
 export function updatedBaseline(file: string, { entries, source }: BaselineFile, run: Run): BaselineFile {
   const stays = entries.map((entry) => !isStale(entry, run));
-  const added = missingEntries(entries, run.draft);
+  const added = missingEntries(entries, run.unsealed);
   const findings = [...entries.filter((_, index) => stays[index]), ...added];
   if (/\.json$/i.test(file))
     return { entries: findings, source: `${JSON.stringify({ version: 1, findings }, null, 2)}\n` };

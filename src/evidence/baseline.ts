@@ -1,12 +1,12 @@
-import { isSelected } from '../rules/selection.ts';
-import { isFailure } from '../rules/verdict.ts';
+import { isSelected } from '../cases/selection.ts';
+import { isFailure } from '../judge/verdict.ts';
+import type { BaselineEffect, BaselineEntry, Finding } from '../model/evidence.ts';
 import { digestOf } from './digest.ts';
-import type { Draft } from './seal.ts';
-import type { BaselineEffect, BaselineEntry, Finding } from './types.ts';
+import type { Unsealed } from './seal.ts';
 
 /** A judged run, as far as a baseline needs to know it. */
 export interface Run {
-  draft: Draft;
+  unsealed: Unsealed;
   /** The cases that could not be judged to their end. */
   unfinished: ReadonlySet<string>;
   /** Cases may be missing because they were not asked for. */
@@ -22,25 +22,27 @@ function covers(entry: BaselineEntry, finding: Finding): boolean {
   return MEMBERS.every((key) => entry[key] === undefined || stable(entry[key]) === stable(finding[key]));
 }
 
-export function whyUnfinished({ draft, unfinished }: Run): string | undefined {
+export function whyUnfinished({ unsealed, unfinished }: Run): string | undefined {
   const [name] = unfinished;
-  if (draft.verdict === 'inconclusive') return draft.reason;
-  return draft.incomplete ?? (name && `${name} could not run to its end`);
+  if (unsealed.verdict === 'inconclusive') return unsealed.reason;
+  return unsealed.incomplete ?? (name && `${name} could not run to its end`);
 }
 
 /** An entry is stale only if this run would have shown its finding. */
-export function isStale(entry: BaselineEntry, { draft, unfinished, partial }: Run): boolean {
-  if (draft.findings.some((finding) => covers(entry, finding))) return false;
-  if (draft.incomplete || (draft.era && !draft.era.chosen)) return false;
-  const { only, skip } = draft.settings;
+export function isStale(entry: BaselineEntry, { unsealed, unfinished, partial }: Run): boolean {
+  if (unsealed.findings.some((finding) => covers(entry, finding))) return false;
+  if (unsealed.incomplete || (unsealed.era && !unsealed.era.chosen)) return false;
+  const { only, skip } = unsealed.settings;
   const narrowed = partial || only.length + skip.length > 0;
   if (entry.case === undefined) return !narrowed && unfinished.size === 0;
-  const replayed = draft.results.some(({ name, outcome }) => name === entry.case && outcome !== 'not-applicable');
-  return !unfinished.has(entry.case) && isSelected(draft.settings, entry.case, entry.rule) && (replayed || !narrowed);
+  const replayed = unsealed.results.some(({ name, outcome }) => name === entry.case && outcome !== 'not-applicable');
+  return (
+    !unfinished.has(entry.case) && isSelected(unsealed.settings, entry.case, entry.rule) && (replayed || !narrowed)
+  );
 }
 
 /** Entries for the failures that no entry covers yet. */
-export function missingEntries(entries: BaselineEntry[], { findings, settings }: Draft): BaselineEntry[] {
+export function missingEntries(entries: BaselineEntry[], { findings, settings }: Unsealed): BaselineEntry[] {
   const missing = findings
     .filter((finding) => isFailure(finding, settings) && !entries.some((entry) => covers(entry, finding)))
     .map((finding) => JSON.stringify(Object.fromEntries(MEMBERS.map((key) => [key, stable(finding[key])]))));
@@ -48,7 +50,7 @@ export function missingEntries(entries: BaselineEntry[], { findings, settings }:
 }
 
 export function applyBaseline(entries: BaselineEntry[], run: Run): BaselineEffect {
-  const { findings, settings, startedAt } = run.draft;
+  const { findings, settings, startedAt } = run.unsealed;
   const today = startedAt.slice(0, 10);
   const excused: BaselineEffect['excused'] = [];
   const expired = new Set<BaselineEntry>();

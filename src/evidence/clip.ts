@@ -1,8 +1,9 @@
+import { directViews } from '../judge/views.ts';
+import type { Exchange, Recording } from '../model/recording.ts';
+import type { StreamEvent, Trip, WireResponse } from '../model/wire.ts';
 import { listingsIn } from '../protocol/listing.ts';
-import type { StreamEvent, Trip, WireResponse } from '../transport/types.ts';
+import { isOpening } from '../protocol/view.ts';
 import { sha256 } from './digest.ts';
-import type { Exchange, Recording } from './types.ts';
-import { directViews, isOpening } from './views.ts';
 
 const PREFIX_LENGTH = 16_384;
 

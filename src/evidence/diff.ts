@@ -1,10 +1,11 @@
+import { directViews } from '../judge/views.ts';
+import { changesBetween } from '../model/changes.ts';
+import type { Evidence } from '../model/evidence.ts';
+import type { Json, JsonObject } from '../model/json.ts';
 import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
-import type { Json, JsonObject } from '../protocol/json.ts';
 import { listingsIn } from '../protocol/listing.ts';
 import type { View } from '../protocol/view.ts';
-import { changesBetween } from './changes.ts';
-import type { Evidence } from './types.ts';
-import { directViews, isOpening } from './views.ts';
+import { isOpening } from '../protocol/view.ts';
 
 export interface Difference {
   section: string;

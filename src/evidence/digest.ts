@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import canonicalize from 'canonicalize';
-import type { Rule } from '../rules/define.ts';
+import type { Rule } from '../judge/define.ts';
 
 export function sha256(text: string): string {
   return `sha256:${hash('sha256', text)}`;

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { stringify } from 'yaml';
-import { UsageError } from '../errors.ts';
+import { directViews } from '../judge/views.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Recording } from '../model/recording.ts';
 import { listingsIn } from '../protocol/listing.ts';
 import { readOneYaml } from '../yaml/read.ts';
 import { anyObject, described, listOf, oneOf, record, text } from '../yaml/schema.ts';
 import { canonical } from './digest.ts';
 import { descriptorDigest, type Pin, pinnedListing } from './pins.ts';
-import type { Recording } from './types.ts';
-import { directViews } from './views.ts';
 
 const PINS_BYTES = 64 * 2 ** 20;
 const digest = described('A digest is sha256: and 64 hex digits.', { ...text, pattern: '^sha256:[0-9a-f]{64}$' });

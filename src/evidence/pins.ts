@@ -1,4 +1,4 @@
-import type { JsonObject } from '../protocol/json.ts';
+import type { JsonObject } from '../model/json.ts';
 import type { Listing } from '../protocol/listing.ts';
 import { digestOf } from './digest.ts';
 

@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../errors.ts';
-import { isObject, type Json } from '../protocol/json.ts';
-import { isJob } from '../rules/jobs.ts';
+import { isJob } from '../jobs/index.ts';
+import { messageOf } from '../model/errors.ts';
+import { EVIDENCE_FORMAT, type Evidence } from '../model/evidence.ts';
+import { isObject, type Json } from '../model/json.ts';
+import { scanJson } from '../redact/json-text.ts';
+import { readGivenFile } from '../yaml/files.ts';
 import { evidenceDigest } from './digest.ts';
-import { readGivenFile } from './files.ts';
-import { scanJson } from './redact/json-text.ts';
-import { EVIDENCE_FORMAT, type Evidence } from './types.ts';
 
 /** The file is not evidence, or not the evidence that was sealed. Exit 1. */
 export class EvidenceError extends Error {}

@@ -1,13 +1,13 @@
-import { decodeHeaderValue, type Header } from '../protocol/headers.ts';
-import { dig } from '../protocol/json.ts';
-import type { Judge } from '../rules/judge.ts';
-import { isFailure } from '../rules/verdict.ts';
-import type { Trip } from '../transport/types.ts';
+import type { Judge } from '../judge/judge.ts';
+import { isFailure } from '../judge/verdict.ts';
+import type { Evidence, Finding, Judgement, RedactionEffect, Verdict } from '../model/evidence.ts';
+import { dig } from '../model/json.ts';
+import type { Header, Trip } from '../model/wire.ts';
+import { namesSecret } from '../protocol/credentials.ts';
+import { decodeHeaderValue } from '../protocol/headers.ts';
+import { holdsPlaceholder } from '../protocol/placeholders.ts';
 import { canonical } from './digest.ts';
-import { holdsPlaceholder } from './redact/index.ts';
-import { namesSecret } from './redact/names.ts';
 import { pairUp, restate } from './restate.ts';
-import type { Evidence, Finding, Judgement, RedactionEffect, Verdict } from './types.ts';
 
 export interface Rejudged {
   /** The verdict of the stored exchanges, with no allowance for redaction. */

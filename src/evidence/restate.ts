@@ -1,5 +1,6 @@
-import type { Examination, Judge } from '../rules/judge.ts';
-import type { CaseResult, Finding, Judgement, Recording } from './types.ts';
+import type { Examination, Judge } from '../judge/judge.ts';
+import type { CaseResult, Finding, Judgement } from '../model/evidence.ts';
+import type { Recording } from '../model/recording.ts';
 
 /** Pairs each item with an unused one of `others` that has the same key. `rest` holds the others that are left. */
 export function pairUp<T>(

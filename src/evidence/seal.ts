@@ -1,30 +1,27 @@
-import type { Rule } from '../rules/define.ts';
-import { type Judge, loadJudge } from '../rules/judge.ts';
-import { TOOL_NAME, TOOL_VERSION } from '../version.ts';
-import { evidenceDigest, rulesDigest, wellFormed } from './digest.ts';
-import type { Redactor } from './redact/index.ts';
-import { pairUp, restate } from './restate.ts';
-import { differsOnlyInTimes, withTimesOf } from './retime.ts';
-import { redactorFor, type Secrets } from './secrets.ts';
-import { storedForm, teach } from './stored.ts';
+import type { Rule } from '../judge/define.ts';
+import { type Judge, loadJudge } from '../judge/judge.ts';
 import {
   type BaselineEffect,
   EVIDENCE_FORMAT,
   type Evidence,
   type Finding,
   type Judgement,
-  type Recording,
   type RedactionEffect,
-} from './types.ts';
+} from '../model/evidence.ts';
+import { TOOL_NAME, TOOL_VERSION } from '../model/package.ts';
+import type { Recording } from '../model/recording.ts';
+import type { Redactor } from '../redact/index.ts';
+import { redactorFor, type Secrets } from '../redact/secrets.ts';
+import { evidenceDigest, rulesDigest, wellFormed } from './digest.ts';
+import { pairUp, restate } from './restate.ts';
+import { storedForm, teach } from './stored.ts';
 
-export type Draft = Omit<Evidence, 'digest'>;
+export type Unsealed = Omit<Evidence, 'digest'>;
 
 export interface SealOptions {
   secrets?: Partial<Secrets>;
   /** `unfinished` holds the cases that could not be judged to their end, failed ones included. */
-  baseline?: (draft: Draft, unfinished: ReadonlySet<string>) => BaselineEffect;
-  /** Made from a forecast with the same secrets. It is used only if the forecast came true. */
-  prepared?: Prepared;
+  baseline?: (unsealed: Unsealed, unfinished: ReadonlySet<string>) => BaselineEffect;
 }
 
 export interface Sealed {
@@ -32,13 +29,6 @@ export interface Sealed {
   rules: ReadonlyMap<string, Rule>;
   /** Knows every secret of the run, for whatever else is written about it. */
   redactor: Redactor;
-}
-
-/** All of sealing but the baseline and the digest. */
-export interface Prepared extends Omit<Sealed, 'evidence'> {
-  recording: Recording;
-  draft: Draft;
-  stalled: string[];
 }
 
 type Judged = Judgement & Pick<Evidence, 'redactionEffects'>;
@@ -86,7 +76,8 @@ function reconcile(judge: Judge, raw: Judgement, stored: Recording, redactor: Re
   };
 }
 
-export async function prepareSeal(recording: Recording, secrets: Partial<Secrets> = {}): Promise<Prepared> {
+/** Judges a recording, removes its secrets and gives it a digest. */
+export async function seal(recording: Recording, { secrets = {}, baseline }: SealOptions = {}): Promise<Sealed> {
   const judge = await loadJudge(recording.job);
   const examination = judge.examine(recording);
   const raw = judge.conclude(recording, examination);
@@ -100,22 +91,12 @@ export async function prepareSeal(recording: Recording, secrets: Partial<Secrets
   const { exchanges, ...facts } = stored;
   const tool = { name: TOOL_NAME, version: TOOL_VERSION, rules: rulesDigest(judge.rules) };
   // In the order in which a person wants to read them.
-  const draft: Draft = { format: EVIDENCE_FORMAT, verdict, reason, tool, ...facts, ...judged, exchanges };
-  return { recording, draft, stalled: [...examination.stalls.keys()], rules: judge.rules, redactor };
-}
-
-/** Judges a recording, removes its secrets and gives it a digest. */
-export async function seal(recording: Recording, options: SealOptions = {}): Promise<Sealed> {
-  const { prepared, secrets } = options;
-  const { draft, stalled, rules, redactor } =
-    prepared && differsOnlyInTimes(prepared.recording, recording)
-      ? { ...prepared, draft: withTimesOf(prepared.draft, recording) }
-      : await prepareSeal(recording, secrets);
-  if (options.baseline) {
+  const unsealed: Unsealed = { format: EVIDENCE_FORMAT, verdict, reason, tool, ...facts, ...judged, exchanges };
+  if (baseline) {
     const stopped = recording.cases.filter(({ stopped }) => stopped && stopped.outcome !== 'not-applicable');
-    const unfinished = [...stopped.map(({ name }) => name), ...stalled];
-    const effect = options.baseline(draft, new Set(unfinished.map((name) => redactor.text(name))));
-    draft.baseline = wellFormed(redactor.value(effect));
+    const unfinished = [...stopped.map(({ name }) => name), ...examination.stalls.keys()];
+    const effect = baseline(unsealed, new Set(unfinished.map((name) => redactor.text(name))));
+    unsealed.baseline = wellFormed(redactor.value(effect));
   }
-  return { evidence: { ...draft, digest: evidenceDigest(draft) }, rules, redactor };
+  return { evidence: { ...unsealed, digest: evidenceDigest(unsealed) }, rules: judge.rules, redactor };
 }

@@ -1,9 +1,9 @@
 import { createHash, createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
-import { UsageError } from '../errors.ts';
-import { dig, type JsonObject, objectsOf, parseJson } from '../protocol/json.ts';
-import { readGivenFile } from './files.ts';
-import { standingOf } from './standing.ts';
-import type { Evidence } from './types.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Evidence } from '../model/evidence.ts';
+import { dig, type JsonObject, objectsOf, parseJson } from '../model/json.ts';
+import { readGivenFile } from '../yaml/files.ts';
+import { verdictAfterBaseline } from './after-baseline.ts';
 
 const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 const STATEMENT_TYPE = 'https://in-toto.io/Statement/v1';
@@ -36,7 +36,14 @@ export function signEvidence(evidence: Evidence, key: KeyObject): Evidence {
       _type: STATEMENT_TYPE,
       subject: [{ name: 'evidence', digest: { sha256: digest.replace('sha256:', '') } }],
       predicateType: PREDICATE_TYPE,
-      predicate: { verdict, afterBaseline: evidence.baseline && standingOf(evidence), job, target, tool, startedAt },
+      predicate: {
+        verdict,
+        afterBaseline: evidence.baseline && verdictAfterBaseline(evidence),
+        job,
+        target,
+        tool,
+        startedAt,
+      },
     }),
   );
   const publicBytes = createPublicKey(key).export({ type: 'spki', format: 'der' });

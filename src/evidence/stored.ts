@@ -1,7 +1,7 @@
+import type { CaseRecord, Exchange, Recording } from '../model/recording.ts';
+import type { Redactor } from '../redact/index.ts';
 import { clipExchanges } from './clip.ts';
 import { wellFormed } from './digest.ts';
-import type { Redactor } from './redact/index.ts';
-import type { CaseRecord, Exchange, Recording } from './types.ts';
 
 export function teach(redactor: Redactor, recording: Recording): void {
   for (const exchange of recording.exchanges) {

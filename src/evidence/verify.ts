@@ -1,11 +1,11 @@
 import type { KeyObject } from 'node:crypto';
-import { messageOf } from '../errors.ts';
-import { loadJudge } from '../rules/judge.ts';
-import { TOOL_VERSION } from '../version.ts';
+import { loadJudge } from '../judge/judge.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Evidence } from '../model/evidence.ts';
+import { TOOL_VERSION } from '../model/package.ts';
 import { EvidenceError, intactEvidence, readEvidence } from './read.ts';
 import { type Rejudged, rejudge } from './rejudge.ts';
 import { whyUnsigned } from './sign.ts';
-import type { Evidence } from './types.ts';
 
 export interface VerifyOptions {
   /** The digest of a trusted copy. */

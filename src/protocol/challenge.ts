@@ -1,4 +1,5 @@
-import { type Header, headerValues } from './headers.ts';
+import type { Header } from '../model/wire.ts';
+import { headerValues } from './headers.ts';
 
 const PART = /([\w!#$%&'*+.^`|~-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?/g;
 

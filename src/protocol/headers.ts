@@ -1,7 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-
-/** A header as it travels. The value holds one character per byte (Latin-1), so any byte can be sent and recorded. */
-export type Header = [name: string, value: string];
+import type { Header } from '../model/wire.ts';
 
 const OPENING = '=?base64?';
 const CLOSING = '?=';

@@ -1,5 +1,5 @@
+import { type JsonObject, objectsOf } from '../model/json.ts';
 import { isListMethod, LISTS, type ListMethod } from './constants.ts';
-import { type JsonObject, objectsOf } from './json.ts';
 import type { View } from './view.ts';
 
 /** One pass through a paged list. */

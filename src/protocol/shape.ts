@@ -1,4 +1,4 @@
-import { childPath, isObject, type Json, type JsonObject } from './json.ts';
+import { childPath, isObject, type Json, type JsonObject } from '../model/json.ts';
 
 /** A place where a message departs from its shape. */
 export interface Departure {

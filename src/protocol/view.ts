@@ -1,8 +1,8 @@
-import type { Exchange } from '../evidence/types.ts';
-import type { StreamEvent, Trip, WireRequest, WireResponse } from '../transport/types.ts';
+import { dig, isObject, type Json, type JsonObject, parseJson } from '../model/json.ts';
+import type { Exchange } from '../model/recording.ts';
+import type { StreamEvent, Trip, WireRequest, WireResponse } from '../model/wire.ts';
 import { MetaKey, MODERN_REVISION } from './constants.ts';
 import { headerValue } from './headers.ts';
-import { dig, isObject, type Json, type JsonObject, parseJson } from './json.ts';
 
 /** One body, SSE event or stdout line that came back. */
 export interface Frame {
@@ -183,4 +183,21 @@ export function isThrottled({ status, error, exchange }: View): boolean {
     return true;
   // No code is assigned to this, and stdio has no status.
   return /\brate[ -]?limit(ed|\b.*(exceeded|reached))|too many requests/i.test(String(error?.message).slice(0, 200));
+}
+
+export const isToolError = (view: View): boolean => completeResult(view)?.isError === true;
+
+/** What came back, in a few words and without the target's own text. */
+export function describeReply(view: View): string {
+  const { status, error, code, reply, frames, exchange } = view;
+  let content = frames.length > 0 ? 'no JSON-RPC response' : 'no body';
+  if (error) content = typeof code === 'number' ? `error ${code}` : 'an error without a numeric code';
+  else if (reply) content = isToolError(view) ? 'a result with isError' : 'a result';
+  else if (exchange.end === 'reset') content = view.http ? 'a closed connection' : 'the process exited';
+  else if (!view.http) content = 'no response';
+  return status === undefined ? content : `HTTP ${status} with ${content}`;
+}
+
+export function isOpening({ method, modern, result }: View): boolean {
+  return result !== undefined && method === (modern ? 'server/discover' : 'initialize');
 }

@@ -1,9 +1,9 @@
-import type { Exchange } from '../evidence/types.ts';
+import { isObject, type Json, type JsonObject } from '../model/json.ts';
+import type { Exchange } from '../model/recording.ts';
+import { now, type StreamEvent, type WireRequest } from '../model/wire.ts';
 import { mediaType } from '../protocol/headers.ts';
-import { isObject, type Json, type JsonObject } from '../protocol/json.ts';
 import { awaitsAnswer, isResponse, type Reading, readEvent } from '../protocol/view.ts';
-import { now, type StreamEvent, type WireRequest } from '../transport/types.ts';
-import type { Link, Stage } from './stage.ts';
+import type { Channel, RunState } from './run-state.ts';
 
 /** An exchange that is still open. */
 export interface Live {
@@ -34,10 +34,10 @@ const SHORT_GRACE_MS = 50;
 const UNASKED_STREAM_MS = 200;
 
 /** Sends one request, listens as long as there is reason to, and records the exchange. */
-export async function attempt(stage: Stage, link: Link, plan: Attempt): Promise<Exchange> {
+export async function attempt(run: RunState, channel: Channel, plan: Attempt): Promise<Exchange> {
   const { request, reading, notes, timeoutMs, watch } = plan;
-  const id = stage.exchanges.length;
-  stage.exchanges.push({ ...notes, id, request, end: 'interrupted', sentAt: now(), endedAt: now() });
+  const id = run.exchanges.length;
+  run.exchanges.push({ ...notes, id, request, end: 'interrupted', sentAt: now(), endedAt: now() });
 
   const waiters = new Set<() => void>();
   const wake = (): void => {
@@ -73,18 +73,18 @@ export async function attempt(stage: Stage, link: Link, plan: Attempt): Promise<
       plan.onMessage?.(message);
       // Only a legacy server gets an answer. A modern one would wait until the timeout, and so go unjudged.
       if (notes.era === 'modern' && !watch && awaitsAnswer(message)) stopSoon('cancelled', GRACE_MS);
-      const isFinal = stage.http && isResponse(message) && reading.sent !== 'no-message';
+      const isFinal = run.http && isResponse(message) && reading.sent !== 'no-message';
       if (isFinal)
-        stopSoon('held-open', stage.tally.heldOpen < 3 || reading.sent === 'batch' ? GRACE_MS : SHORT_GRACE_MS);
+        stopSoon('held-open', run.tally.heldOpen < 3 || reading.sent === 'batch' ? GRACE_MS : SHORT_GRACE_MS);
     }
-    if (value === undefined && !stage.http && strayText.length < 2 ** 16) {
+    if (value === undefined && !run.http && strayText.length < 2 ** 16) {
       // A response that spans several lines will never be matched to its request.
       strayText += text;
       if (strayText.includes('"jsonrpc"') && /"(result|error)"/.test(strayText)) stopSoon('cancelled', GRACE_MS);
     }
     wake();
   };
-  const call = link.connection.send(request, {
+  const call = channel.connection.send(request, {
     timeoutMs,
     onEvent,
     onHead({ status, headers }) {
@@ -95,15 +95,15 @@ export async function attempt(stage: Stage, link: Link, plan: Attempt): Promise<
       wake();
     },
   });
-  stage.openCalls.add(call);
+  run.openCalls.add(call);
   const recorded = call.done.then((trip) => {
     clearTimeout(closing);
-    stage.openCalls.delete(call);
+    run.openCalls.delete(call);
     live.ended = true;
     wake();
     // The same object, since on stdio late lines are still added to it.
-    stage.exchanges[id] = Object.assign(trip, notes, { id });
-    return stage.exchanges[id];
+    run.exchanges[id] = Object.assign(trip, notes, { id });
+    return run.exchanges[id];
   });
   try {
     await watch?.(live);

@@ -1,11 +1,11 @@
-import { type Era, MetaKey, MODERN_REVISION, NAME_SOURCE } from '../protocol/constants.ts';
-import { encodeHeaderValue, type Header } from '../protocol/headers.ts';
-import { dig, entriesOf, isObject, type Json, type JsonObject, splitPath } from '../protocol/json.ts';
+import { headersOf } from '../cases/recorded.ts';
+import type { Era, Stimulus } from '../model/case.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject, splitPath } from '../model/json.ts';
+import { TOOL_NAME, TOOL_VERSION } from '../model/package.ts';
+import type { Header, WireRequest } from '../model/wire.ts';
+import { MetaKey, MODERN_REVISION, NAME_SOURCE } from '../protocol/constants.ts';
+import { encodeHeaderValue } from '../protocol/headers.ts';
 import { scanHeaderAnnotations } from '../schema/header-annotations.ts';
-import { headersOf } from '../transcript/recorded.ts';
-import type { Stimulus } from '../transcript/types.ts';
-import type { WireRequest } from '../transport/types.ts';
-import { TOOL_NAME, TOOL_VERSION } from '../version.ts';
 
 export const CLIENT_INFO = { name: TOOL_NAME, version: TOOL_VERSION };
 

@@ -1,12 +1,11 @@
-import type { EraDecision } from '../evidence/types.ts';
+import { arrayOf, dig, isObject } from '../model/json.ts';
+import type { EraDecision } from '../model/recording.ts';
 import { ErrorCode, LEGACY_REVISIONS, MetaKey, MODERN_REVISION } from '../protocol/constants.ts';
 import { headerValue } from '../protocol/headers.ts';
-import { arrayOf, dig, isObject } from '../protocol/json.ts';
-import { isThrottled, type View } from '../protocol/view.ts';
-import { describeReply } from '../rules/answers.ts';
-import { expecting, Lane } from './lane.ts';
+import { describeReply, isThrottled, type View } from '../protocol/view.ts';
+import type { RunState } from './run-state.ts';
+import { expecting, Sender } from './sender.ts';
 import { confirm, initialize } from './session.ts';
-import type { Stage } from './stage.ts';
 
 export const DISCOVER_CASE = 'golden-discover';
 export const INITIALIZE_CASE = 'golden-initialize';
@@ -41,32 +40,32 @@ function obstacle(view: View): string | undefined {
     : undefined;
 }
 
-async function discover(stage: Stage): Promise<View> {
-  const lane = new Lane(stage, DISCOVER_CASE, stage.main);
-  stage.caseRecord(DISCOVER_CASE);
-  const draft = { request: stage.offer.simplest, expect: expecting('discover.implemented', { reply: 'result' }) };
-  const view = await lane.send(draft);
+async function discover(run: RunState): Promise<View> {
+  const sender = new Sender(run, DISCOVER_CASE, run.main);
+  run.caseRecord(DISCOVER_CASE);
+  const outgoing = { request: run.discovered.simplest, expect: expecting('discover.implemented', { reply: 'result' }) };
+  const view = await sender.send(outgoing);
   const demanded = dig(view.error, 'data', 'requiredCapabilities');
   if (view.code !== missingCapability || !isObject(demanded)) return view;
   view.exchange.expect = undefined;
-  stage.offer.demanded = demanded;
-  return lane.send(draft);
+  run.discovered.demanded = demanded;
+  return sender.send(outgoing);
 }
 
-function adopt(stage: Stage, view: View): void {
-  const { offer } = stage;
-  offer.opening = view;
-  offer.era = view.exchange.era;
+function adopt(run: RunState, view: View): void {
+  const { discovered } = run;
+  discovered.opening = view;
+  discovered.era = view.exchange.era;
   const capabilities = view.result?.capabilities;
-  if (isObject(capabilities)) offer.capabilities = capabilities;
-  if (view.modern && view.result) offer.served.push({ request: offer.simplest, view });
+  if (isObject(capabilities)) discovered.capabilities = capabilities;
+  if (view.modern && view.result) discovered.served.push({ request: discovered.simplest, view });
 }
 
-async function tryLegacy(stage: Stage, decision: EraDecision): Promise<EraDecision> {
-  const lane = new Lane(stage, INITIALIZE_CASE, stage.main);
-  stage.caseRecord(INITIALIZE_CASE);
-  const view = await initialize(lane);
-  const revision = stage.main.session?.revision;
+async function tryLegacy(run: RunState, decision: EraDecision): Promise<EraDecision> {
+  const sender = new Sender(run, INITIALIZE_CASE, run.main);
+  run.caseRecord(INITIALIZE_CASE);
+  const view = await initialize(sender);
+  const revision = run.main.session?.revision;
   const undecided = (cause: string): EraDecision => {
     view.exchange.unjudged = true;
     return { ...decision, reason: [decision.reason, cause].filter(Boolean).join('; ') };
@@ -75,18 +74,18 @@ async function tryLegacy(stage: Stage, decision: EraDecision): Promise<EraDecisi
   if (!LEGACY_REVISIONS.includes(revision as never)) {
     return undecided(`initialize agreed to ${revision}, but only ${LEGACY_REVISIONS.join(', ')} are tested`);
   }
-  adopt(stage, view);
-  await confirm(lane);
+  adopt(run, view);
+  await confirm(sender);
   const reason = `initialize got a valid result at ${revision}`;
   return { ...decision, chosen: 'legacy', revision, legacyProof: view.exchange.id, reason };
 }
 
 /** Establishes the era by the policy of the run. No case is replayed without one. */
-export async function selectEra(stage: Stage): Promise<EraDecision> {
-  const { era: policy } = stage.options;
-  if (policy === 'legacy') return tryLegacy(stage, { policy, reason: '' });
+export async function selectEra(run: RunState): Promise<EraDecision> {
+  const { era: policy } = run.options;
+  if (policy === 'legacy') return tryLegacy(run, { policy, reason: '' });
 
-  const view = await discover(stage);
+  const view = await discover(run);
   const decision = { policy, probe: view.exchange.id, reason: `server/discover got ${whatWasSeen(view)}` };
   const supported = arrayOf(dig(view.error, 'data', 'supported'));
   if (view.code === unsupportedVersion && supported.length > 0 && !supported.includes(MODERN_REVISION)) {
@@ -97,8 +96,8 @@ export async function selectEra(stage: Stage): Promise<EraDecision> {
     return { ...decision, reason: `the server is modern, but does not support ${MODERN_REVISION}${hint}` };
   }
   if (isRecognisablyModern(view)) {
-    adopt(stage, view);
-    if (!view.reply) stage.halt('the reply to server/discover cannot be read as one message');
+    adopt(run, view);
+    if (!view.reply) run.halt('the reply to server/discover cannot be read as one message');
     return { ...decision, chosen: 'modern', revision: MODERN_REVISION };
   }
 
@@ -111,7 +110,7 @@ export async function selectEra(stage: Stage): Promise<EraDecision> {
       reason: `${decision.reason}, which does not prove a modern server; --era fallback tests a legacy one`,
     };
   }
-  await stage.main.connection.close(0);
-  stage.main = stage.connect();
-  return tryLegacy(stage, decision);
+  await run.main.connection.close(0);
+  run.main = run.connect();
+  return tryLegacy(run, decision);
 }

@@ -1,5 +1,5 @@
-import type { Header } from '../protocol/headers.ts';
-import type { JsonObject } from '../protocol/json.ts';
+import type { JsonObject } from '../model/json.ts';
+import type { Header } from '../model/wire.ts';
 import { anyObject, described, flag, listOf, mapOf, oneOf, positive, record, text } from '../yaml/schema.ts';
 
 export interface ToolFacts {

@@ -1,5 +1,5 @@
-import type { Era } from '../protocol/constants.ts';
-import type { Lane } from './lane.ts';
+import type { Era } from '../model/case.ts';
+import type { Sender } from './sender.ts';
 
 /** Each phase builds on what the ones before it found. The last two would disturb other cases, and run one by one. */
 export const PHASES = ['survey', 'exercise', 'probe', 'disturb', 'finish'] as const;
@@ -17,5 +17,5 @@ export interface Flow {
   ownProcess?: boolean;
   /** It needs nothing from the `exercise` phase. */
   selfContained?: boolean;
-  play(lane: Lane): Promise<unknown>;
+  play(sender: Sender): Promise<unknown>;
 }

@@ -1,6 +1,6 @@
-import { DEFAULT_LIMITS } from '../limits.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { DEFAULT_LIMITS } from '../model/limits.ts';
 import { ErrorCode, TASKS_EXTENSION } from '../protocol/constants.ts';
-import { dig, entriesOf, isObject, type Json, type JsonObject } from '../protocol/json.ts';
 import { sampleArguments } from '../schema/sample.ts';
 
 /** Everything that a server may ask of us, and that we can answer. */

@@ -1,11 +1,11 @@
+import type { Repetition } from '../model/case.ts';
+import type { JsonObject } from '../model/json.ts';
 import { NAME_SOURCE } from '../protocol/constants.ts';
 import { encodeHeaderValue } from '../protocol/headers.ts';
-import type { JsonObject } from '../protocol/json.ts';
 import type { View } from '../protocol/view.ts';
-import type { Repetition } from '../transcript/types.ts';
-import { isLight, type Message, type Served } from './offer.ts';
+import { isLight, type Message, type Served } from './discovered.ts';
 import { promptRequests, resourceRequests, toolRequests } from './requests.ts';
-import type { Stage } from './stage.ts';
+import type { RunState } from './run-state.ts';
 
 /** One repetition of a case: its variables, and the served request that it varies. */
 export interface Item {
@@ -52,9 +52,9 @@ function namedItem(served: Served, sibling: Served | undefined): Item {
   return { ...item, values: { ...item.values, ...forms } };
 }
 
-function namedItems({ offer }: Stage): Item[] {
+function namedItems({ discovered }: RunState): Item[] {
   return ['tools/call', 'prompts/get', 'resources/read'].flatMap((method) => {
-    const candidates = offer.servedBy(method);
+    const candidates = discovered.servedBy(method);
     const named = (test: (name: string) => boolean): Served | undefined =>
       candidates.find(({ request }) => test(nameIn(request)));
     // One name whose Base64 form has padding to leave out, and one that cannot travel unencoded.
@@ -72,18 +72,18 @@ function namedItems({ offer }: Stage): Item[] {
   });
 }
 
-function simplestItems({ offer }: Stage): Item[] {
-  return offer.opening?.result ? [requestItem({ request: offer.simplest, view: offer.opening })] : [];
+function simplestItems({ discovered }: RunState): Item[] {
+  return discovered.opening?.result ? [requestItem({ request: discovered.simplest, view: discovered.opening })] : [];
 }
 
-function requestItems(stage: Stage): Item[] {
-  const items = stage.offer.representatives.filter(({ view }) => isLight(view)).map(requestItem);
-  return items.length > 0 ? items : simplestItems(stage);
+function requestItems(run: RunState): Item[] {
+  const items = run.discovered.representatives.filter(({ view }) => isLight(view)).map(requestItem);
+  return items.length > 0 ? items : simplestItems(run);
 }
 
-function originItems(stage: Stage): Item[] {
-  const requests = requestItems(stage);
-  const origins = [stage.options.facts.forbiddenOrigin ?? [], FOREIGN_ORIGINS].flat();
+function originItems(run: RunState): Item[] {
+  const requests = requestItems(run);
+  const origins = [run.options.facts.forbiddenOrigin ?? [], FOREIGN_ORIGINS].flat();
   return origins.flatMap((origin, index) =>
     requests
       .slice(0, index === 0 ? undefined : 1)
@@ -94,13 +94,13 @@ function originItems(stage: Stage): Item[] {
 const listed = (requests: Message[]): Item[] =>
   requests.map((request) => ({ label: nameIn(request), values: request.params }));
 
-export const ITEMS: Record<Repetition, (stage: Stage) => Item[]> = {
+export const ITEMS: Record<Repetition, (run: RunState) => Item[]> = {
   request: requestItems,
   'simplest-request': simplestItems,
-  'read-only-call': (stage) => stage.variableCalls.slice(0, 1).map(requestItem),
+  'read-only-call': (run) => run.variableCalls.slice(0, 1).map(requestItem),
   'named-request': namedItems,
   'foreign-origin': originItems,
-  tool: (stage) => listed(toolRequests(stage)),
-  prompt: (stage) => listed(promptRequests(stage)),
-  resource: (stage) => listed(resourceRequests(stage)),
+  tool: (run) => listed(toolRequests(run)),
+  prompt: (run) => listed(promptRequests(run)),
+  resource: (run) => listed(resourceRequests(run)),
 };

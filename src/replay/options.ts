@@ -1,5 +1,5 @@
-import type { EraPolicy, Settings } from '../evidence/types.ts';
-import type { Header } from '../protocol/headers.ts';
+import type { EraPolicy, Settings } from '../model/recording.ts';
+import type { Header } from '../model/wire.ts';
 import type { Target } from '../transport/types.ts';
 import type { Facts } from './facts.ts';
 

@@ -1,8 +1,8 @@
-import type { Settings } from '../evidence/types.ts';
+import { dig, type Json, type JsonObject } from '../model/json.ts';
+import type { Settings } from '../model/recording.ts';
+import type { WireRequest } from '../model/wire.ts';
 import { decodeHeaderValue, headerValues } from '../protocol/headers.ts';
-import { dig, type Json, type JsonObject } from '../protocol/json.ts';
 import { readRequest } from '../protocol/view.ts';
-import type { WireRequest } from '../transport/types.ts';
 import type { Facts, ToolFacts } from './facts.ts';
 
 /** Starts every name that we make up, so that it is no real tool's. */

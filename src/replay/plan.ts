@@ -1,12 +1,12 @@
-import type { Job } from '../evidence/types.ts';
-import { loadJudge } from '../rules/judge.ts';
-import { selectCases } from '../rules/selection.ts';
-import { builtinCases } from '../transcript/builtin.ts';
-import { digestOfCases } from '../transcript/digest.ts';
-import type { LiveCase } from '../transcript/types.ts';
+import { digestOfCases } from '../cases/digest.ts';
+import { selectCases } from '../cases/selection.ts';
+import { builtinCases } from '../jobs/server/builtin.ts';
+import { FLOWS } from '../jobs/server/flows/index.ts';
+import { loadJudge } from '../judge/judge.ts';
+import type { LiveCase } from '../model/case.ts';
+import type { Job } from '../model/recording.ts';
 import { DISCOVER_CASE, INITIALIZE_CASE } from './era.ts';
 import type { Flow } from './flow.ts';
-import { FLOWS } from './flows/index.ts';
 import type { RunOptions } from './options.ts';
 import { flowOf } from './play-case.ts';
 
@@ -21,8 +21,8 @@ export interface Plan {
 
 async function ownCases({ cases, settings }: RunOptions, rules: string[], taken: string[]): Promise<LiveCase[]> {
   if (cases.length === 0) return [];
-  const { loadTranscripts } = await import('../transcript/load.ts');
-  const { asRegressionCase } = await import('../transcript/regression.ts');
+  const { loadTranscripts } = await import('../cases/load.ts');
+  const { asRegressionCase } = await import('../cases/regression.ts');
   return loadTranscripts(cases, new Set(rules), { maxBytes: settings.limits.transcriptBytes, taken }).map(
     (transcript) => ('live' in transcript ? transcript.live : asRegressionCase(transcript.recorded)),
   );

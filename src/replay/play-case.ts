@@ -1,34 +1,33 @@
-import type { Answer } from '../evidence/types.ts';
+import { eventsMatch } from '../cases/answers.ts';
+import { fill } from '../cases/variables.ts';
+import type { Answer, LiveCase, LiveStep } from '../model/case.ts';
+import { dig, type JsonObject, splitPath } from '../model/json.ts';
+import { now } from '../model/wire.ts';
 import { headerValue } from '../protocol/headers.ts';
-import { dig, type JsonObject, splitPath } from '../protocol/json.ts';
 import type { View } from '../protocol/view.ts';
-import { eventsMatch } from '../rules/answers.ts';
-import type { LiveCase, LiveStep } from '../transcript/types.ts';
-import { fill } from '../transcript/variables.ts';
-import { now } from '../transport/types.ts';
 import type { Watch } from './attempt.ts';
 import type { Flow } from './flow.ts';
 import { ITEMS, type Item } from './items.ts';
-import { type Draft, expecting, type Lane } from './lane.ts';
+import { CaseStop, NotPermitted, notApplicable, type RunState } from './run-state.ts';
+import { expecting, type Outgoing, type Sender } from './sender.ts';
 import { endSession, openSession } from './session.ts';
-import { CaseStop, NotPermitted, notApplicable, type Stage } from './stage.ts';
 
-function has({ offer, permits, main }: Stage, trait: string): boolean {
+function has({ discovered, permits, main }: RunState, trait: string): boolean {
   const special: Record<string, boolean> = {
-    tasks: offer.hasTasks,
+    tasks: discovered.hasTasks,
     calls: permits.calls !== 'none',
-    'modern-only': offer.modernOnly,
+    'modern-only': discovered.modernOnly,
     session: main.session?.id !== undefined,
   };
-  return special[trait] ?? (trait === main.session?.revision || offer.advertises(trait));
+  return special[trait] ?? (trait === main.session?.revision || discovered.advertises(trait));
 }
 
-function checkRequirements(stage: Stage, requires: string[]): void {
+function checkRequirements(run: RunState, requires: string[]): void {
   for (const requirement of requires) {
     const trait = requirement.replace(/^no /, '');
     // Without capabilities nothing is known to be missing.
-    const unknown = trait !== requirement && !stage.offer.capabilities;
-    if (unknown || has(stage, trait) !== (trait === requirement)) notApplicable(`it requires: ${requirement}`);
+    const unknown = trait !== requirement && !run.discovered.capabilities;
+    if (unknown || has(run, trait) !== (trait === requirement)) notApplicable(`it requires: ${requirement}`);
   }
 }
 
@@ -56,19 +55,19 @@ function capture(view: View, paths: Record<string, string>, variables: JsonObjec
   }
 }
 
-async function pollUntilSettled(lane: Lane, draft: Draft): Promise<View> {
-  const deadline = now() + lane.stage.options.timeoutMs;
+async function pollUntilSettled(sender: Sender, outgoing: Outgoing): Promise<View> {
+  const deadline = now() + sender.run.options.timeoutMs;
   for (let polls = 0; ; polls++) {
-    const view = await lane.send(draft);
+    const view = await sender.send(outgoing);
     if (view.result?.status !== 'working') return view;
     view.exchange.expect = undefined;
     if (now() > deadline) throw new CaseStop('could-not-run', 'a task was still at work after the timeout');
-    await lane.stage.pause(Math.min(Math.max(Number(view.result.pollIntervalMs) || 0, 2 ** polls), 1_000));
+    await sender.run.pause(Math.min(Math.max(Number(view.result.pollIntervalMs) || 0, 2 ** polls), 1_000));
   }
 }
 
-async function playSteps(lane: Lane, live: LiveCase, item: Item | undefined, builtIn: boolean): Promise<void> {
-  const { offer } = lane.stage;
+async function playSteps(sender: Sender, live: LiveCase, item: Item | undefined, builtIn: boolean): Promise<void> {
+  const { discovered } = sender.run;
   const variables: JsonObject = { item: item?.values };
   for (const template of live.steps) {
     const step = fill(template, variables);
@@ -76,16 +75,16 @@ async function playSteps(lane: Lane, live: LiveCase, item: Item | undefined, bui
     if (!step) throw new CaseStop('could-not-run', 'a step uses a part of a capture that the reply did not have');
     const { rule = 'case.expectation', expect, capture: paths = {}, label, settles, ...stimulus } = step;
     const anyOf = [expect ?? []].flat();
-    const served = item?.twin ?? offer.servedBy(String(step.request?.method))[0]?.view ?? offer.opening;
+    const served = item?.twin ?? discovered.servedBy(String(step.request?.method))[0]?.view ?? discovered.opening;
     try {
-      const draft: Draft = {
+      const outgoing: Outgoing = {
         ...stimulus,
         era: live.opening && 'legacy',
         label: [item?.label, label].filter(Boolean).join(', ') || undefined,
         expect: expect && { rule, anyOf },
         twin: anyOf[0] && isRefusal(anyOf[0]) ? served : undefined,
       };
-      const view = await (settles ? pollUntilSettled(lane, draft) : lane.send(draft, watchOf(step, anyOf)));
+      const view = await (settles ? pollUntilSettled(sender, outgoing) : sender.send(outgoing, watchOf(step, anyOf)));
       capture(view, paths, variables);
     } catch (error) {
       // A near miss of one name can be the name of another tool. A user's own case is never dropped in silence.
@@ -94,10 +93,10 @@ async function playSteps(lane: Lane, live: LiveCase, item: Item | undefined, bui
   }
 }
 
-async function playInOwnSession(lane: Lane, live: LiveCase): Promise<void> {
-  await openSession(lane, { ...live.opening, expect: expecting('case.expectation', { reply: 'result' }) });
-  if (!lane.link.session) throw new CaseStop('could-not-run', 'no legacy session could be opened');
-  await playSteps(lane, live, undefined, false).finally(() => endSession(lane));
+async function playInOwnSession(sender: Sender, live: LiveCase): Promise<void> {
+  await openSession(sender, { ...live.opening, expect: expecting('case.expectation', { reply: 'result' }) });
+  if (!sender.channel.session) throw new CaseStop('could-not-run', 'no legacy session could be opened');
+  await playSteps(sender, live, undefined, false).finally(() => endSession(sender));
 }
 
 /** Makes a case from a file playable. */
@@ -114,14 +113,14 @@ export function flowOf(live: LiveCase, builtIn: boolean): Flow {
     phase: builtIn ? 'probe' : 'disturb',
     ownProcess,
     selfContained: !each || ['simplest-request', 'tool', 'prompt', 'resource'].includes(each),
-    async play(lane) {
-      const { stage } = lane;
-      checkRequirements(stage, live.requires);
-      if (live.opening) return playInOwnSession(lane, live);
-      const items = each ? ITEMS[each](stage) : [undefined];
+    async play(sender) {
+      const { run } = sender;
+      checkRequirements(run, live.requires);
+      if (live.opening) return playInOwnSession(sender, live);
+      const items = each ? ITEMS[each](run) : [undefined];
       if (items.length === 0) notApplicable(`the server offers no ${each?.replace('-', ' ')} to repeat it over`);
-      if (stage.offer.era === 'legacy' && !lane.link.session) await openSession(lane);
-      for (const item of items) await playSteps(lane, live, item, builtIn);
+      if (run.discovered.era === 'legacy' && !sender.channel.session) await openSession(sender);
+      for (const item of items) await playSteps(sender, live, item, builtIn);
     },
   };
 }

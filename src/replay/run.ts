@@ -1,17 +1,18 @@
-import { messageOf, TargetError } from '../errors.ts';
-import type { Job, Recording } from '../evidence/types.ts';
+import { challengeFlow } from '../jobs/server/flows/auth.ts';
+import { messageOf, TargetError } from '../model/errors.ts';
+import type { Job, Recording } from '../model/recording.ts';
+import { now } from '../model/wire.ts';
 import { openTransport } from '../transport/open.ts';
-import { now, type Target, type Transport } from '../transport/types.ts';
+import type { Target, Transport } from '../transport/types.ts';
 import { selectEra } from './era.ts';
 import { ruleInput } from './facts.ts';
 import { type Flow, PHASES } from './flow.ts';
-import { challengeFlow } from './flows/auth.ts';
-import { Lane } from './lane.ts';
 import type { RunOptions } from './options.ts';
 import { type Plan, planRun } from './plan.ts';
 import { inPool } from './pool.ts';
+import { CaseStop, RunState } from './run-state.ts';
+import { Sender } from './sender.ts';
 import { endSession } from './session.ts';
-import { CaseStop, Stage } from './stage.ts';
 
 /** How another job builds on a run. */
 export interface Extension {
@@ -24,8 +25,6 @@ export interface Extension {
   whyGiveUp?: () => string | undefined;
   /** Lets the job see or mark each request. */
   wrap?: (transport: Transport) => Transport;
-  /** Is given a way to read the recording while the cases run. */
-  follow?: (soFar: () => Recording) => void;
 }
 
 export function targetName(target: Target): string {
@@ -33,58 +32,58 @@ export function targetName(target: Target): string {
   return target.kind === 'stdio' ? target.command.join(' ') : (target.module ?? 'an in-process handler');
 }
 
-async function play(stage: Stage, flow: Flow): Promise<void> {
-  const record = stage.caseRecord(flow.name);
-  const shares = !stage.http && !flow.ownProcess;
-  let lane: Lane | undefined;
+async function play(run: RunState, flow: Flow): Promise<void> {
+  const record = run.caseRecord(flow.name);
+  const shares = !run.http && !flow.ownProcess;
+  let sender: Sender | undefined;
   try {
-    if (stage.halted) throw new CaseStop('could-not-run', stage.halted);
-    lane = new Lane(stage, flow.name, shares ? stage.main : stage.connect(stage.http ? stage.main.session : undefined));
-    await flow.play(lane);
+    if (run.halted) throw new CaseStop('could-not-run', run.halted);
+    sender = new Sender(run, flow.name, shares ? run.main : run.connect(run.http ? run.main.session : undefined));
+    await flow.play(sender);
   } catch (error) {
     record.stopped = { outcome: error instanceof CaseStop ? error.outcome : 'harness-error', reason: messageOf(error) };
   } finally {
-    await lane?.close();
+    await sender?.close();
   }
 }
 
-function whyNotHere({ era, transport }: Flow, stage: Stage): string | undefined {
-  if (era !== 'both' && era !== stage.offer.era) return `it is for the ${era} era`;
-  return transport && (transport === 'http') !== stage.http
+function whyNotHere({ era, transport }: Flow, run: RunState): string | undefined {
+  if (era !== 'both' && era !== run.discovered.era) return `it is for the ${era} era`;
+  return transport && (transport === 'http') !== run.http
     ? `it is for ${transport === 'http' ? 'HTTP' : transport}`
     : undefined;
 }
 
-async function playAll(stage: Stage, plan: Plan, { leaveOut, whyGiveUp }: Extension): Promise<void> {
+async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Extension): Promise<void> {
   const chosen = plan.flows.filter((flow) => {
-    const reason = whyNotHere(flow, stage) ?? leaveOut?.(flow) ?? plan.whyLeftOut(flow);
-    stage.caseRecord(flow.name).stopped = reason ? { outcome: 'not-applicable', reason } : undefined;
+    const reason = whyNotHere(flow, run) ?? leaveOut?.(flow) ?? plan.whyLeftOut(flow);
+    run.caseRecord(flow.name).stopped = reason ? { outcome: 'not-applicable', reason } : undefined;
     return !reason;
   });
   for (const phase of PHASES) {
     const flows = chosen.filter((flow) => (flow.phase ?? 'probe') === phase);
     // On stdio, lines that name no request could not be told apart if cases overlapped.
-    const alone = !stage.http || phase === 'disturb' || phase === 'finish';
-    await inPool(flows, alone ? 1 : stage.options.concurrency, (flow) => {
+    const alone = !run.http || phase === 'disturb' || phase === 'finish';
+    await inPool(flows, alone ? 1 : run.options.concurrency, (flow) => {
       const reason = whyGiveUp?.();
-      if (reason) stage.halt(reason);
-      return play(stage, flow);
+      if (reason) run.halt(reason);
+      return play(run, flow);
     });
   }
-  const opening = stage.offer.opening?.exchange.case as string;
-  await endSession(new Lane(stage, opening, stage.main));
-  const ranOwn = stage.exchanges.some((exchange) => plan.own.includes(exchange.case));
-  if (stage.options.onlyOwnCases && !ranOwn) stage.halt('none of your cases applies to this server');
+  const opening = run.discovered.opening?.exchange.case as string;
+  await endSession(new Sender(run, opening, run.main));
+  const ranOwn = run.exchanges.some((exchange) => plan.own.includes(exchange.case));
+  if (run.options.onlyOwnCases && !ranOwn) run.halt('none of your cases applies to this server');
 }
 
-async function perform(stage: Stage, plan: Plan, extension: Extension): Promise<void> {
+async function perform(run: RunState, plan: Plan, extension: Extension): Promise<void> {
   try {
-    stage.era = await selectEra(stage);
-    if (stage.era.chosen) await playAll(stage, plan, extension);
-    else if (stage.exchanges.at(-1)?.response?.status === 401) await play(stage, challengeFlow);
+    run.era = await selectEra(run);
+    if (run.era.chosen) await playAll(run, plan, extension);
+    else if (run.exchanges.at(-1)?.response?.status === 401) await play(run, challengeFlow);
   } catch (error) {
     if (!(error instanceof CaseStop)) throw error;
-    stage.halt(error.message);
+    run.halt(error.message);
   }
 }
 
@@ -120,26 +119,24 @@ export async function replay(options: RunOptions, extension: Extension = {}): Pr
     };
   }
 
-  const stage = new Stage(options, transport);
-  const interrupt = (): void => stage.halt('the run was interrupted');
+  const run = new RunState(options, transport);
+  const interrupt = (): void => run.halt('the run was interrupted');
   signal?.addEventListener('abort', interrupt);
   if (signal?.aborted) interrupt();
-  const soFar = (): Recording => ({
-    ...known,
-    durationMs: Math.round(now() - start),
-    era: stage.era,
-    cases: [...stage.cases.values()],
-    exchanges: stage.exchanges,
-    notes: [...stage.notes].sort(),
-    incomplete: stage.halted,
-    targetLog: transport.log() || undefined,
-  });
-  extension.follow?.(soFar);
   try {
-    await perform(stage, plan, extension);
+    await perform(run, plan, extension);
   } finally {
     signal?.removeEventListener('abort', interrupt);
     await transport.close();
   }
-  return soFar();
+  return {
+    ...known,
+    durationMs: Math.round(now() - start),
+    era: run.era,
+    cases: [...run.cases.values()],
+    exchanges: run.exchanges,
+    notes: [...run.notes].sort(),
+    incomplete: run.halted,
+    targetLog: transport.log() || undefined,
+  };
 }

@@ -1,5 +1,5 @@
-import type { Evidence } from '../evidence/types.ts';
-import type { Rule } from '../rules/define.ts';
+import type { Rule } from '../judge/define.ts';
+import type { Evidence } from '../model/evidence.ts';
 
 export const FORMATS = ['html', 'junit', 'sarif', 'markdown'] as const;
 

@@ -1,4 +1,4 @@
-import type { CaseResult } from '../evidence/types.ts';
+import type { CaseResult } from '../model/evidence.ts';
 import { lines, type Markup, markup } from './markup.ts';
 import { type Entry, factsOf, OUTCOMES, type Outline, stuckCases } from './outline.ts';
 import { entryLines, verdictLines } from './plain.ts';
@@ -50,9 +50,9 @@ function caseTests(outline: Outline): Test[] {
 
 /** A reader sees only tests, so a verdict that no case accounts for becomes one. */
 function verdictTests(outline: Outline, others: Test[]): Test[] {
-  const { standing, unfinished, headline, evidence } = outline;
+  const { afterBaseline, unfinished, headline, evidence } = outline;
   const test = (mark?: Test['mark']) => ({ name: `${evidence.job} verdict`, mark, detail: verdictLines(outline) });
-  if (standing === 'fail' && !others.some(({ mark }) => mark?.kind === 'failure'))
+  if (afterBaseline === 'fail' && !others.some(({ mark }) => mark?.kind === 'failure'))
     return [test({ kind: 'failure', type: 'verdict', message: evidence.reason ?? headline })];
   if (unfinished !== undefined) return [test({ kind: 'error', type: 'could-not-run', message: unfinished })];
   return others.length === 0 ? [test()] : [];

@@ -1,4 +1,4 @@
-import type { CaseResult } from '../evidence/types.ts';
+import type { CaseResult } from '../model/evidence.ts';
 import {
   BEARINGS,
   byReason,
@@ -94,12 +94,12 @@ function fitting(blocks: string[]): string[] {
 }
 
 export function write(outline: Outline): string {
-  const { evidence, summary, headline, standing, entries, outdated } = outline;
+  const { evidence, summary, headline, afterBaseline, entries, outdated } = outline;
   const failures = causesOf(entries.filter(({ bearing }) => bearing === 'failure'));
   const others = causesOf(entries.filter(({ bearing }) => bearing !== 'failure' && bearing !== 'anticipated'));
   const skipped = skippedCases(evidence);
   const blocks = [
-    `## ${SIGNS[standing]} mcp-conform ${evidence.job}: ${prose(headline)}`,
+    `## ${SIGNS[afterBaseline]} mcp-conform ${evidence.job}: ${prose(headline)}`,
     `**${tallyLine(evidence)}** (${counted(evidence.exchanges.length, 'exchange')}, ${counted(evidence.exercised.length, 'rule')})`,
     ...remarksOn(outline).map(prose),
     ...list(factsOf(evidence).map(([label, text]) => `${label}: ${code(text)}`)),

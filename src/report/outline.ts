@@ -1,7 +1,7 @@
-import { standingOf } from '../evidence/standing.ts';
-import type { BaselineEntry, CaseResult, Evidence, Finding, Outcome, Summary, Verdict } from '../evidence/types.ts';
-import type { Rule } from '../rules/define.ts';
-import { isFailure } from '../rules/verdict.ts';
+import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
+import type { Rule } from '../judge/define.ts';
+import { isFailure } from '../judge/verdict.ts';
+import type { BaselineEntry, CaseResult, Evidence, Finding, Outcome, Summary, Verdict } from '../model/evidence.ts';
 import { groupBy } from './terminal/text.ts';
 
 /** What a finding means for the run, gravest first. */
@@ -37,7 +37,7 @@ export interface Outline {
   rules: ReadonlyMap<string, Rule>;
   summary: Summary;
   /** The verdict after the baseline. */
-  standing: Verdict;
+  afterBaseline: Verdict;
   /** The recorded verdict in a word, or the job's own word for it. */
   headline: string;
   /** What the baseline makes of the verdict, when that is something else. */
@@ -90,16 +90,16 @@ function outdatedIn({ baseline }: Evidence): Outline['outdated'] {
 export function outlineOf(evidence: Evidence, rules: ReadonlyMap<string, Rule>): Outline {
   const { verdict, reason, incomplete, baseline, derived } = evidence;
   const summary = (derived.summary ?? {}) as Summary;
-  const standing = standingOf(evidence);
+  const afterBaseline = verdictAfterBaseline(evidence);
   const undecided = reason ?? incomplete ?? baseline?.unfinished ?? 'no reason was recorded';
   return {
     evidence,
     rules,
     summary,
-    standing,
+    afterBaseline,
     headline: summary.headline ?? VERDICTS[verdict],
-    qualifier: standing === verdict ? undefined : QUALIFIERS[standing],
-    unfinished: standing === 'inconclusive' ? undecided : incomplete,
+    qualifier: afterBaseline === verdict ? undefined : QUALIFIERS[afterBaseline],
+    unfinished: afterBaseline === 'inconclusive' ? undecided : incomplete,
     entries: entriesOf(evidence),
     outdated: outdatedIn(evidence),
   };

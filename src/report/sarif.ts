@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { sha256 } from '../evidence/digest.ts';
-import type { Evidence } from '../evidence/types.ts';
+import type { Evidence } from '../model/evidence.ts';
 import { byReason, type Entry, isLink, type Outline, particularsOf, stuckCases } from './outline.ts';
 import { verdictLines } from './plain.ts';
 import { inert, someOf } from './terminal/text.ts';
@@ -56,7 +56,7 @@ function findingAlert(entry: Entry): Alert {
 }
 
 function alertsOf(outline: Outline): Alert[] {
-  const { evidence, entries, outdated, unfinished, standing } = outline;
+  const { evidence, entries, outdated, unfinished, afterBaseline } = outline;
   const about = (rule: string, lines: string[], name?: string): Alert => ({
     rule,
     level: 'error',
@@ -65,7 +65,7 @@ function alertsOf(outline: Outline): Alert[] {
   });
   const stuck = byReason(stuckCases(evidence)).map(([reason, names]) => `${someOf(names, 5)}: ${reason}`);
   const obstacles = [...(unfinished === undefined ? [] : [unfinished]), ...stuck];
-  const unexplained = standing === 'fail' && outdated.length === 0 && entries[0]?.bearing !== 'failure';
+  const unexplained = afterBaseline === 'fail' && outdated.length === 0 && entries[0]?.bearing !== 'failure';
   return [
     ...(obstacles.length > 0 ? [about('run.could-not-run', ['The run could not finish.', ...obstacles])] : []),
     ...(unexplained ? [about('run.verdict', verdictLines(outline))] : []),
@@ -120,7 +120,7 @@ function resultsOf(alerts: Alert[], ruleIds: string[], evidence: Evidence): obje
 }
 
 export function write(outline: Outline): string {
-  const { evidence, headline, standing } = outline;
+  const { evidence, headline, afterBaseline } = outline;
   const { tool, target, verdict, digest, job } = evidence;
   const alerts = alertsOf(outline);
   const ruleIds = [...new Set(alerts.map(({ rule }) => rule))];
@@ -140,7 +140,7 @@ export function write(outline: Outline): string {
     properties: {
       job,
       verdict,
-      standing,
+      afterBaseline,
       headline: inert(headline),
       target: inert(target.name),
       build: target.subject && inert(target.subject),

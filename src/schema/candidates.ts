@@ -1,4 +1,4 @@
-import { arrayOf, dig, type Json, type JsonObject } from '../protocol/json.ts';
+import { arrayOf, dig, type Json, type JsonObject } from '../model/json.ts';
 import { TYPES } from './keywords.ts';
 import { quickCheck } from './quick-check.ts';
 import { declaredNames, itemSchemas, memberSchemas, readingsOf, requiredNames } from './readings.ts';

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Ajv, AnySchema, Options, ValidateFunction } from 'ajv';
-import { isObject, type Json, type JsonObject } from '../protocol/json.ts';
+import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { type Dialect, KEYWORDS, KEYWORDS_OF_ANY_DIALECT } from './keywords.ts';
 import { compilePattern, isMultiple } from './scalars.ts';
 import { treeOf } from './tree.ts';

@@ -1,5 +1,5 @@
-import { isCredentialName } from '../evidence/redact/names.ts';
-import { dig, isObject, type Json, type JsonObject, objectsOf } from '../protocol/json.ts';
+import { dig, isObject, type Json, type JsonObject, objectsOf } from '../model/json.ts';
+import { isCredentialName } from '../protocol/credentials.ts';
 import { type Place, pathTo, stepsTo, treeOf } from './tree.ts';
 
 const ANNOTATION = 'x-mcp-header';

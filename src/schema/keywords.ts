@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../protocol/json.ts';
+import { isObject, type Json } from '../model/json.ts';
 
 export type Dialect = '2020-12' | '2019-09' | 'draft-07';
 

@@ -1,4 +1,4 @@
-import { arrayOf, dig, entriesOf, isObject, type Json, type JsonObject } from '../protocol/json.ts';
+import { arrayOf, dig, entriesOf, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { KEYWORDS } from './keywords.ts';
 import { compilePattern, isMultiple } from './scalars.ts';
 import type { Tree } from './tree.ts';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../protocol/json.ts';
+import type { JsonObject } from '../model/json.ts';
 import { compilePattern } from './scalars.ts';
 
 const LONGEST = 10_000;

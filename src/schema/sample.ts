@@ -1,4 +1,4 @@
-import { arrayOf, dig, isObject, type Json, type JsonObject } from '../protocol/json.ts';
+import { arrayOf, dig, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { withinBudget } from './budget.ts';
 import { candidates, take } from './candidates.ts';
 import { scanHeaderAnnotations } from './header-annotations.ts';

@@ -1,4 +1,4 @@
-import { childPath, dig, entriesOf, isObject, type Json } from '../protocol/json.ts';
+import { childPath, dig, entriesOf, isObject, type Json } from '../model/json.ts';
 import { type Dialect, dialectNamed, isSchema, KEYWORDS, KEYWORDS_OF_ANY_DIALECT } from './keywords.ts';
 
 /** A position at which a schema belongs. What stands there may be anything. */

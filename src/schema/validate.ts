@@ -1,5 +1,5 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
-import { childPath, type Json } from '../protocol/json.ts';
+import { childPath, type Json } from '../model/json.ts';
 import { withinBudget } from './budget.ts';
 import { compilerFor } from './compile.ts';
 import { quickCheck } from './quick-check.ts';

@@ -1,4 +1,4 @@
-import { dig, isObject, type Json } from '../protocol/json.ts';
+import { dig, isObject, type Json } from '../model/json.ts';
 import { dialectNamed, isSchema, KEYWORDS } from './keywords.ts';
 import { pathTo, type Tree, treeOf } from './tree.ts';
 

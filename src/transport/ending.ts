@@ -1,5 +1,5 @@
-import type { Limits } from '../limits.ts';
-import type { Ending, Trip } from './types.ts';
+import type { Limits } from '../model/limits.ts';
+import type { Ending, Trip } from '../model/wire.ts';
 
 /** How a call ended, as its `Trip` states it. */
 export interface Outcome {

@@ -1,4 +1,4 @@
-import { TargetError } from '../errors.ts';
+import { TargetError } from '../model/errors.ts';
 import type { OpenOptions } from './options.ts';
 import type { Target, Transport } from './types.ts';
 

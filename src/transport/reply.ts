@@ -1,10 +1,10 @@
 import type { Transform } from 'node:stream';
 import { constants, createBrotliDecompress, createGunzip, createInflate } from 'node:zlib';
-import type { Limits } from '../limits.ts';
-import { type Header, headerValues, mediaType } from '../protocol/headers.ts';
+import type { Limits } from '../model/limits.ts';
+import type { Header, StreamEvent, WireResponse } from '../model/wire.ts';
+import { headerValues, mediaType } from '../protocol/headers.ts';
 import { type Outcome, tooManyBytes, tooManyEvents } from './ending.ts';
 import { readSse } from './sse.ts';
-import type { StreamEvent, WireResponse } from './types.ts';
 
 // A stream that was cut short still yields what it held.
 const gunzip = (): Transform => createGunzip({ finishFlush: constants.Z_SYNC_FLUSH });

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { now, type StreamEvent } from './types.ts';
+import { now, type StreamEvent } from '../model/wire.ts';
 
 /** Comments and unknown fields. The parser builds an Error for each unknown one, which a flood makes slow. */
 const IGNORED_LINES = /(?<=\n)(?!(?:data|event|id|retry)[:\n])[^\n]+\n/g;

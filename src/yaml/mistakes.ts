@@ -1,5 +1,5 @@
 import { Ajv, type ErrorObject } from 'ajv';
-import { childPath, type Json, type JsonObject } from '../protocol/json.ts';
+import { childPath, type Json, type JsonObject } from '../model/json.ts';
 
 export type Path = (string | number)[];
 

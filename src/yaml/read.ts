@@ -11,9 +11,9 @@ import {
   visit,
   type YAMLError,
 } from 'yaml';
-import { messageOf, UsageError } from '../errors.ts';
-import { DEFAULT_LIMITS } from '../limits.ts';
-import { type Json, type JsonObject, nestsDeeperThan } from '../protocol/json.ts';
+import { messageOf, UsageError } from '../model/errors.ts';
+import { type Json, type JsonObject, nestsDeeperThan } from '../model/json.ts';
+import { DEFAULT_LIMITS } from '../model/limits.ts';
 import { firstMistake, type Path } from './mistakes.ts';
 
 /** One document of a YAML or JSON file that has passed its schema. */

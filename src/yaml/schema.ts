@@ -1,4 +1,4 @@
-import type { JsonObject } from '../protocol/json.ts';
+import type { JsonObject } from '../model/json.ts';
 
 // Shorthands for the JSON Schemas of the files that users write.
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compare } from '../../src/client/compare.ts';
+import { compare } from '../../src/jobs/client/compare.ts';
 
 const SEEDED = { seed: 5, numRuns: 300 };
 const json = fc.jsonValue({ maxDepth: 2 }).map((value) => JSON.parse(JSON.stringify(value)));

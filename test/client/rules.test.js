@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { clientJob } from '../../src/client/rules/index.ts';
-import { probeClients } from '../../src/client/run.ts';
 import { settingsOf } from '../../src/config/resolve.ts';
 import { seal } from '../../src/evidence/seal.ts';
+import { clientJob } from '../../src/jobs/client/rules/index.ts';
+import { probeClients } from '../../src/jobs/client/run.ts';
 import { complaints } from '../support/judged.js';
 import { BROKEN } from './variants.js';
 

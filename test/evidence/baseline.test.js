@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { verdictAfterBaseline } from '../../src/evidence/after-baseline.ts';
 import { applyBaseline } from '../../src/evidence/baseline.ts';
 import { readBaseline, updatedBaseline } from '../../src/evidence/baseline-file.ts';
 import { seal } from '../../src/evidence/seal.ts';
-import { standingOf } from '../../src/evidence/standing.ts';
 import { scratch } from '../support/cli.js';
 import { call, discover, faultyCall, recording } from './recordings.js';
 
@@ -28,7 +28,7 @@ it.each([
   ['an entry whose case could not run', [KNOWN], [timedOut('call')], 'inconclusive', 'inconclusive'],
 ])('judges %s', async (_, entries, exchanges, verdict, standing) => {
   const evidence = await judged(entries, exchanges);
-  expect([evidence.verdict, standingOf(evidence)]).toEqual([verdict, standing]);
+  expect([evidence.verdict, verdictAfterBaseline(evidence)]).toEqual([verdict, standing]);
 });
 
 it('does not call an entry stale when its rule was skipped', async () => {

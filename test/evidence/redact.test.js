@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { holdsPlaceholder, isCredentialName, Redactor } from '../../src/evidence/redact/index.ts';
+import { isCredentialName } from '../../src/protocol/credentials.ts';
 import { decodeHeaderValue, encodeHeaderValue, headerValue, markerForm } from '../../src/protocol/headers.ts';
+import { holdsPlaceholder } from '../../src/protocol/placeholders.ts';
+import { Redactor } from '../../src/redact/index.ts';
 
 const SEEDED = { seed: 20260728, numRuns: 300 };
 const json = JSON.stringify;

@@ -2,10 +2,10 @@ import { generateKeyPairSync, verify as verifyBytes } from 'node:crypto';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { UsageError } from '../../src/errors.ts';
 import { seal } from '../../src/evidence/seal.ts';
 import { signEvidence } from '../../src/evidence/sign.ts';
 import { verify } from '../../src/evidence/verify.ts';
+import { UsageError } from '../../src/model/errors.ts';
 import { scratch } from '../support/cli.js';
 import { BEARER, discover, faultyCall, listing, recording, resealed } from './recordings.js';
 

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { Case, TRAFFIC_CASE } from '../../src/gateway/names.ts';
+import { Case, TRAFFIC_CASE } from '../../src/jobs/gateway/names.ts';
 import { MetaKey } from '../../src/protocol/constants.ts';
 import { Refusal, RpcError } from '../../src/reference/front/errors.ts';
 

@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
-import { Case, TRAFFIC_CASE } from '../../src/gateway/names.ts';
+import { Case, TRAFFIC_CASE } from '../../src/jobs/gateway/names.ts';
 import { listenOn } from '../support/gateway.js';
 import { backendUrl, bearer, failedRules, freePorts, judgedGateway } from './rig.js';
 

@@ -2,9 +2,9 @@ import { runOptionsOf } from '../../src/config/resolve.ts';
 import { descriptorDigest } from '../../src/evidence/pins.ts';
 import { seal } from '../../src/evidence/seal.ts';
 import { verify } from '../../src/evidence/verify.ts';
-import { BACKEND_NAMES, TOOL_PAGES, toolDescriptor } from '../../src/gateway/catalogue.ts';
-import { replayGateway } from '../../src/gateway/run.ts';
-import { loadJudge } from '../../src/rules/judge.ts';
+import { BACKEND_NAMES, TOOL_PAGES, toolDescriptor } from '../../src/jobs/gateway/catalogue.ts';
+import { replayGateway } from '../../src/jobs/gateway/run.ts';
+import { loadJudge } from '../../src/judge/judge.ts';
 import { startGateway } from '../support/gateway.js';
 import { freePort } from '../support/port.js';
 

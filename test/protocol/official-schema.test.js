@@ -5,8 +5,8 @@ import Ajv from 'ajv';
 import Ajv2020 from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { childPath, dig, splitPath } from '../../src/model/json.ts';
 import { LEGACY_REVISIONS, MODERN_REVISION } from '../../src/protocol/constants.ts';
-import { childPath, dig, splitPath } from '../../src/protocol/json.ts';
 import { walkShape } from '../../src/protocol/shape.ts';
 import { contentBlock, resource, resourceContents } from '../../src/protocol/shapes/common.ts';
 import {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { json, text } from 'node:stream/consumers';
 import { expect, test, vi } from 'vitest';
-import { localUpstream } from '../../src/proxy/local-upstream.ts';
+import { localUpstream } from '../../src/jobs/proxy/local-upstream.ts';
 
 const post = (headers) => ({ method: 'POST', path: '/mcp?a', headers, body: Buffer.from('é') });
 

@@ -4,8 +4,8 @@ import { createGzip } from 'node:zlib';
 import { createParser } from 'eventsource-parser';
 import { runOptionsOf } from '../../src/config/resolve.ts';
 import { seal } from '../../src/evidence/seal.ts';
-import { parseJson } from '../../src/protocol/json.ts';
-import { replayThroughProxy } from '../../src/proxy/run.ts';
+import { replayThroughProxy } from '../../src/jobs/proxy/run.ts';
+import { parseJson } from '../../src/model/json.ts';
 import { freePort } from '../support/port.js';
 
 export async function serve(listener) {

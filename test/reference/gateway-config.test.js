@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import weather from '../../examples/sdk-server/index.js';
-import { UsageError } from '../../src/errors.ts';
+import { UsageError } from '../../src/model/errors.ts';
 import { loadGatewayConfig } from '../../src/reference/gateway/load.ts';
 import { ROOT, runCli, scratch, startCli } from '../support/cli.js';
 import { listenOn, startGateway } from '../support/gateway.js';

@@ -5,9 +5,9 @@ import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { evidenceDigest } from '../../src/evidence/digest.ts';
-import { decide } from '../../src/release/gate/decide.ts';
-import { gather } from '../../src/release/gate/gather.ts';
-import { readPolicy } from '../../src/release/gate/policy.ts';
+import { decide } from '../../src/jobs/release/gate/decide.ts';
+import { gather } from '../../src/jobs/release/gate/gather.ts';
+import { readPolicy } from '../../src/jobs/release/gate/policy.ts';
 import { ROOT, runCli, scratch } from '../support/cli.js';
 
 const HOUR = 3_600_000;

@@ -1,9 +1,9 @@
 import { applyBaseline } from '../../src/evidence/baseline.ts';
 import { seal } from '../../src/evidence/seal.ts';
 import { run } from '../../src/index.ts';
+import { loadJudge } from '../../src/judge/judge.ts';
 import { referenceListener } from '../../src/reference/server/index.ts';
 import { render } from '../../src/report/formats.ts';
-import { loadJudge } from '../../src/rules/judge.ts';
 import { call, discover, faultyCall, listing, recording } from '../evidence/recordings.js';
 
 export const HOSTILE = [

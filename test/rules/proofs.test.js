@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { serverRules } from '../../src/rules/server/index.ts';
+import { serverRules } from '../../src/jobs/server/rules/index.ts';
 import { complaints } from '../support/judged.js';
 import { play, severitiesOf } from './proof.js';
 import { proofs } from './proofs/index.js';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { loadCatalogue } from '../../src/rules/jobs.ts';
+import { loadCatalogue } from '../../src/jobs/index.ts';
 
 // A table of the specification's requirements, kept outside the repository.
 const table =

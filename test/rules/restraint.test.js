@@ -1,9 +1,9 @@
 // Where a rule must hold back: what is not certain is no error, and what is no failure is said once.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, test } from 'vitest';
+import { areGuessable } from '../../src/jobs/server/rules/guessable.ts';
+import { parseJson } from '../../src/model/json.ts';
 import { MetaKey } from '../../src/protocol/constants.ts';
-import { parseJson } from '../../src/protocol/json.ts';
-import { areGuessable } from '../../src/rules/server/guessable.ts';
 import { complaints, judged } from '../support/judged.js';
 import { always, answers, both, errors, failure, refuses, result } from './mutations.js';
 import { LEGACY } from './proof.js';

@@ -1,6 +1,6 @@
 import { runOptionsOf } from '../../src/config/resolve.ts';
+import { loadJudge } from '../../src/judge/judge.ts';
 import { replay } from '../../src/replay/run.ts';
-import { loadJudge } from '../../src/rules/judge.ts';
 import { startMutant } from './mutant.js';
 
 /**

@@ -29,8 +29,8 @@ import { createServer as createSocketServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { PassThrough, Readable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
+import { parseJson } from '../../src/model/json.ts';
 import { MetaKey } from '../../src/protocol/constants.ts';
-import { parseJson } from '../../src/protocol/json.ts';
 import { referenceListener, serveReferenceStdio } from '../../src/reference/server/index.ts';
 
 const isRaw = (output) => typeof output === 'string' || Buffer.isBuffer(output);

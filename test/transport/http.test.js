@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { createGzip } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UsageError } from '../../src/errors.ts';
+import { UsageError } from '../../src/model/errors.ts';
 import { decodeHeaderValue, encodeHeaderValue } from '../../src/protocol/headers.ts';
 import { ask, eventually, freePort, listen, open, PATIENT, post, rpc, texts } from './support.js';
 

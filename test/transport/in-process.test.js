@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import express from 'express';
 import { expect, test } from 'vitest';
-import { TargetError, UsageError } from '../../src/errors.ts';
+import { TargetError, UsageError } from '../../src/model/errors.ts';
 import { MetaKey, MODERN_REVISION } from '../../src/protocol/constants.ts';
 import { ask, eventually, folder, open, PATIENT, post, rpc, texts } from './support.js';
 
@@ -164,7 +164,7 @@ test("a module's console output and uncaught errors go to the log while it is op
   });
   const script = `
     import { createJiti } from 'jiti';
-    const jiti = createJiti(${JSON.stringify(inRepository('src/limits.ts'))}, { fsCache: false });
+    const jiti = createJiti(${JSON.stringify(inRepository('src/model/limits.ts'))}, { fsCache: false });
     const { openTransport } = await jiti.import('./transport/open.ts');
     const options = { limits: (await jiti.import('./limits.ts')).DEFAULT_LIMITS, startTimeoutMs: 60_000 };
     const transport = await openTransport({ kind: 'in-process', module: ${JSON.stringify(module)} }, options);

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { createServer } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { TargetError } from '../../src/errors.ts';
+import { TargetError } from '../../src/model/errors.ts';
 import { startChild } from '../../src/transport/child.ts';
 import { ask, eventually, fixture, freePort, isRunning, listen, open, rpc, texts } from './support.js';
 

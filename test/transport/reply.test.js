@@ -1,7 +1,7 @@
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEFAULT_LIMITS } from '../../src/limits.ts';
+import { DEFAULT_LIMITS } from '../../src/model/limits.ts';
 import { ReplyReader } from '../../src/transport/reply.ts';
 
 const SSE = ['Content-Type', 'Text/Event-Stream; charset=utf-8'];

@@ -1,6 +1,6 @@
+import { isObject } from '../../model/json.ts';
 import { isUri } from '../../schema/uri-template.ts';
 import { MetaKey, MODERN_REVISION } from '../constants.ts';
-import { isObject } from '../json.ts';
 import {
   all,
   anyObject,

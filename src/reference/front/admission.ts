@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import type { Json } from '../../model/json.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
-import type { Json } from '../../protocol/json.ts';
 import { Refusal, RpcError } from './errors.ts';
 import type { HttpRequest } from './http.ts';
 import { parseBody } from './messages.ts';

@@ -1,5 +1,5 @@
+import type { Json, JsonObject } from '../../model/json.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
-import type { Json, JsonObject } from '../../protocol/json.ts';
 
 const STATUS_BY_CODE = new Map<number, number>([
   [ErrorCode.parse, 400],

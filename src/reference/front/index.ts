@@ -1,5 +1,5 @@
+import type { Json, JsonObject } from '../../model/json.ts';
 import { MODERN_REVISION } from '../../protocol/constants.ts';
-import type { Json, JsonObject } from '../../protocol/json.ts';
 import { checkOriginAndHost, readJsonBody } from './admission.ts';
 import { asRpcError, Refusal, type RpcError } from './errors.ts';
 import type { HttpListener, HttpRequest, HttpResponse } from './http.ts';

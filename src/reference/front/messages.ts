@@ -1,5 +1,5 @@
+import { dig, isObject, type Json, type JsonObject, parseJson } from '../../model/json.ts';
 import { ErrorCode, MetaKey, MODERN_REVISION } from '../../protocol/constants.ts';
-import { dig, isObject, type Json, type JsonObject, parseJson } from '../../protocol/json.ts';
 import { asRpcError, RpcError } from './errors.ts';
 
 export type Id = string | number;

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { dig, entriesOf, type Json } from '../../model/json.ts';
 import { ErrorCode, NAME_SOURCE } from '../../protocol/constants.ts';
-import { dig, entriesOf, type Json } from '../../protocol/json.ts';
 import { RpcError } from './errors.ts';
 import type { RpcRequest } from './messages.ts';
 

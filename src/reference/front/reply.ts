@@ -1,4 +1,4 @@
-import type { Json } from '../../protocol/json.ts';
+import type { Json } from '../../model/json.ts';
 import { Refusal } from './errors.ts';
 import type { HttpResponse } from './http.ts';
 import type { Answer } from './messages.ts';

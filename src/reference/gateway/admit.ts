@@ -1,5 +1,5 @@
 import { descriptorDigest } from '../../evidence/pins.ts';
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../model/json.ts';
 import type { GatewayConfig } from './config.ts';
 import type { Backend } from './parts.ts';
 import { matches } from './patterns.ts';

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { sha256 } from '../../evidence/digest.ts';
+import { dig, type Json, type JsonObject } from '../../model/json.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
-import { dig, type Json, type JsonObject } from '../../protocol/json.ts';
 import type { RpcError } from '../front/errors.ts';
 import type { HttpRequest } from '../front/http.ts';
 import { pinOf } from './admit.ts';

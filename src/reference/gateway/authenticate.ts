@@ -1,5 +1,5 @@
 import { createLocalJWKSet, jwtVerify } from 'jose';
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../model/json.ts';
 import { Refusal } from '../front/errors.ts';
 import type { GatewayConfig } from './config.ts';
 import type { Parts } from './parts.ts';

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { dig } from '../../protocol/json.ts';
+import { dig } from '../../model/json.ts';
 import type { GatewayConfig, Grant } from './config.ts';
 import type { Access, Parts } from './parts.ts';
 import { matches } from './patterns.ts';

@@ -1,8 +1,8 @@
 import type { JSONWebKeySet } from 'jose';
-import { LONGEST_WAIT_MS } from '../../config/resolve.ts';
 import type { Pin } from '../../evidence/pins.ts';
 import { pinsSchema } from '../../evidence/pins-file.ts';
-import { dig, type JsonObject } from '../../protocol/json.ts';
+import { dig, type JsonObject } from '../../model/json.ts';
+import { LONGEST_WAIT_MS } from '../../model/limits.ts';
 import { anyObject, described, listOf, mapOf, oneOf, positive, record, text } from '../../yaml/schema.ts';
 
 /** The members of a registry `server.json` that admission reads. */

@@ -1,5 +1,5 @@
+import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { encodeHeaderValue } from '../../protocol/headers.ts';
-import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../protocol/json.ts';
 import { pinOf } from './admit.ts';
 import { listAll } from './backend/pages.ts';
 import type { Backend, Call, Route } from './parts.ts';

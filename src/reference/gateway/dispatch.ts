@@ -1,5 +1,5 @@
+import { dig, type JsonObject } from '../../model/json.ts';
 import { LIST_METHODS, LOG_LEVELS, MetaKey } from '../../protocol/constants.ts';
-import { dig, type JsonObject } from '../../protocol/json.ts';
 import { invalidParams } from '../front/errors.ts';
 import { unknownMethod } from './errors.ts';
 import { GATEWAY_INFO } from './meta.ts';

@@ -1,5 +1,5 @@
+import type { Json } from '../../model/json.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
-import type { Json } from '../../protocol/json.ts';
 import { RpcError } from '../front/errors.ts';
 
 /** A refusal that tells the caller less than the audit line. */

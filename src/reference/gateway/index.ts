@@ -1,6 +1,6 @@
 import type { RequestListener } from 'node:http';
 import { descriptorDigest, type Pin } from '../../evidence/pins.ts';
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../model/json.ts';
 import { frontListener } from '../front/index.ts';
 import type { Context, RpcRequest } from '../front/messages.ts';
 import { backendsOf, isPinned, whyNotAdmitted } from './admit.ts';
@@ -8,15 +8,15 @@ import { type Decision, startAuditLine } from './audit.ts';
 import { authenticator, resourceMetadata } from './authenticate.ts';
 import { authoriser } from './authorise.ts';
 import { scrub, send } from './backend/http.ts';
-import { legacyLink } from './backend/legacy.ts';
-import { modernLink } from './backend/modern.ts';
+import { legacyClient } from './backend/legacy.ts';
+import { modernClient } from './backend/modern.ts';
 import { listAll } from './backend/pages.ts';
 import type { GatewayConfig } from './config.ts';
 import { Descriptors } from './descriptors.ts';
 import { dispatch } from './dispatch.ts';
 import { limiter } from './limit.ts';
 import { mediate } from './meta.ts';
-import type { Backend, Call, Caller, Link, Parts } from './parts.ts';
+import type { Backend, BackendClient, Call, Caller, Parts } from './parts.ts';
 import { publicName, route, visibleRoute } from './route.ts';
 import { sealer } from './seal.ts';
 import { vet } from './vet.ts';
@@ -39,7 +39,7 @@ function standardParts(config: GatewayConfig): Parts {
     route,
     ...sealer(config.sealKey),
     mediate,
-    connect: async (backend, errand) => (backend.adapter === 'legacy' ? legacyLink : modernLink)(backend, errand),
+    connect: async (backend, errand) => (backend.adapter === 'legacy' ? legacyClient : modernClient)(backend, errand),
     send,
     scrub,
     vet,
@@ -58,14 +58,14 @@ export function gatewayListener(config: GatewayConfig, { audit, replace }: Gatew
   return (request, response) => {
     const auditLine = startAuditLine(request, config.policy?.version);
     const decision: Decision = {};
-    const links = new Map<Backend, Promise<Link>>();
+    const links = new Map<Backend, Promise<BackendClient>>();
     // Whatever is still under way at a backend ends with the caller's request.
     const over = new AbortController();
     response.on('close', () => over.abort());
 
     const callOf = (message: RpcRequest, { caller, emit }: Omit<Context<Caller>, 'signal'>): Call => {
       const backends = listed.filter((backend) => parts.admit(backend) === undefined);
-      const link = (backend: Backend): Promise<Link> => {
+      const link = (backend: Backend): Promise<BackendClient> => {
         const opened = links.get(backend) ?? parts.connect(backend, call);
         links.set(backend, opened);
         return opened;

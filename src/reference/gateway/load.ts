@@ -1,9 +1,9 @@
 import { createPublicKey, type JsonWebKey } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
-import { messageOf } from '../../errors.ts';
 import type { Pin } from '../../evidence/pins.ts';
 import { pinsSchema } from '../../evidence/pins-file.ts';
-import { entriesOf, type JsonObject } from '../../protocol/json.ts';
+import { messageOf } from '../../model/errors.ts';
+import { entriesOf, type JsonObject } from '../../model/json.ts';
 import type { Path } from '../../yaml/mistakes.ts';
 import { type Loaded, readOneYaml } from '../../yaml/read.ts';
 import {

@@ -1,6 +1,6 @@
+import { dig, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { TOOL_VERSION } from '../../model/package.ts';
 import { MetaKey, TASKS_EXTENSION } from '../../protocol/constants.ts';
-import { dig, isObject, type Json, type JsonObject } from '../../protocol/json.ts';
-import { TOOL_VERSION } from '../../version.ts';
 import { missingCapability } from '../front/errors.ts';
 import type { Call } from './parts.ts';
 

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Json, JsonObject } from '../../protocol/json.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
 import type { HttpRequest } from '../front/http.ts';
 import type { Context, RpcRequest } from '../front/messages.ts';
 import type { Decision } from './audit.ts';
@@ -34,14 +34,14 @@ export interface Access {
 }
 
 /** One HTTP request to a backend. Without a body it is a DELETE. */
-export interface Hop {
+export interface BackendRequest {
   backend: Backend;
   headers: Record<string, string>;
   body?: JsonObject;
   signal: AbortSignal;
 }
 
-export interface HopReply {
+export interface BackendReply {
   status: number;
   headers: IncomingHttpHeaders;
   messages: AsyncIterable<Json>;
@@ -57,7 +57,7 @@ export interface Ask {
 }
 
 /** A backend, in either era, for the length of one request to the gateway. */
-export interface Link {
+export interface BackendClient {
   capabilities(): Promise<JsonObject>;
   request(method: string, params: JsonObject, ask?: Ask): Promise<JsonObject>;
   close?(): Promise<void>;
@@ -79,7 +79,7 @@ export interface Call extends Errand, RpcRequest, Context<Caller> {
   descriptors: Descriptors;
   /** Filled in on the way, for the audit line. */
   decision: Decision;
-  link(backend: Backend): Promise<Link>;
+  link(backend: Backend): Promise<BackendClient>;
 }
 
 /** Every decision of the gateway. Parts reach each other only through this object, so each can be replaced alone. */
@@ -99,9 +99,9 @@ export interface Parts {
   unseal(sealed: string, caller: Caller, purpose: Json): JsonObject | undefined;
   /** The client capabilities to declare to a backend, given the caller's. */
   mediate(capabilities: JsonObject): JsonObject;
-  connect(backend: Backend, errand: Errand): Promise<Link>;
+  connect(backend: Backend, errand: Errand): Promise<BackendClient>;
   /** Sends a hop as it stands. */
-  send(hop: Hop, errand: Errand): Promise<HopReply>;
+  send(hop: BackendRequest, errand: Errand): Promise<BackendReply>;
   /** Takes the backend's credential out of a message that the backend sent. */
   scrub(message: Json, backend: Backend): Json;
   /** What is wrong with a backend's result, or undefined if it may be passed on. */

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../protocol/json.ts';
+import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { invalidParams } from '../front/errors.ts';
 import type { Kind } from './config.ts';
 import { Denial } from './errors.ts';

@@ -1,7 +1,7 @@
 import { Ajv, type ValidateFunction } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../model/json.ts';
 
 const lenient = { strict: false, validateFormats: false, addUsedSchema: false, logger: false } as const;
 const [current, ...older] = [new Ajv2020(lenient), new Ajv2019(lenient), new Ajv(lenient)];

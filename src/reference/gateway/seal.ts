@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import { canonical } from '../../evidence/digest.ts';
-import type { Json } from '../../protocol/json.ts';
+import type { Json } from '../../model/json.ts';
 import type { Caller, Parts } from './parts.ts';
 
 const CIPHER = 'aes-256-gcm';

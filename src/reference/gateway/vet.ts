@@ -1,6 +1,6 @@
 import { Ajv } from 'ajv';
+import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { LOG_LEVELS } from '../../protocol/constants.ts';
-import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../protocol/json.ts';
 import { anyObject, flag, listOf, mapOf, oneOf, text } from '../../yaml/schema.ts';
 import { hasTasks } from './meta.ts';
 import { validatorFor } from './schemas.ts';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../model/json.ts';
 import { Refusal } from '../front/errors.ts';
 import type { HttpRequest } from '../front/http.ts';
 import { ENDPOINT } from '../front/index.ts';

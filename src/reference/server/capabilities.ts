@@ -1,5 +1,5 @@
+import { dig, isObject, type JsonObject } from '../../model/json.ts';
 import { MetaKey, TASKS_EXTENSION } from '../../protocol/constants.ts';
-import { dig, isObject, type JsonObject } from '../../protocol/json.ts';
 import { missingCapability } from '../front/errors.ts';
 
 export const SERVER_INFO = { name: 'mcp-conform-reference', version: '1.0.0' };

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../model/json.ts';
 
 export interface Watcher {
   changed(method: string, params: JsonObject): void;

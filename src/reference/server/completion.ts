@@ -1,4 +1,4 @@
-import { dig, type Json, type JsonObject } from '../../protocol/json.ts';
+import { dig, type Json, type JsonObject } from '../../model/json.ts';
 import { invalidParams } from '../front/errors.ts';
 import { type Caller, isAdmin } from './auth.ts';
 import { PROMPTS } from './prompts.ts';

@@ -1,3 +1,4 @@
+import { dig, type Json, type JsonObject } from '../../model/json.ts';
 import {
   ErrorCode,
   LISTS,
@@ -7,7 +8,6 @@ import {
   MODERN_REVISION,
   TASKS_EXTENSION,
 } from '../../protocol/constants.ts';
-import { dig, type Json, type JsonObject } from '../../protocol/json.ts';
 import { invalidParams, RpcError } from '../front/errors.ts';
 import type { Context, Dispatcher, RpcRequest } from '../front/messages.ts';
 import type { Caller } from './auth.ts';

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../protocol/json.ts';
+import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { invalidParams } from '../front/errors.ts';
 
 /** The part of JSON Schema that this server's arguments and forms use. */

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../model/json.ts';
 import { invalidParams } from '../front/errors.ts';
 import { type FlatSchema, readFields } from './fields.ts';
 import { PNG } from './media.ts';

@@ -1,4 +1,4 @@
-import { dig, isObject, type Json, type JsonObject } from '../../protocol/json.ts';
+import { dig, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { invalidParams } from '../front/errors.ts';
 import type { ClientFeature } from './capabilities.ts';
 import { type FlatSchema, readFields } from './fields.ts';

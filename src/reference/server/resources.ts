@@ -1,5 +1,5 @@
+import type { JsonObject } from '../../model/json.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
-import type { JsonObject } from '../../protocol/json.ts';
 import { invalidParams, RpcError } from '../front/errors.ts';
 import { PNG } from './media.ts';
 

@@ -1,4 +1,4 @@
-import type { Json } from '../../protocol/json.ts';
+import type { Json } from '../../model/json.ts';
 import type { Answer, Id } from '../front/messages.ts';
 
 /** The requests of one client that are still running, for transports that cancel by `notifications/cancelled`. */

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
-import type { Json } from '../../protocol/json.ts';
+import type { Json } from '../../model/json.ts';
 import { invalidParams } from '../front/errors.ts';
 
 /** Issues and checks `requestState`. The binding is signed but not sent, so a state reveals nothing about its call. */

@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import { dig, type Json, type JsonObject } from '../../protocol/json.ts';
+import { dig, type Json, type JsonObject } from '../../model/json.ts';
 import {
   type Answer,
   answer,

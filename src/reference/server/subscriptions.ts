@@ -1,5 +1,5 @@
+import { arrayOf, isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { MetaKey } from '../../protocol/constants.ts';
-import { arrayOf, isObject, type Json, type JsonObject } from '../../protocol/json.ts';
 import { invalidParams } from '../front/errors.ts';
 import type { Context, RpcRequest } from '../front/messages.ts';
 import type { Caller } from './auth.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isObject, type Json, type JsonObject } from '../../protocol/json.ts';
+import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { asRpcError, invalidParams } from '../front/errors.ts';
 import type { Caller } from './auth.ts';
 import { requireFeatures } from './capabilities.ts';

@@ -1,4 +1,4 @@
-import { parseJson } from '../../protocol/json.ts';
+import { parseJson } from '../../model/json.ts';
 import { type Content, lines, markup } from '../markup.ts';
 import { counted, shortened } from '../terminal/text.ts';
 import { type Layout, layOut, type Path } from './json-lines.ts';

@@ -1,6 +1,6 @@
-import type { Evidence } from '../../evidence/types.ts';
-import type { Rule } from '../../rules/define.ts';
-import { anyMatches } from '../../rules/selection.ts';
+import { anyMatches } from '../../cases/selection.ts';
+import type { Rule } from '../../judge/define.ts';
+import type { Evidence } from '../../model/evidence.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { byReason, type Outline, skippedCases } from '../outline.ts';
 import { counted, groupBy } from '../terminal/text.ts';

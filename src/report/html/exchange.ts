@@ -1,7 +1,6 @@
-import type { Exchange } from '../../evidence/types.ts';
-import type { Header } from '../../protocol/headers.ts';
-import { dig, parseJson } from '../../protocol/json.ts';
-import type { StreamEvent, Trip } from '../../transport/types.ts';
+import { dig, parseJson } from '../../model/json.ts';
+import type { Exchange } from '../../model/recording.ts';
+import type { Header, StreamEvent, Trip } from '../../model/wire.ts';
 import { type Content, lines, type Markup, markup } from '../markup.ts';
 import { shortened } from '../terminal/text.ts';
 import { body } from './body.ts';

@@ -1,4 +1,4 @@
-import type { Rule } from '../../rules/define.ts';
+import type { Rule } from '../../judge/define.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { BEARINGS, causesOf, type Entry, isLink, type Outline, particularsOf } from '../outline.ts';
 import { reproduction } from '../terminal/reproduce.ts';

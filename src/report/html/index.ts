@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Job } from '../../evidence/types.ts';
+import type { Job } from '../../model/recording.ts';
 import { lines, Markup, markup } from '../markup.ts';
 import { byReason, factsOf, OUTCOMES, type Outline, remarksOn, stated, stuckCases, tallyOf } from '../outline.ts';
 import { counted } from '../terminal/text.ts';
@@ -25,14 +25,14 @@ const hashSource = (text: string): string => `'sha256-${createHash('sha256').upd
 const POLICY = `default-src 'none'; style-src ${hashSource(STYLE)}; script-src ${hashSource(SCRIPT)}; base-uri 'none'; form-action 'none'`;
 
 function banner(outline: Outline): Markup {
-  const { evidence, headline, standing } = outline;
+  const { evidence, headline, afterBaseline } = outline;
   const tone = {
     pass: evidence.verdict === 'pass' ? 'passed' : 'known',
     fail: 'failed',
     inconclusive: 'could-not-run',
   };
   const tally = tallyOf(evidence).map(([outcome, count]) => badge(outcome, `${count} ${OUTCOMES[outcome]}`));
-  return markup`<header class="${tone[standing]}"><div class="verdict">
+  return markup`<header class="${tone[afterBaseline]}"><div class="verdict">
 <p class="kicker">${evidence.tool.name} · ${TITLES[evidence.job]}</p>
 <h1>${brief(headline)}</h1>
 ${remarksOn(outline).map((remark) => markup`<p class="remark">${brief(remark)}</p>`)}

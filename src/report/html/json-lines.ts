@@ -1,4 +1,4 @@
-import { scanJson } from '../../evidence/redact/json-text.ts';
+import { scanJson } from '../../redact/json-text.ts';
 
 export type Path = (string | number)[];
 

@@ -1,6 +1,7 @@
-import type { Exchange, Finding, Job } from '../../evidence/types.ts';
-import { dig, isObject, parseJson, splitPath } from '../../protocol/json.ts';
-import type { StreamEvent, Trip, WireRequest, WireResponse } from '../../transport/types.ts';
+import type { Finding } from '../../model/evidence.ts';
+import { dig, isObject, parseJson, splitPath } from '../../model/json.ts';
+import type { Exchange, Job } from '../../model/recording.ts';
+import type { StreamEvent, Trip, WireRequest, WireResponse } from '../../model/wire.ts';
 import type { Path } from './json-lines.ts';
 
 export type Message = WireRequest | WireResponse | StreamEvent;

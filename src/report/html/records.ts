@@ -1,5 +1,6 @@
-import type { CaseResult, Evidence, Exchange } from '../../evidence/types.ts';
-import { arrayOf, type Json, objectsOf } from '../../protocol/json.ts';
+import type { CaseResult, Evidence } from '../../model/evidence.ts';
+import { arrayOf, type Json, objectsOf } from '../../model/json.ts';
+import type { Exchange } from '../../model/recording.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { OUTCOMES, type Outline, tallyOf } from '../outline.ts';
 import { counted, groupBy, shortened } from '../terminal/text.ts';

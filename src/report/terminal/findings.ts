@@ -1,7 +1,7 @@
 import type { ChalkInstance } from 'chalk';
-import { openFailures } from '../../evidence/standing.ts';
-import type { BaselineEntry, Evidence, Finding } from '../../evidence/types.ts';
-import type { Rule } from '../../rules/define.ts';
+import { openFailures } from '../../evidence/after-baseline.ts';
+import type { Rule } from '../../judge/define.ts';
+import type { BaselineEntry, Evidence, Finding } from '../../model/evidence.ts';
 import { blanksIn, reproduction } from './reproduce.ts';
 import { counted, groupBy, inert, shortened, someOf } from './text.ts';
 

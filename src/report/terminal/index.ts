@@ -1,7 +1,7 @@
 import { Chalk, type ColorSupportLevel } from 'chalk';
-import { standingOf } from '../../evidence/standing.ts';
-import type { CaseResult, Evidence, Outcome, Summary } from '../../evidence/types.ts';
-import type { Rule } from '../../rules/define.ts';
+import { verdictAfterBaseline } from '../../evidence/after-baseline.ts';
+import type { Rule } from '../../judge/define.ts';
+import type { CaseResult, Evidence, Outcome, Summary } from '../../model/evidence.ts';
 import { findingLines, type Page } from './findings.ts';
 import { aligned, counted, groupBy, inert, shortened, someOf } from './text.ts';
 
@@ -68,7 +68,7 @@ function unmetNeeds({ evidence, rules, paint, verbose }: Page): string[] {
 
 function logLines({ evidence, paint, verbose }: Page): string[] {
   const lines = evidence.targetLog?.trim().split(/\r?\n/) ?? [];
-  if (!lines[0] || (!verbose && standingOf(evidence) !== 'inconclusive')) return [];
+  if (!lines[0] || (!verbose && verdictAfterBaseline(evidence) !== 'inconclusive')) return [];
   const tail = verbose ? lines : lines.slice(-LOG_LINES).map((line) => shortened(line, 200));
   return [paint.bold("The target's own output"), ...tail.map((line) => `  | ${inert(line)}`), ''];
 }
@@ -85,8 +85,8 @@ function summaryLines({ lines = [], tables = [] }: Summary, { paint }: Page): st
 
 function verdictLines({ headline }: Summary, { evidence, paint }: Page): string[] {
   const { verdict, results, baseline } = evidence;
-  const standing = standingOf(evidence);
-  const colour = { pass: paint.green, fail: paint.red, inconclusive: paint.yellow }[standing];
+  const afterBaseline = verdictAfterBaseline(evidence);
+  const colour = { pass: paint.green, fail: paint.red, inconclusive: paint.yellow }[afterBaseline];
   const word = inert(headline ?? { pass: 'PASS', fail: 'FAIL', inconclusive: 'NO VERDICT' }[verdict]);
   const effect = {
     pass: 'all of it known to the baseline',
@@ -99,9 +99,9 @@ function verdictLines({ headline }: Summary, { evidence, paint }: Page): string[
   });
   const totals = `${counted(evidence.exchanges.length, 'exchange')}, ${counted(evidence.exercised.length, 'rule')}, ${(evidence.durationMs / 1000).toFixed(1)} s`;
   const reason =
-    evidence.reason ?? evidence.incomplete ?? (standing === 'inconclusive' ? baseline?.unfinished : undefined);
+    evidence.reason ?? evidence.incomplete ?? (afterBaseline === 'inconclusive' ? baseline?.unfinished : undefined);
   return [
-    `${colour.bold(standing === verdict ? word : `${word}, ${effect[standing]}`)}  ${counts.join(', ') || 'no case ran'} ${paint.dim(`(${totals})`)}`,
+    `${colour.bold(afterBaseline === verdict ? word : `${word}, ${effect[afterBaseline]}`)}  ${counts.join(', ') || 'no case ran'} ${paint.dim(`(${totals})`)}`,
     ...(reason?.split(/\r?\n/).map((line) => `  ${inert(line)}`) ?? []),
   ];
 }

@@ -1,6 +1,7 @@
-import { holdsPlaceholder } from '../../evidence/redact/index.ts';
-import type { Evidence, Exchange } from '../../evidence/types.ts';
+import type { Evidence } from '../../model/evidence.ts';
+import type { Exchange } from '../../model/recording.ts';
 import { headerValue } from '../../protocol/headers.ts';
+import { holdsPlaceholder } from '../../protocol/placeholders.ts';
 import { inert } from './text.ts';
 
 /** Longer requests are left to the evidence. */

@@ -1,11 +1,12 @@
 import type { IncomingMessage } from 'node:http';
-import type { Limits } from '../../limits.ts';
+import { dig } from '../../model/json.ts';
+import type { Limits } from '../../model/limits.ts';
+import { type Ending, now, type Trip, type WireRequest } from '../../model/wire.ts';
 import { headersFrom } from '../../protocol/headers.ts';
-import { dig } from '../../protocol/json.ts';
 import { readRequest } from '../../protocol/view.ts';
 import { type Outcome, stopped } from '../ending.ts';
 import { ReplyReader } from '../reply.ts';
-import { type Call, type Ending, now, type SendOptions, type Trip, type WireRequest } from '../types.ts';
+import type { Call, SendOptions } from '../types.ts';
 import { failureOf, notHttp } from './failures.ts';
 import type { Lane } from './lane.ts';
 import { asSent, type Endpoint, isIrregular, sendIrregular, sendRegular } from './request.ts';

@@ -1,4 +1,4 @@
-import type { Limits } from '../../limits.ts';
+import type { Limits } from '../../model/limits.ts';
 import type { Connection } from '../types.ts';
 import { HttpCall } from './call.ts';
 import { Lane } from './lane.ts';

@@ -1,6 +1,6 @@
 import { connect } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../model/errors.ts';
 import type { OpenOptions } from '../options.ts';
 import type { Target, Transport } from '../types.ts';
 import { HttpConnections } from './connections.ts';

@@ -1,6 +1,7 @@
 import type { Duplex } from 'node:stream';
-import { type Header, headerValue } from '../../protocol/headers.ts';
-import { now } from '../types.ts';
+import type { Header } from '../../model/wire.ts';
+import { now } from '../../model/wire.ts';
+import { headerValue } from '../../protocol/headers.ts';
 
 /** Opens a socket to the target, and calls `ready` later, once it can carry a request. */
 export type Dial = (ready: () => void) => Duplex;

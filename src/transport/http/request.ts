@@ -1,7 +1,7 @@
 import { ClientRequest, type OutgoingHttpHeaders } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { type Header, headerValue, headerValues } from '../../protocol/headers.ts';
-import type { WireRequest } from '../types.ts';
+import type { Header, WireRequest } from '../../model/wire.ts';
+import { headerValue, headerValues } from '../../protocol/headers.ts';
 import type { Dial } from './lane.ts';
 
 export const MAX_HEADER_BYTES = 2 ** 20;

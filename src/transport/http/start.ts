@@ -1,9 +1,9 @@
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TargetError } from '../../errors.ts';
+import { TargetError } from '../../model/errors.ts';
+import { now } from '../../model/wire.ts';
 import { type Child, type Exit, startChild } from '../child.ts';
 import type { OpenOptions } from '../options.ts';
-import { now } from '../types.ts';
 
 const POLL_MS = 15;
 const PROBE_MS = 1_000;

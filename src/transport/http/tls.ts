@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { connect, createSecureContext, type SecureContext } from 'node:tls';
-import { messageOf, UsageError } from '../../errors.ts';
+import { messageOf, UsageError } from '../../model/errors.ts';
 import type { TlsOptions } from '../types.ts';
 import type { Dial } from './lane.ts';
 

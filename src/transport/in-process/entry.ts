@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { messageOf, UsageError } from '../../errors.ts';
-import { dig, entriesOf, type Json } from '../../protocol/json.ts';
+import { messageOf, UsageError } from '../../model/errors.ts';
+import { dig, entriesOf, type Json } from '../../model/json.ts';
 
 const EXTENSIONS = ['.js', '.mjs', '.cjs', '.ts', '.mts', '.cts'];
 const CONDITIONS = ['.', 'node', 'import', 'require', 'default'];

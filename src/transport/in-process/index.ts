@@ -1,6 +1,6 @@
 import type { Server } from 'node:http';
 import { inspect } from 'node:util';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../model/errors.ts';
 import { HttpConnections } from '../http/connections.ts';
 import { LogTail } from '../log-tail.ts';
 import type { OpenOptions } from '../options.ts';

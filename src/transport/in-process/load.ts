@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { messageOf, TargetError } from '../../errors.ts';
+import { messageOf, TargetError } from '../../model/errors.ts';
 import type { LogTail } from '../log-tail.ts';
 import type { OpenOptions } from '../options.ts';
 

@@ -1,16 +1,15 @@
 import { isUtf8 } from 'node:buffer';
-import type { Limits } from '../../limits.ts';
-import { type Outcome, stopped, tooManyBytes, tooManyEvents } from '../ending.ts';
+import type { Limits } from '../../model/limits.ts';
 import {
-  type Call,
   type Ending,
   now,
-  type SendOptions,
   type StreamEvent,
   type Trip,
   type WireRequest,
   type WireResponse,
-} from '../types.ts';
+} from '../../model/wire.ts';
+import { type Outcome, stopped, tooManyBytes, tooManyEvents } from '../ending.ts';
+import type { Call, SendOptions } from '../types.ts';
 
 /** One line written to a child, and the lines routed to it. It keeps taking late lines after it has ended. */
 export class StdioCall implements Call {

@@ -1,8 +1,9 @@
-import type { Limits } from '../../limits.ts';
+import type { Limits } from '../../model/limits.ts';
+import type { WireRequest } from '../../model/wire.ts';
 import { type Child, type Exit, startChild } from '../child.ts';
 import { INTERRUPTED, type Outcome, tooManyBytes } from '../ending.ts';
 import type { LogTail } from '../log-tail.ts';
-import type { Call, Connection, SendOptions, WireRequest } from '../types.ts';
+import type { Call, Connection, SendOptions } from '../types.ts';
 import { StdioCall } from './call.ts';
 import { LineSplitter } from './lines.ts';
 import { Router } from './router.ts';

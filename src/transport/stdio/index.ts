@@ -1,5 +1,5 @@
-import { UsageError } from '../../errors.ts';
-import type { Limits } from '../../limits.ts';
+import { UsageError } from '../../model/errors.ts';
+import type { Limits } from '../../model/limits.ts';
 import { LogTail } from '../log-tail.ts';
 import type { Transport } from '../types.ts';
 import { StdioConnection } from './connection.ts';

@@ -1,5 +1,5 @@
+import { dig, isObject, type Json, parseJson } from '../../model/json.ts';
 import { MetaKey } from '../../protocol/constants.ts';
-import { dig, isObject, type Json, parseJson } from '../../protocol/json.ts';
 
 interface Sent<T> {
   call: T;

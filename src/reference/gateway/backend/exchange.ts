@@ -1,8 +1,8 @@
+import { isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
-import { isObject, type Json, type JsonObject } from '../../../protocol/json.ts';
 import { Refusal, RpcError } from '../../front/errors.ts';
 import { BackendError, BackendFailure } from '../errors.ts';
-import type { Ask, Backend, Errand, Hop, HopReply } from '../parts.ts';
+import type { Ask, Backend, BackendReply, BackendRequest, Errand } from '../parts.ts';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const LEGACY_NOT_FOUND = -32002;
@@ -15,7 +15,7 @@ const RELAYED_CODES: number[] = [
 ];
 
 interface Exchange extends Ask {
-  onReply?(reply: HopReply): void;
+  onReply?(reply: BackendReply): void;
   /** Takes a request that the backend makes in the middle of its reply. */
   onRequest?(request: JsonObject): Promise<void>;
 }
@@ -25,7 +25,12 @@ export function timeoutOf({ config }: Errand): number {
 }
 
 /** Every hop starts from these headers, never from the caller's. */
-export function hopTo(backend: Backend, headers: Hop['headers'], body: Hop['body'], signal: AbortSignal): Hop {
+export function requestTo(
+  backend: Backend,
+  headers: BackendRequest['headers'],
+  body: BackendRequest['body'],
+  signal: AbortSignal,
+): BackendRequest {
   const { token, header } = backend.credential ?? {};
   const credential = token && { [header ?? 'Authorization']: header ? token : `Bearer ${token}` };
   const common = { 'Content-Type': 'application/json', Accept: 'application/json, text/event-stream' };
@@ -43,7 +48,7 @@ export async function exchange(
   const timer = setTimeout(() => options.signal || late.abort(), timeoutOf(errand));
   const signal = options.signal ?? AbortSignal.any([errand.signal, late.signal]);
   try {
-    const reply = await errand.parts.send(hopTo(backend, options.headers ?? {}, body, signal), errand);
+    const reply = await errand.parts.send(requestTo(backend, options.headers ?? {}, body, signal), errand);
     options.onReply?.(reply);
     for await (const received of reply.messages) {
       const message = errand.parts.scrub(received, backend);

@@ -1,13 +1,13 @@
 import { type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as tlsRequest } from 'node:https';
-import { DEFAULT_LIMITS } from '../../../limits.ts';
-import type { Json } from '../../../protocol/json.ts';
+import type { Json } from '../../../model/json.ts';
+import { DEFAULT_LIMITS } from '../../../model/limits.ts';
 import { readSse } from '../../../transport/sse.ts';
 import { BackendFailure } from '../errors.ts';
-import type { Backend, Hop, HopReply } from '../parts.ts';
+import type { Backend, BackendReply, BackendRequest } from '../parts.ts';
 
 /** Sends one request to the admitted endpoint. No redirect is followed. */
-export async function send({ backend, headers, body, signal }: Hop): Promise<HopReply> {
+export async function send({ backend, headers, body, signal }: BackendRequest): Promise<BackendReply> {
   const url = new URL(backend.admission?.endpoint ?? '');
   const request = url.protocol === 'https:' ? tlsRequest : plainRequest;
   const response = await new Promise<IncomingMessage>((resolve, reject) => {

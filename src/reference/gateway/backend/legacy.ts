@@ -1,23 +1,23 @@
 import { randomUUID } from 'node:crypto';
+import { isObject, type JsonObject } from '../../../model/json.ts';
 import { ErrorCode, LEGACY_REVISIONS } from '../../../protocol/constants.ts';
-import { isObject, type JsonObject } from '../../../protocol/json.ts';
 import { notification } from '../../front/messages.ts';
 import { BackendError, BackendFailure } from '../errors.ts';
 import { GATEWAY_INFO } from '../meta.ts';
-import type { Backend, Errand, HopReply, Link } from '../parts.ts';
-import { exchange, hopTo, timeoutOf } from './exchange.ts';
+import type { Backend, BackendClient, BackendReply, Errand } from '../parts.ts';
+import { exchange, requestTo, timeoutOf } from './exchange.ts';
 
 const CARRIED = ['tools', 'prompts', 'resources', 'completions'];
 
 /** The legacy adapter. A session lasts for one request to the gateway, so no two callers or instances ever share one. */
-export async function legacyLink(backend: Backend, errand: Errand): Promise<Link> {
+export async function legacyClient(backend: Backend, errand: Errand): Promise<BackendClient> {
   const headers: Record<string, string> = {};
 
   /** Sends what has no response. It outlives the caller's request, and a failure shows in the next exchange. */
   async function tell(body?: JsonObject): Promise<void> {
     try {
       const reply = await errand.parts.send(
-        hopTo(backend, headers, body, AbortSignal.timeout(timeoutOf(errand))),
+        requestTo(backend, headers, body, AbortSignal.timeout(timeoutOf(errand))),
         errand,
       );
       for await (const _ of reply.messages);
@@ -33,7 +33,7 @@ export async function legacyLink(backend: Backend, errand: Errand): Promise<Link
     if (method !== 'ping' && !headers['Mcp-Session-Id'])
       throw new BackendFailure(backend, 'asked for input without a session');
   }
-  const onReply = ({ headers: { 'mcp-session-id': session } }: HopReply): void => {
+  const onReply = ({ headers: { 'mcp-session-id': session } }: BackendReply): void => {
     if (typeof session === 'string') headers['Mcp-Session-Id'] = session;
   };
 

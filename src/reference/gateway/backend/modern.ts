@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
+import type { JsonObject } from '../../../model/json.ts';
 import { MetaKey, MODERN_REVISION, NAME_SOURCE } from '../../../protocol/constants.ts';
 import { encodeHeaderValue } from '../../../protocol/headers.ts';
-import type { JsonObject } from '../../../protocol/json.ts';
 import { GATEWAY_INFO } from '../meta.ts';
-import type { Backend, Errand, Link } from '../parts.ts';
+import type { Backend, BackendClient, Errand } from '../parts.ts';
 import { exchange } from './exchange.ts';
 import { survey } from './pages.ts';
 
 /** Each request stands alone, with its own id, `_meta` and headers. It never falls back to `initialize`. */
-export function modernLink(backend: Backend, errand: Errand): Link {
+export function modernClient(backend: Backend, errand: Errand): BackendClient {
   let discovery: Promise<JsonObject> | undefined;
-  const link: Link = {
+  const link: BackendClient = {
     async capabilities() {
       discovery ??= survey(link, 'server/discover', {}, backend, errand.parts);
       return (await discovery).capabilities as JsonObject;

@@ -1,12 +1,12 @@
-import { DEFAULT_LIMITS } from '../../../limits.ts';
+import { type JsonObject, objectsOf } from '../../../model/json.ts';
+import { DEFAULT_LIMITS } from '../../../model/limits.ts';
 import { LISTS, type ListMethod } from '../../../protocol/constants.ts';
-import { type JsonObject, objectsOf } from '../../../protocol/json.ts';
 import { BackendError, BackendFailure, isUnknownMethod } from '../errors.ts';
-import type { Backend, Link, Parts } from '../parts.ts';
+import type { Backend, BackendClient, Parts } from '../parts.ts';
 
 /** A request that the gateway makes for itself. Its errors are the backend's failure, not the caller's mistake. */
 export async function survey(
-  link: Link,
+  link: BackendClient,
   method: string,
   params: JsonObject,
   backend: Backend,
@@ -24,7 +24,12 @@ export async function survey(
 }
 
 /** Every page of a list, or a failure: never a part that looks like the whole. */
-export async function listAll(link: Link, method: ListMethod, backend: Backend, parts: Parts): Promise<JsonObject[]> {
+export async function listAll(
+  link: BackendClient,
+  method: ListMethod,
+  backend: Backend,
+  parts: Parts,
+): Promise<JsonObject[]> {
   const pages: JsonObject[][] = [];
   const followed = new Set<string>();
   let cursor: string | undefined;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { dig, isObject, type Json, type JsonObject } from '../../../protocol/json.ts';
+import { dig, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { invalidParams } from '../../front/errors.ts';
 import { pinOf } from '../admit.ts';
 import { BackendError } from '../errors.ts';

@@ -1,4 +1,4 @@
-import { dig, isObject, type JsonObject } from '../../../protocol/json.ts';
+import { dig, isObject, type JsonObject } from '../../../model/json.ts';
 import { expandTemplate, isUriTemplate } from '../../../schema/uri-template.ts';
 import { invalidParams } from '../../front/errors.ts';
 import type { Access, Call } from '../parts.ts';

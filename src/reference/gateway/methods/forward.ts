@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { dig, type JsonObject } from '../../../model/json.ts';
 import { LOG_LEVELS, MetaKey } from '../../../protocol/constants.ts';
-import { dig, type JsonObject } from '../../../protocol/json.ts';
 import { isId } from '../../front/messages.ts';
 import { paramHeaders } from '../descriptors.ts';
 import { BackendFailure } from '../errors.ts';

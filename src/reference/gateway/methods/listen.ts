@@ -1,6 +1,6 @@
-import { LONGEST_WAIT_MS } from '../../../config/resolve.ts';
+import { arrayOf, dig, isObject, type Json, type JsonObject } from '../../../model/json.ts';
+import { LONGEST_WAIT_MS } from '../../../model/limits.ts';
 import { MetaKey } from '../../../protocol/constants.ts';
-import { arrayOf, dig, isObject, type Json, type JsonObject } from '../../../protocol/json.ts';
 import { invalidParams } from '../../front/errors.ts';
 import { LIST_CHANGES, RESOURCE_UPDATED, TASK_CHANGED } from '../../server/changes.ts';
 import { timeoutOf } from '../backend/exchange.ts';

@@ -1,5 +1,5 @@
+import { dig, isObject, type JsonObject } from '../../../model/json.ts';
 import { LISTS, type ListMethod, MODERN_REVISION, TASKS_EXTENSION } from '../../../protocol/constants.ts';
-import { dig, isObject, type JsonObject } from '../../../protocol/json.ts';
 import { invalidParams } from '../../front/errors.ts';
 import { listAll } from '../backend/pages.ts';
 import { unknownMethod } from '../errors.ts';

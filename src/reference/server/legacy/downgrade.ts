@@ -1,4 +1,4 @@
-import { dig, isObject, type JsonObject, objectsOf } from '../../../protocol/json.ts';
+import { dig, isObject, type JsonObject, objectsOf } from '../../../model/json.ts';
 
 /** Rewrites a modern result with only what the legacy `version` has. */
 export function downgrade(modern: JsonObject, version: string): JsonObject {

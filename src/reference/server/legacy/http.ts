@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { dig, type Json } from '../../../model/json.ts';
 import { ErrorCode, LEGACY_REVISIONS } from '../../../protocol/constants.ts';
-import { dig, type Json } from '../../../protocol/json.ts';
 import { Refusal } from '../../front/errors.ts';
 import type { HttpRequest, HttpResponse } from '../../front/http.ts';
 import { Reply, type ReplyOptions } from '../../front/reply.ts';

@@ -1,5 +1,5 @@
+import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { ErrorCode, LEGACY_REVISIONS, LOG_LEVELS, MetaKey, MODERN_REVISION } from '../../../protocol/constants.ts';
-import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../../protocol/json.ts';
 import { asRpcError, invalidParams, RpcError } from '../../front/errors.ts';
 import {
   type Answer,

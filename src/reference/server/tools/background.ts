@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { JsonObject } from '../../../model/json.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
-import type { JsonObject } from '../../../protocol/json.ts';
 import { RpcError } from '../../front/errors.ts';
 import { declares, requireFeatures } from '../capabilities.ts';
 import { confirmation } from '../questions.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { dig } from '../../../model/json.ts';
 import { LOG_LEVELS, MetaKey } from '../../../protocol/constants.ts';
-import { dig } from '../../../protocol/json.ts';
 import { isId } from '../../front/messages.ts';
 import type { Field } from '../fields.ts';
 import { PNG, WAV } from '../media.ts';

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../../protocol/json.ts';
+import { isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { invalidParams } from '../../front/errors.ts';
 import { requireFeatures } from '../capabilities.ts';
 import { confirmation, form, type Question, roots, sampling } from '../questions.ts';

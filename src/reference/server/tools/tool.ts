@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../../protocol/json.ts';
+import type { Json, JsonObject } from '../../../model/json.ts';
 import type { Context } from '../../front/messages.ts';
 import type { Caller } from '../auth.ts';
 import type { Changes } from '../changes.ts';

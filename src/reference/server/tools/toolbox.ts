@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../../protocol/json.ts';
+import type { JsonObject } from '../../../model/json.ts';
 import { invalidParams, Refusal } from '../../front/errors.ts';
 import type { Context } from '../../front/messages.ts';
 import { type Caller, isAdmin, requireAdmin } from '../auth.ts';

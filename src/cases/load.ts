@@ -1,0 +1,149 @@
+import type { LiveCase, LiveStep, RecordedCase, Repetition, Transcript } from '../model/case.ts';
+import { UsageError } from '../model/errors.ts';
+import { entriesOf, isObject, type Json, type JsonObject, splitPath } from '../model/json.ts';
+import type { Path } from '../yaml/mistakes.ts';
+import { type Loaded, readYaml } from '../yaml/read.ts';
+import { transcriptFiles } from './files.ts';
+import { ITEM_MEMBERS, isRequirement } from './repetitions.ts';
+import { liveKeys, recordedKeys, transcriptSchema } from './schema.ts';
+import { variablesIn } from './variables.ts';
+
+type Source = Loaded<JsonObject>;
+type Part = [path: Path, step: JsonObject];
+
+const STEP_KEYS = ['label', 'httpMethod', 'headers', 'request', ...Object.keys({ ...liveKeys, ...recordedKeys })];
+const REPLY_KEYS = ['responseStatus', 'responseBody', 'responseEvents', 'end'];
+
+function* descend(value: Json | undefined, path: Path): Generator<[Path, Json | undefined]> {
+  yield [path, value];
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, inner] of Object.entries(value)) yield* descend(inner, [...path, key]);
+}
+
+function checkValues({ value, fail }: Source): void {
+  for (const [path, inner] of descend(value, [])) {
+    if (path.at(-1) === 'jsonrpc' && inner === 2) {
+      fail(path, 'jsonrpc: 2.0 is the number 2; write "2.0" in quotes, or send a wrong type as raw text');
+    }
+    if (typeof inner === 'number' && !Number.isFinite(inner)) fail(path, 'JSON has no such number');
+    if (path.at(-1) === 'headers' && (path.length === 1 || (path.length === 3 && path[0] === 'steps'))) {
+      const name = entriesOf(inner).find(([key]) => !/^[\w!#$%&'*+.^`|~{}-]+$/.test(key))?.[0];
+      if (name !== undefined) fail([...path, name], 'this is not a valid header name');
+    }
+  }
+}
+
+function refuseKeys(parts: Part[], keys: string[], source: Source, cause: string): void {
+  for (const [path, part] of parts) {
+    const key = keys.find((name) => name in part);
+    if (key) source.fail([...path, key], `${key} ${cause}`);
+  }
+}
+
+function checkRule(id: Json | undefined, path: Path, source: Source, rules: ReadonlySet<string>): void {
+  if (typeof id === 'string' && !rules.has(id))
+    source.fail(path, `there is no rule ${id}; "mcp-conform rules" lists them`);
+}
+
+function recordedCase(source: Source, top: Part, parts: Part[], rules: ReadonlySet<string>): RecordedCase {
+  const { name, era, revision, transport, findings = [], steps } = source.value;
+  const liveOnly = [...Object.keys(liveKeys), 'requires', 'each', 'connection'];
+  refuseKeys([top, ...parts], liveOnly, source, 'belongs in a live case, but this one records a reply');
+  if (steps) refuseKeys([top], STEP_KEYS, source, 'belongs in a step: a recorded transcript fills nothing in');
+  if (era === 'both') source.fail(['era'], 'a recorded transcript is either modern or legacy');
+  for (const [index, id] of (findings as string[]).entries()) checkRule(id, ['findings', index], source, rules);
+  for (const [path, step] of parts) {
+    if (step.request === undefined && (step.httpMethod ?? 'POST') === 'POST')
+      source.fail(path, 'the key request is missing');
+    if (transport !== 'stdio' && step.responseStatus === undefined && step.end === undefined) {
+      source.fail(path, 'the key responseStatus is missing; for a stdio recording add "transport: stdio"');
+    }
+    if (step.responseEvents && step.responseBody)
+      source.fail([...path, 'responseEvents'], 'a reply has a body or events, not both');
+  }
+  return { name, era, revision, transport, findings, steps: parts.map(([, step]) => step) } as RecordedCase;
+}
+
+function checkVariables([path, step]: Part, known: Set<string>, source: Source): void {
+  const each = source.value.each as Repetition | undefined;
+  for (const key of STEP_KEYS) {
+    for (const [place, text] of descend(step[key], [...path, key])) {
+      for (const variable of typeof text === 'string' ? variablesIn(text) : []) {
+        const [root, member] = splitPath(variable).map(String);
+        if (root === 'item' && each) {
+          if (member === undefined || ITEM_MEMBERS[each].includes(member)) continue;
+          source.fail(place, `{{${variable}}} does not exist; an item has ${ITEM_MEMBERS[each].join(', ')}`);
+        }
+        if (known.has(root ?? '')) continue;
+        source.fail(
+          place,
+          `{{${variable}}} does not exist: ${root === 'item' ? 'the case has no "each"' : 'no earlier step captures it'}`,
+        );
+      }
+    }
+  }
+}
+
+function liveCase(source: Source, top: Part, parts: Part[], rules: ReadonlySet<string>): LiveCase {
+  const { name, era, transport, each, connection } = source.value;
+  const recordedOnly = [...Object.keys(recordedKeys), 'findings', 'revision'];
+  refuseKeys([top, ...parts], recordedOnly, source, 'belongs in a recorded transcript, but this case records no reply');
+  const requires = [source.value.requires ?? []].flat() as string[];
+  for (const [index, requirement] of requires.entries()) {
+    if (!isRequirement(requirement))
+      source.fail(['requires', index], `${requirement} is nothing that a case can require`);
+  }
+  const shared = Object.fromEntries(Object.entries(source.value).filter(([key]) => STEP_KEYS.includes(key)));
+  const captured = new Set<string>();
+  checkVariables(top, captured, source);
+  checkRule(shared.rule, ['rule'], source, rules);
+
+  const steps = parts.map(([path, own]) => {
+    const step: JsonObject = { ...shared, ...(path.length > 0 && own) };
+    checkVariables([path, own], captured, source);
+    checkRule(own.rule, [...path, 'rule'], source, rules);
+    for (const [variable] of entriesOf(step.capture)) captured.add(variable);
+    if (step.request !== undefined && !isObject(step.request)) {
+      source.fail([...path, 'request'], 'the request of a live case is a mapping; give raw text as body');
+    }
+    if (!step.request && step.body === undefined && (step.httpMethod ?? 'POST') === 'POST') {
+      source.fail(path, 'there is nothing to send: add request or body');
+    }
+    const saysNothing = (answer: Json): boolean =>
+      entriesOf(answer).every(([key]) => key === 'because' || key === 'severity');
+    if ([step.expect ?? []].flat().some(saysNothing)) source.fail([...path, 'expect'], 'this answer demands nothing');
+    return step as LiveStep;
+  });
+  return { name, era, transport, requires, each, connection, steps } as LiveCase;
+}
+
+function transcriptOf(source: Source, rules: ReadonlySet<string>): Transcript {
+  checkValues(source);
+  const top: Part = [[], source.value];
+  const parts = (source.value.steps as JsonObject[] | undefined)?.map(
+    (step, index): Part => [['steps', index], step],
+  ) ?? [top];
+  const place = source.place(['name']);
+  return [top, ...parts].some(([, step]) => REPLY_KEYS.some((key) => key in step))
+    ? { place, recorded: recordedCase(source, top, parts, rules) }
+    : { place, live: liveCase(source, top, parts, rules) };
+}
+
+/** Loads files and folders. `taken` holds names that are already in use. */
+export function loadTranscripts(
+  paths: string[],
+  rules: ReadonlySet<string>,
+  { maxBytes, taken = [] }: { maxBytes?: number; taken?: string[] } = {},
+): Transcript[] {
+  const places = new Map(taken.map((name) => [name, 'a built-in case']));
+  return transcriptFiles(paths).flatMap((file) => {
+    const sources = readYaml<JsonObject>(file, transcriptSchema, { maxBytes });
+    if (sources.length === 0) throw new UsageError(`${file}:1:1: the file holds no case`);
+    return sources.map((source) => {
+      const name = source.value.name as string;
+      if (places.has(name)) source.fail(['name'], `duplicate name ${name}, already used by ${places.get(name)}`);
+      places.set(name, source.place(['name']));
+      return transcriptOf(source, rules);
+    });
+  });
+}

@@ -1,0 +1,97 @@
+import { REPETITIONS } from '../model/case.ts';
+import type { JsonObject } from '../model/json.ts';
+import { LEGACY_REVISIONS } from '../protocol/constants.ts';
+import { anyObject, described, listOf, mapOf, oneOf, oneOrMore, record, text } from '../yaml/schema.ts';
+
+const status = { type: 'integer', minimum: 100, maximum: 599 };
+const headers = mapOf({ type: ['string', 'array', 'null'], items: text });
+const message = { type: ['object', 'array', 'string'] };
+const milliseconds = { type: 'number' };
+
+const answer = record({
+  status: oneOrMore(
+    described('A status is a code, or a class such as 4xx.', {
+      ...status,
+      type: ['integer', 'string'],
+      pattern: '^[1-5]xx$',
+    }),
+  ),
+  error: oneOrMore(
+    described('An error is a JSON-RPC code, or "any".', { type: ['integer', 'string'], pattern: '^any$' }),
+  ),
+  reply: oneOf('result', 'success', 'tool-error', 'input-required', 'refusal', 'none', 'stream', 'closed', 'any'),
+  body: described('Members that the response must hold.', anyObject),
+  headers: described('A value, or whether the header is present.', mapOf({ type: ['string', 'boolean'] })),
+  events: described('Messages that must appear on the stream, in this order.', listOf(anyObject)),
+  because: text,
+  severity: described('The answer is tolerated, but reported.', oneOf('warning', 'info')),
+});
+
+const sent = {
+  httpMethod: described('An HTTP method is written in capitals.', { ...text, pattern: '^[A-Z]+$' }),
+  headers: described('A list repeats a header; null removes a derived one.', headers),
+  request: described('The JSON-RPC message.', message),
+};
+
+export const liveKeys = {
+  rule: described('The rule that an unacceptable answer breaks.', text),
+  meta: described('Merged into params._meta; null removes a key.', anyObject),
+  set: described('Members to set, by path in the message.', anyObject),
+  omit: described('Paths to leave out of the message.', listOf(text)),
+  body: described('Raw text, sent in place of the message.', text),
+  expect: described('The acceptable answer, or a list of them.', oneOrMore(answer)),
+  capture: described('Variables for later steps, each from a path in the response.', mapOf(text)),
+};
+
+const received = {
+  path: text,
+  responseStatus: status,
+  responseHeaders: headers,
+  responseBody: described('The JSON-RPC message, or raw text.', { type: [...message.type, 'null'] }),
+  responseEvents: described('Stream events or stdout lines, in order.', listOf(message)),
+  end: oneOf(
+    'complete',
+    'held-open',
+    'cancelled',
+    'timeout',
+    'reset',
+    'unreachable',
+    'malformed',
+    'limit',
+    'interrupted',
+  ),
+  sentAt: milliseconds,
+  endedAt: milliseconds,
+};
+
+const originTrip = record({ ...sent, ...received });
+
+export const recordedKeys = {
+  ...received,
+  identity: text,
+  origin: described(
+    'What the origin behind a proxy received and answered; an empty list if nothing reached it.',
+    // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
+    { ...oneOrMore(originTrip), then: listOf(originTrip) },
+  ),
+};
+
+const step = { label: text, ...sent, ...liveKeys, ...recordedKeys };
+
+export const transcriptSchema: JsonObject = record(
+  {
+    version: described('The version of this format.', oneOf(1)),
+    name: described('A name holds letters, digits, "-", "_", "." and "/".', { ...text, pattern: '^[\\w./-]{1,200}$' }),
+    description: text,
+    era: oneOf('modern', 'legacy', 'both'),
+    revision: described('The revision of a recorded legacy exchange.', oneOf(...LEGACY_REVISIONS, '2024-11-05')),
+    transport: oneOf('http', 'stdio'),
+    requires: described('What the server must have, or with "no " lack, for the case to apply.', oneOrMore(text)),
+    each: described('Repeats the case over what discovery found, as {{item}}.', oneOf(...REPETITIONS)),
+    connection: described('On stdio, gives the case a process of its own.', oneOf('new')),
+    findings: described('The rules that a recorded transcript must break.', listOf(text)),
+    steps: { ...listOf(record(step)), minItems: 1 },
+    ...step,
+  },
+  ['name', 'era'],
+);

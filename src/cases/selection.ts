@@ -1,0 +1,36 @@
+import { UsageError } from '../model/errors.ts';
+import type { Settings } from '../model/recording.ts';
+
+/** `*` stands for any text. */
+export function globMatches(pattern: string, name: string): boolean {
+  if (!pattern.includes('*')) return pattern === name;
+  const parts = pattern.split('*').map((part) => part.replace(/[^\w-]/g, (character) => `\\${character}`));
+  return new RegExp(`^${parts.join('.*')}$`).test(name);
+}
+
+export function anyMatches(patterns: string[], ...names: (string | undefined)[]): boolean {
+  return patterns.some((pattern) => names.some((name) => name !== undefined && globMatches(pattern, name)));
+}
+
+/** Whether `--only` and `--skip` leave this rule in force in this case. */
+export function isSelected({ only, skip }: Pick<Settings, 'only' | 'skip'>, caseName: string, rule?: string): boolean {
+  return (only.length === 0 || anyMatches(only, caseName, rule)) && !anyMatches(skip, caseName, rule);
+}
+
+/** Returns a function that says why a case is left out, if it is. Any case may break a rule that `--only` names. */
+export function selectCases<T extends { name: string; rule?: string }>(
+  { only, skip }: Pick<Settings, 'only' | 'skip'>,
+  cases: T[],
+  rules: string[],
+): (candidate: T) => string | undefined {
+  const byRule = rules.some((rule) => anyMatches(only, rule));
+  const whyLeftOut = ({ name, rule }: T): string | undefined => {
+    if (anyMatches(skip, name, rule)) return 'left out by --skip';
+    return only.length === 0 || byRule || anyMatches(only, name) ? undefined : 'left out by --only';
+  };
+  const unmatched = only.find((pattern) => !anyMatches([pattern], ...rules, ...cases.map(({ name }) => name)));
+  if (unmatched !== undefined)
+    throw new UsageError(`no case selected by --only ${unmatched}: it names no case and no rule`);
+  if (cases.every(whyLeftOut)) throw new UsageError('no case selected: --only and --skip leave nothing to run');
+  return whyLeftOut;
+}

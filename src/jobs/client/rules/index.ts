@@ -1,0 +1,23 @@
+import type { Json } from '../../../model/json.ts';
+import type { JobRules } from '../../index.ts';
+import { conduct } from './conduct.ts';
+import { eras } from './eras.ts';
+import { lists } from './lists.ts';
+import { outOfReach } from './out-of-reach.ts';
+import { results } from './results.ts';
+import { rounds } from './rounds.ts';
+import { legacyOnlyProbes, summarise } from './summary.ts';
+import { tasks } from './tasks.ts';
+import { tools } from './tools.ts';
+
+const LEGACY_ONLY = 'the client never spoke the modern protocol; to accept a legacy client, give --era fallback';
+
+export const clientJob: JobRules = {
+  sets: [conduct, eras, results, lists, tools, rounds, tasks, outOfReach],
+  verdict(recording, usual) {
+    const derived = { ...usual.derived, summary: summarise(recording, usual) as Json };
+    const unproven =
+      usual.verdict === 'pass' && recording.input?.era === 'strict' && legacyOnlyProbes(recording).length > 0;
+    return unproven ? { derived, verdict: 'inconclusive', reason: LEGACY_ONLY } : { derived };
+  },
+};

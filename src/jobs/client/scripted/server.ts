@@ -1,0 +1,122 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
+import { setTimeout as pause } from 'node:timers/promises';
+import type { Exchange } from '../../../model/recording.ts';
+import { now, type StreamEvent, type WireRequest, type WireResponse } from '../../../model/wire.ts';
+import { headersFrom, headerValue, mediaType } from '../../../protocol/headers.ts';
+import { readSse } from '../../../transport/sse.ts';
+import type { Scenario } from '../scenario.ts';
+import { type Cue, Script } from './script.ts';
+
+/** Requests that a client may send beyond twice the scenario's steps. */
+const SPARE_REQUESTS = 100;
+const REQUEST_BYTES = 2 ** 20;
+/** Long enough for a piece to leave in a packet of its own. */
+const CHUNK_PAUSE_MS = 2;
+
+export type Played = Omit<Exchange, 'id' | 'case'>;
+
+export interface ScriptedServer {
+  url: string;
+  exchanges: Played[];
+  /** Resolves when the client passes a limit. Completes "the probe …". */
+  overrun: Promise<string>;
+  close(): Promise<void>;
+}
+
+function sseBlock({ data, event, id, retry }: StreamEvent): string {
+  const fields = Object.entries({ event, id, retry }).filter(([, value]) => value !== undefined);
+  const lines = [...fields, ...data.split('\n').map((line) => ['data', line])];
+  return `${lines.map(([name, value]) => `${name}: ${value}\n`).join('')}\n`;
+}
+
+/** The reply as it is recorded. `body` holds the raw text, of a stream too. */
+function onTheWire({ status, headers, body, events }: WireResponse): WireResponse {
+  const type = events ? 'text/event-stream' : 'application/json';
+  const typed = headerValue(headers, 'content-type') !== undefined || (!events && body === '');
+  const sent: WireResponse = {
+    status,
+    headers: typed ? headers : [...headers, ['Content-Type', type]],
+    body: events?.map(sseBlock).join('') ?? body,
+  };
+  if (mediaType(sent.headers) !== 'text/event-stream') return sent;
+  const read: StreamEvent[] = [];
+  readSse((event) => read.push(event))(sent.body);
+  return { ...sent, events: read };
+}
+
+async function send(played: Played, { chunkBytes }: Cue, outgoing: ServerResponse): Promise<void> {
+  const { response, end } = played;
+  if (!response) return void outgoing.destroy();
+  const bytes = Buffer.from(response.body);
+  outgoing.writeHead(response.status ?? 200, response.headers.flat());
+  let offset = 0;
+  for (; chunkBytes && offset + chunkBytes < bytes.length && !outgoing.destroyed; offset += chunkBytes) {
+    outgoing.write(bytes.subarray(offset, offset + chunkBytes));
+    // Stamped before the client can have the response, so that no wait of the client's seems shorter than it was.
+    played.endedAt = now();
+    await pause(CHUNK_PAUSE_MS);
+  }
+  if (end === 'reset') outgoing.write(bytes.subarray(offset), () => outgoing.destroy());
+  else if (end === 'held-open') outgoing.write(bytes.subarray(offset));
+  else outgoing.end(bytes.subarray(offset));
+}
+
+function requestOf({ method = '', url, rawHeaders }: IncomingMessage, body: Buffer): WireRequest {
+  const headers = headersFrom(rawHeaders);
+  return { method, path: url, headers, body: body.toString() };
+}
+
+/** Serves one scenario on a loopback port of its own. */
+export async function openScriptedServer(scenario: Scenario): Promise<ScriptedServer> {
+  const script = new Script(scenario);
+  const exchanges: Played[] = [];
+  const sockets: Socket[] = [];
+  const allowed = SPARE_REQUESTS + 2 * scenario.steps.length;
+  const largest = REQUEST_BYTES + 2 * JSON.stringify(scenario.calls).length;
+  let exceed: (reason: string) => void = () => {};
+  const overrun = new Promise<string>((resolve) => {
+    exceed = resolve;
+  });
+
+  const serve = async (incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of incoming) {
+      size += chunk.length;
+      if (size > largest) return exceed(`sent a request of more than ${largest} bytes`);
+      chunks.push(chunk);
+    }
+    if (exchanges.length >= allowed) return exceed(`sent more than ${allowed} requests`);
+    const request = requestOf(incoming, Buffer.concat(chunks));
+    const cue = script.cue(request, origin);
+    const { era, revision, label, link, response, end } = cue;
+    const sentAt = now();
+    const played: Played = {
+      ...{ era, revision, label, link, request, sentAt, endedAt: sentAt },
+      transport: 'http',
+      connection: sockets.indexOf(incoming.socket),
+      response: response && onTheWire(response),
+      end: !response || end === 'reset' ? 'reset' : end === 'held-open' ? end : 'complete',
+    };
+    exchanges.push(played);
+    await send(played, cue, outgoing);
+  };
+
+  // A client may hang up in the middle of its request.
+  const server = createServer((incoming, outgoing) => void serve(incoming, outgoing).catch(() => outgoing.destroy()));
+  server.on('connection', (socket) => sockets.push(socket));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    url: origin + scenario.endpoint,
+    exchanges,
+    overrun,
+    async close() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+      await once(server, 'close');
+    },
+  };
+}

@@ -1,0 +1,78 @@
+import type { Exchange, Recording } from '../../model/recording.ts';
+import { isCredentialName } from '../../protocol/credentials.ts';
+import { ENDPOINT } from '../../reference/front/index.ts';
+import type { Flow } from '../../replay/flow.ts';
+import type { RunOptions } from '../../replay/options.ts';
+import { replay, targetName } from '../../replay/run.ts';
+import { authFlows } from '../server/flows/auth.ts';
+import type { ProxyConfig } from './config.ts';
+import { Correlator } from './correlator.ts';
+import { ANNOUNCER, proxyFlows } from './flows.ts';
+import { DEFAULT_IDLE_MS, idleFlows } from './idle.ts';
+import { referenceOrigin } from './origin.ts';
+import { isNegative } from './rules/views.ts';
+import { openTap } from './tap.ts';
+import { remoteUpstream } from './upstream.ts';
+
+const DEFAULT_STREAM_WAIT_MS = 3_000;
+
+/** Adjusts what a case demands to what happened at the hop. */
+function withLatitude(exchange: Exchange): Exchange {
+  const { origin = [], expect } = exchange;
+  // It was we who ended the stream, which says nothing about the server.
+  if (origin.some(({ end }) => end === 'interrupted')) return { ...exchange, unjudged: true };
+  if (!expect || !isNegative(exchange) || origin.length > 0) return exchange;
+  const bare = { status: '4xx', because: 'an intermediary may refuse with a bare HTTP error' };
+  return { ...exchange, expect: { ...expect, anyOf: [...expect.anyOf, bare] } };
+}
+
+/** Replays the cases through a proxy, as the client in front of it and the origin behind it. */
+export async function replayThroughProxy(
+  options: RunOptions,
+  config: ProxyConfig & { originPort: number },
+): Promise<Recording> {
+  const { originPort, originHost = '127.0.0.1', idle = DEFAULT_IDLE_MS, readsBody, routesOnHeaders } = config;
+  const waitMs = config.streamWait ?? Math.min(DEFAULT_STREAM_WAIT_MS, Math.ceil(options.timeoutMs / 3));
+  const url = config.upstream ? new URL(config.upstream) : undefined;
+  const reference = url ? undefined : referenceOrigin(new URL(targetName(options.target)).hostname);
+  const correlator = new Correlator({
+    endpoint: url ?? { pathname: ENDPOINT, search: '' },
+    waitMs,
+    answersHealthChecks: !url,
+  });
+  const { settings, headers } = options;
+  const { secondIdentity, secrets, forbiddenOrigin } = options.facts;
+  // Most of what the config tells is about the user's server.
+  const facts = reference
+    ? {
+        tools: { [ANNOUNCER]: {} },
+        secondIdentity: secondIdentity && { headers: secondIdentity.headers },
+        secrets,
+        forbiddenOrigin,
+      }
+    : options.facts;
+  const proxyAuthenticates = reference && headers.some(([name]) => isCredentialName(name));
+  const leaveOut = (flow: Flow): string | undefined =>
+    proxyAuthenticates && authFlows.includes(flow) ? 'the reference origin asks for no credentials' : undefined;
+
+  const upstream = reference?.upstream ?? (await remoteUpstream(url as URL));
+  const tap = await openTap({
+    host: originHost,
+    port: originPort,
+    upstream,
+    limits: settings.limits,
+    receive: correlator.receive,
+  });
+  const proxy = { origin: `${originHost}:${tap.port}`, upstream: config.upstream, waitMs, readsBody, routesOnHeaders };
+  const recording = await replay(
+    { ...options, facts, settings: { ...settings, intermediary: true } },
+    {
+      job: 'proxy',
+      flows: [...proxyFlows(reference), ...idleFlows(idle, correlator)],
+      leaveOut,
+      whyGiveUp: correlator.whyGiveUp,
+      wrap: correlator.wrap,
+    },
+  ).finally(tap.close);
+  return { ...recording, exchanges: recording.exchanges.map(withLatitude), input: { ...recording.input, proxy } };
+}

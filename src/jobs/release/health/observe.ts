@@ -1,0 +1,101 @@
+import type { Recording } from '../../../model/recording.ts';
+import { now } from '../../../model/wire.ts';
+import { LISTS } from '../../../protocol/constants.ts';
+import { isLight, type Message } from '../../../replay/discovered.ts';
+import type { Flow } from '../../../replay/flow.ts';
+import type { RunOptions } from '../../../replay/options.ts';
+import { toolRequest, toolRequests } from '../../../replay/requests.ts';
+import { replay } from '../../../replay/run.ts';
+import { CaseStop, type RunState } from '../../../replay/run-state.ts';
+import { type Outgoing, Sender } from '../../../replay/sender.ts';
+import { milliseconds } from '../time.ts';
+import type { Declared } from './declare.ts';
+import { GUESSED, SAMPLE_CASE, WINDOW_CASE, whyUnserved } from './samples.ts';
+
+export type OnSample = (progress: { taken: number; unserved: number; elapsedMs: number }) => void;
+
+/** So many samples in a row without any reply end a window that can no longer pass. */
+const SILENT_SAMPLES = 5;
+const LEFT_OUT = 'health only samples';
+
+const isListing = ({ phase, name }: Flow): boolean => phase === 'survey' && name.startsWith('golden-');
+
+function readings({ discovered }: RunState): Outgoing[] {
+  const lists = (['tools/list', 'prompts/list', 'resources/list'] as const).filter(
+    (method) =>
+      discovered.advertises(LISTS[method].capability) &&
+      isLight(...(discovered.listings.get(method)?.pages.slice(0, 1) ?? [])),
+  );
+  return [...lists, discovered.simplest.method].map((method) => ({ request: { method, params: {} }, label: method }));
+}
+
+/** A call is repeated many times, so a tool that is permitted but not read-only is left alone. */
+function calls(run: RunState, chosen: string[] | undefined): Outgoing[] {
+  const { permits } = run;
+  const named = (name: string): Message => {
+    const request = permits.isReadOnly(name) && permits.mayCall(name) && toolRequest(run, name);
+    if (request) return request;
+    throw new CaseStop('could-not-run', `health.tools names ${name}, which is no callable read-only tool`);
+  };
+  const requests = chosen?.map(named) ?? toolRequests(run).filter(({ params }) => permits.isReadOnly(params.name));
+  if (requests.length === 0) run.notes.add('no tool was called: the samples only discover and list');
+  return requests.map((request) => {
+    const { name } = request.params;
+    return { request, label: `tools/call ${name}${permits.factsOf(name).arguments ? '' : GUESSED}` };
+  });
+}
+
+/** Readings and calls take turns. */
+function requestFor(index: number, kinds: Outgoing[][]): Outgoing {
+  const requests = kinds[index % kinds.length] as Outgoing[];
+  const outgoing = requests[Math.floor(index / kinds.length) % requests.length] as Outgoing;
+  const isCall = outgoing.label?.startsWith('tools/call');
+  return { ...outgoing, meta: isCall ? { progressToken: `sample-${index}` } : undefined, once: true };
+}
+
+async function sample(run: RunState, { bounds, rate, tools }: Declared, onSample?: OnSample): Promise<void> {
+  const kinds = [readings(run), calls(run, tools)].filter((requests) => requests.length > 0);
+  const least = milliseconds(bounds.duration);
+  const spacing = least / Math.max(bounds.samples - 1, 1);
+  let [taken, unserved, silent, elapsedMs, due] = [0, 0, 0, 0, 0];
+  let start: number | undefined;
+  while (taken < bounds.samples || elapsedMs < least) {
+    while (now() < due && !run.halted) await run.pause(Math.min(due - now(), 60_000));
+    if (run.halted) return;
+    // A new connection, because a request that fails on a used one is sent again unseen.
+    const { name } = run.caseRecord(`${SAMPLE_CASE}${taken + 1}`);
+    const sender = new Sender(run, name, run.connect(run.main.session));
+    const view = await sender.send(requestFor(taken++, kinds)).finally(() => sender.close());
+
+    const { sentAt, endedAt, response } = view.exchange;
+    start ??= sentAt;
+    elapsedMs = endedAt - start;
+    due = Math.max(start + taken * spacing, sentAt + 1000 / rate);
+    if (whyUnserved(view)) unserved++;
+    silent = response ? 0 : silent + 1;
+    onSample?.({ taken, unserved, elapsedMs });
+    if (silent >= SILENT_SAMPLES && unserved / bounds.samples > bounds.maxErrorRate)
+      run.halt('the target stopped answering');
+  }
+}
+
+/** Learns what the target offers, then samples it for the declared window. */
+export async function observe(options: RunOptions, declared: Declared, onSample?: OnSample): Promise<Recording> {
+  const window: Flow = {
+    name: WINDOW_CASE,
+    era: 'both',
+    selfContained: true,
+    play: ({ run }) => sample(run, declared, onSample),
+  };
+  const recording = await replay(
+    { ...options, cases: [], onlyOwnCases: false, concurrency: 1 },
+    {
+      job: 'health',
+      flows: [window],
+      leaveOut: (flow) => (flow === window || isListing(flow) ? undefined : LEFT_OUT),
+    },
+  );
+  const ran = new Set([WINDOW_CASE, ...recording.exchanges.map((exchange) => exchange.case)]);
+  const cases = recording.cases.filter(({ name }) => ran.has(name));
+  return { ...recording, cases, input: { ...recording.input, window: declared } };
+}

@@ -1,0 +1,37 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { transcriptFiles } from '../../cases/files.ts';
+import { loadJudge } from '../../judge/judge.ts';
+import type { LiveCase } from '../../model/case.ts';
+import { packagePath } from '../../model/package.ts';
+
+const FOLDERS = ['golden', 'negative'].map(packagePath);
+const CACHE = packagePath('dist/cases.json');
+
+function sourceDigest(): string {
+  const hash = createHash('sha256');
+  for (const file of transcriptFiles(FOLDERS)) hash.update(readFileSync(file));
+  return hash.digest('hex');
+}
+
+async function parseCases(): Promise<LiveCase[]> {
+  const { loadTranscripts } = await import('../../cases/load.ts');
+  const { rules } = await loadJudge('run');
+  return loadTranscripts(FOLDERS, new Set(rules.keys())).flatMap((transcript) =>
+    'live' in transcript ? [transcript.live] : [],
+  );
+}
+
+/** The build parses the built-in cases once, so that a run loads neither a YAML parser nor a validator. */
+export async function writeCaseCache(): Promise<void> {
+  const draft = `${CACHE}.${process.pid}`;
+  writeFileSync(draft, JSON.stringify({ digest: sourceDigest(), cases: await parseCases() }));
+  renameSync(draft, CACHE);
+}
+
+export async function builtinCases(): Promise<LiveCase[]> {
+  const cache = existsSync(CACHE)
+    ? (JSON.parse(readFileSync(CACHE, 'utf8')) as { digest: string; cases: LiveCase[] })
+    : undefined;
+  return cache?.digest === sourceDigest() ? cache.cases : parseCases();
+}

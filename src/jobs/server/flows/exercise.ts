@@ -1,0 +1,146 @@
+import { dig, objectsOf } from '../../../model/json.ts';
+import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
+import { notificationsOf, type View } from '../../../protocol/view.ts';
+import { isLight, isQuick, type Message } from '../../../replay/discovered.ts';
+import type { Flow } from '../../../replay/flow.ts';
+import { nameIn } from '../../../replay/items.ts';
+import { inPool } from '../../../replay/pool.ts';
+import { promptRequests, resourceRequests, sampled, templatesOf, toolRequests } from '../../../replay/requests.ts';
+import { type RunState, someOf } from '../../../replay/run-state.ts';
+import { expecting, FAILURES_TO_BLAME, type Sender } from '../../../replay/sender.ts';
+import { templateVariables } from '../../../schema/uri-template.ts';
+import { asksForInput, CAPABLE, finishRounds, followTask, taskIdOf } from './converse.ts';
+
+export const ANSWERED = expecting(
+  'rpc.request-answered',
+  { reply: 'any' },
+  { status: [401, 403], because: 'the caller may not be entitled to it' },
+  { reply: 'stream', because: 'how a stream ends has rules of its own' },
+);
+
+/** What a request without capabilities may get, now that one with them has shown what the server wants. */
+function checkRefusal(bare: View, rule: string): void {
+  const allowed = rule === 'tasks.required-error' ? [] : [ErrorCode.invalidParams];
+  bare.exchange.expect = expecting(rule, { reply: 'result' }, { error: [ErrorCode.missingCapability, ...allowed] });
+}
+
+const mayBeChance = ({ code }: View): boolean => code !== undefined && code !== ErrorCode.missingCapability;
+
+/** Sends the bare request again, and goes on while it repeats an error that may be chance. */
+async function sendAgain(sender: Sender, request: Message, bare: View): Promise<View> {
+  for (let sent = 2; ; sent++) {
+    const again = await sender.send({ request, label: `${nameIn(request)} once more` });
+    if (!mayBeChance(bare) || again.code !== bare.code || sent === FAILURES_TO_BLAME) return again;
+  }
+}
+
+/** Sends a request with every capability and a log level, then again without: neither may carry over. */
+async function withCapabilities(sender: Sender, request: Message, bare: View): Promise<void> {
+  const { discovered, permits } = sender.run;
+  const label = nameIn(request);
+  const meta = { ...CAPABLE, [MetaKey.logLevel]: 'debug' };
+  const first = await sender.send({ request, meta, label: `${label} with every capability`, expect: ANSWERED });
+  if (asksForInput(first)) discovered.asking.push({ request, view: first });
+  const last = await finishRounds(sender, request, first, { label: `${label} with answers`, expect: ANSWERED });
+  const taskId = taskIdOf(last);
+  if (taskId !== undefined) discovered.tasking.push({ request, view: last });
+  const finished = taskId === undefined ? undefined : await followTask(sender, request, taskId);
+
+  const logged = notificationsOf(first, 'notifications/message').length > 0;
+  const needsMore = last !== first || taskId !== undefined;
+  // An error that capabilities do not cure, or that does not repeat, is not for want of one.
+  const failsAnyway = bare.code !== undefined && bare.code === (last.code ?? dig(finished?.result, 'error', 'code'));
+  const mayLackCapability = needsMore && !failsAnyway;
+  const isReadOnly = permits.callsNoWriter(request);
+  // A tool that may write is repeated only while it fails, so it succeeds no more often than otherwise.
+  const isRepeated = isReadOnly ? logged || needsMore : mayLackCapability && mayBeChance(bare);
+  const again = isRepeated ? await sendAgain(sender, request, bare) : bare;
+  if (isReadOnly && logged)
+    await sender.send({ request, meta: { [MetaKey.logLevel]: 'emergency' }, label: `${label} with few logs` });
+
+  if (mayLackCapability && bare.code === again.code)
+    checkRefusal(bare, last === first ? 'tasks.required-error' : 'capability.missing-error');
+}
+
+async function exercise(sender: Sender, request: Message, position: number): Promise<View> {
+  const { discovered, notes } = sender.run;
+  const label = nameIn(request);
+  // Tokens of both JSON types, each used once.
+  const serial = sender.run.nextRequestId();
+  const meta = { progressToken: position % 2 === 0 ? `progress-${serial}` : serial };
+  const view = await sender.send({ request, meta, label, expect: ANSWERED });
+  if (view.status === 401 || view.status === 403)
+    notes.add(`${label} was not tested: the server answered HTTP ${view.status}`);
+  if (view.result) discovered.served.push({ request, view });
+  return view;
+}
+
+const isWorthRepeating = (view: View): boolean =>
+  view.modern && view.reply !== undefined && view.method !== 'completion/complete' && isQuick(view) && isLight(view);
+
+async function exerciseAll(sender: Sender, requests: Message[]): Promise<void> {
+  const { http, options } = sender.run;
+  if (http) {
+    return inPool([...requests.entries()], options.concurrency, async ([position, request]) => {
+      const own = sender.fork();
+      try {
+        const bare = await exercise(own, request, position);
+        if (isWorthRepeating(bare)) await withCapabilities(own, request, bare);
+      } finally {
+        await own.close();
+      }
+    });
+  }
+  // On stdio a log is provably unasked for only while no request has asked for one.
+  const sent: [Message, View][] = [];
+  for (const [position, request] of requests.entries()) sent.push([request, await exercise(sender, request, position)]);
+  for (const [request, bare] of sent) if (isWorthRepeating(bare)) await withCapabilities(sender, request, bare);
+}
+
+function completionRequests(run: RunState): Message[] {
+  const ofPrompts = run.discovered
+    .items('prompts/list')
+    .flatMap(({ name, arguments: declared }) =>
+      objectsOf(declared).map((argument) => [{ type: 'ref/prompt', name }, argument.name] as const),
+    );
+  const ofTemplates = templatesOf(run).flatMap((uri) =>
+    templateVariables(uri).map((name) => [{ type: 'ref/resource', uri }, name] as const),
+  );
+  const targets = sampled(run, [...ofPrompts, ...ofTemplates], 'arguments to complete');
+  return targets.map(([ref, name]) => ({
+    method: 'completion/complete',
+    params: { ref, argument: { name, value: '' } },
+  }));
+}
+
+async function complete(sender: Sender, requests: Message[]): Promise<void> {
+  if (sender.run.discovered.advertises('completions')) return exerciseAll(sender, requests);
+  // Any argument may show that completions are offered without being advertised, unless the first is refused.
+  const { result } = await exercise(sender, requests[0] as Message, 0);
+  if (result) await exerciseAll(sender, requests.slice(1));
+}
+
+function exercising(
+  name: string,
+  requestsOf: (run: RunState) => Message[],
+  otherwise: string,
+  play = exerciseAll,
+): Flow {
+  return {
+    name,
+    era: 'both',
+    phase: 'exercise',
+    play: async (sender) => play(sender, someOf(requestsOf(sender.run), otherwise)),
+  };
+}
+
+export const exerciseFlows: Flow[] = [
+  exercising(
+    'golden-call-tools',
+    toolRequests,
+    'no tool may be called: none is marked readOnlyHint without destructiveHint, or named under "tools" in the config, or --calls is none',
+  ),
+  exercising('golden-get-prompts', promptRequests, 'the server lists no prompts'),
+  exercising('golden-read-resources', resourceRequests, 'the server lists no resources'),
+  exercising('golden-complete', completionRequests, 'no prompt or resource template has an argument', complete),
+];

@@ -1,0 +1,31 @@
+import type { Flow } from '../../../replay/flow.ts';
+import { authFlows } from './auth.ts';
+import { cancelFlows } from './cancel.ts';
+import { configuredFlows } from './configured.ts';
+import { exerciseFlows } from './exercise.ts';
+import { identityFlows } from './identity.ts';
+import { invalidFlows } from './invalid.ts';
+import { legacyFlows } from './legacy.ts';
+import { listFlows } from './lists.ts';
+import { mirrorFlows } from './mirrors.ts';
+import { roundFlows } from './rounds.ts';
+import { statelessFlows } from './stateless.ts';
+import { subscriptionFlows } from './subscriptions.ts';
+import { taskFlows } from './tasks.ts';
+
+/** Within a phase they start in this order, so those that must wait come first. */
+export const FLOWS: Flow[] = [
+  ...subscriptionFlows,
+  ...legacyFlows,
+  ...listFlows,
+  ...exerciseFlows,
+  ...statelessFlows,
+  ...invalidFlows,
+  ...mirrorFlows,
+  ...roundFlows,
+  ...taskFlows,
+  ...authFlows,
+  ...identityFlows,
+  ...cancelFlows,
+  ...configuredFlows,
+];

@@ -1,0 +1,223 @@
+import { type Check, defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
+import type { Traffic } from '../../../judge/traffic.ts';
+import { arrayOf, isObject, type JsonObject } from '../../../model/json.ts';
+import { bearerChallenge } from '../../../protocol/challenge.ts';
+import { headerValue } from '../../../protocol/headers.ts';
+import type { View } from '../../../protocol/view.ts';
+import { describeReply } from '../../../protocol/view.ts';
+import { configuredValues, reveals } from './secrets.ts';
+
+const AUTH = 'basic/authorization/index';
+const TOKENS = `${AUTH}#token-handling`;
+const PRIVILEGE = 'basic/authorization/security-considerations#access-token-privilege-restriction';
+const DISCOVERY = 'basic/authorization/authorization-server-discovery';
+
+const metadataViews = (traffic: Traffic): View[] => traffic.labelled('resource metadata');
+const documentOf = ({ status, frames }: View): JsonObject | undefined =>
+  status === 200 && isObject(frames[0]?.value) ? frames[0].value : undefined;
+const pointerOf = ({ exchange }: View): string | undefined =>
+  bearerChallenge(exchange.response?.headers)?.get('resource_metadata');
+
+function usesFramework(traffic: Traffic): boolean {
+  return traffic.input('oauth') === true || traffic.all.some(pointerOf) || metadataViews(traffic).some(documentOf);
+}
+
+/** Other schemes are allowed, so the OAuth MUSTs bind only a server that uses the framework. */
+const soften = (traffic: Traffic): 'warning' | undefined => (usesFramework(traffic) ? undefined : 'warning');
+
+const rules = defineRules(
+  { era: 'both', transport: 'http', soften, needs: 'a server that asks for credentials' },
+  {
+    'auth.follows-framework': should(
+      `${AUTH}#protocol-requirements`,
+      'Authorization uses the MCP OAuth framework.',
+      'Publish protected resource metadata, or keep your own scheme knowingly.',
+    ),
+    'auth.missing-token-401': must(
+      `${AUTH}#error-handling`,
+      'A request without a needed token gets 401.',
+      'Answer 401 with a Bearer challenge.',
+    ),
+    'auth.challenge-header': must(
+      TOKENS,
+      'A 401 has a WWW-Authenticate header.',
+      'Send the header, and check that no gateway renames it.',
+    ),
+    'auth.metadata-discoverable': must(
+      `${DISCOVERY}#protected-resource-metadata-discovery-requirements`,
+      'Protected resource metadata can be found.',
+      'Serve /.well-known/oauth-protected-resource and name it in the challenge.',
+      { since: '2025-06-18' },
+    ),
+    'auth.metadata-shape': must(
+      `${DISCOVERY}#authorization-server-location`,
+      'The metadata names the resource and an authorization server.',
+      'Add resource and a non-empty authorization_servers.',
+      { since: '2025-06-18' },
+    ),
+    'auth.challenge-scope': should(
+      `${AUTH}#scope-selection-strategy`,
+      'The challenge names the needed scopes.',
+      'Add scope="…" to the challenge.',
+      { since: '2025-11-25' },
+    ),
+    'auth.no-offline-access': should(
+      `${AUTH}#refresh-tokens`,
+      'The resource does not ask for offline_access.',
+      'Remove it from the challenge and from scopes_supported.',
+      { era: 'modern' },
+    ),
+    'auth.invalid-token-401': must(
+      TOKENS,
+      'An invalid or expired token gets 401.',
+      'Verify the token, and answer 401 with error="invalid_token" when that fails.',
+    ),
+    'auth.malformed-400': must(
+      `${AUTH}#error-handling`,
+      'A malformed Authorization header gets 400 or 401.',
+      'Parse the header defensively.',
+    ),
+    'auth.every-request': must(
+      PRIVILEGE,
+      'Each request is authorised by itself.',
+      'Never remember a token for a connection or session.',
+    ),
+    'auth.audience': must(TOKENS, 'A token for another resource gets 401.', 'Check the audience.', {
+      since: '2025-06-18',
+      needs: 'auth.foreignAudienceToken',
+    }),
+    'auth.uri-case-tolerated': should(
+      `${AUTH}#canonical-server-uri`,
+      'An audience with an upper-case scheme or host is recognised.',
+      'Normalise scheme and host before comparing.',
+      { since: '2025-06-18', needs: 'auth.upperCaseAudienceToken' },
+    ),
+    'auth.query-token-ignored': must(
+      `${AUTH}#token-requirements`,
+      'A token in the query string authorises nothing.',
+      'Read the token from the Authorization header only.',
+      { needs: 'auth.disposableToken' },
+    ),
+    'auth.insufficient-scope-403': must(
+      `${AUTH}#error-handling`,
+      'A token without the needed scope gets 403.',
+      'Answer 403 with error="insufficient_scope".',
+      { needs: 'auth.narrowToken' },
+    ),
+    'auth.insufficient-scope-challenge': should(
+      `${AUTH}#runtime-insufficient-scope-errors`,
+      'That 403 says which scopes are needed.',
+      'Send a Bearer challenge with error, scope and resource_metadata.',
+      { since: '2025-11-25', needs: 'auth.narrowToken' },
+    ),
+    'auth.scope-hierarchy': must(
+      `${AUTH}#step-up-authorization-flow`,
+      'A broader scope covers the narrower ones it implies.',
+      'Expand scopes before checking them.',
+      { era: 'modern', needs: 'auth.broaderToken' },
+    ),
+    'auth.no-passthrough': must(
+      PRIVILEGE,
+      "The caller's token is not sent upstream.",
+      'Give the upstream API its own credential.',
+      { since: '2025-06-18', soften: undefined, needs: 'tools.<name>.upstreamPort' },
+    ),
+    'auth.upstream-credentials-hidden': must(
+      'client/elicitation#understanding-the-distinction',
+      'Third-party credentials never reach the client.',
+      'Keep them on the server.',
+      { transport: undefined, soften: undefined, needs: 'auth.upstreamCredentials' },
+    ),
+  },
+);
+
+function checkChallenge(view: View, check: Check, traffic: Traffic): void {
+  const headers = view.exchange.response?.headers;
+  const challenge = bearerChallenge(headers);
+  if (view.status === 401 && headers?.length) {
+    check(
+      'auth.challenge-header',
+      Boolean(headerValue(headers, 'www-authenticate')),
+      'the 401 has no WWW-Authenticate header',
+    );
+    const hasScopes = metadataViews(traffic).some(
+      (metadata) => arrayOf(documentOf(metadata)?.scopes_supported).length > 0,
+    );
+    if (challenge && hasScopes && view.exchange.identity === 'anonymous')
+      check('auth.challenge-scope', challenge.has('scope'), 'the challenge names no scope');
+    if (view.revision === '2025-06-18' && usesFramework(traffic))
+      check('legacy.challenge-metadata', pointerOf(view) !== undefined, 'the challenge has no resource_metadata');
+  }
+  if (challenge)
+    check(
+      'auth.no-offline-access',
+      !challenge.get('scope')?.split(' ').includes('offline_access'),
+      'the challenge asks for offline_access',
+    );
+  if (view.status === 403 && view.exchange.expect?.rule === 'auth.insufficient-scope-403') {
+    const explains =
+      challenge?.get('error') === 'insufficient_scope' && challenge.has('scope') && challenge.has('resource_metadata');
+    check('auth.insufficient-scope-challenge', explains, {
+      message: 'the 403 does not say what is needed',
+      actual: headerValue(headers, 'www-authenticate'),
+    });
+  }
+}
+
+function checkMetadata(traffic: Traffic, reporter: Reporter): void {
+  const attempts = metadataViews(traffic);
+  const last = attempts.at(-1);
+  if (!last) return;
+  const check = reporter.on(last);
+  const document = documentOf(last);
+  if (
+    !check(
+      'auth.follows-framework',
+      usesFramework(traffic),
+      'the server asks for credentials but publishes no OAuth resource metadata',
+    )
+  )
+    return;
+  // A pointer to another origin is taken on trust, since we send nothing there.
+  const elsewhere = traffic.observations('metadataElsewhere').length > 0;
+  check('auth.metadata-discoverable', document !== undefined || elsewhere, {
+    message: 'neither the challenge nor a well-known URI leads to the metadata',
+    actual: describeReply(last),
+  });
+  if (!document) return;
+  const servers = arrayOf(document.authorization_servers);
+  check('auth.metadata-shape', typeof document.resource === 'string', {
+    message: 'the metadata names no resource',
+    path: 'resource',
+    actual: document.resource,
+  });
+  check('auth.metadata-shape', servers.length > 0 && servers.every((url) => typeof url === 'string'), {
+    message: 'the metadata names no authorization server',
+    path: 'authorization_servers',
+    actual: document.authorization_servers,
+  });
+  check('auth.no-offline-access', !arrayOf(document.scopes_supported).includes('offline_access'), {
+    message: 'the metadata lists offline_access',
+    path: 'scopes_supported',
+  });
+}
+
+export const auth: RuleSet = {
+  rules,
+  exchange(view, check, traffic) {
+    const credentials = configuredValues(traffic, 'upstreamCredentials');
+    if (credentials.length > 0)
+      check(
+        'auth.upstream-credentials-hidden',
+        !reveals(view.messages, credentials),
+        'the reply holds a third-party credential',
+      );
+    if (view.http) checkChallenge(view, check, traffic);
+  },
+  traffic(traffic, reporter) {
+    checkMetadata(traffic, reporter);
+    for (const [name, passed] of traffic.observations('tokenReachedUpstream')) {
+      reporter.on(name)('auth.no-passthrough', passed === false, "the caller's token reached the upstream API");
+    }
+  },
+};

@@ -1,0 +1,84 @@
+import { defineRules, must, type RuleSet } from '../../../judge/define.ts';
+import { auth } from './auth.ts';
+import { cache } from './cache.ts';
+import { cancel } from './cancel.ts';
+import { capability } from './capability.ts';
+import { content } from './content.ts';
+import { elicitRules } from './elicit.ts';
+import { error } from './error.ts';
+import { headerRules } from './header.ts';
+import { http } from './http.ts';
+import { legacy } from './legacy.ts';
+import { legacyStreams } from './legacy-streams.ts';
+import { log } from './log.ts';
+import { meta } from './meta.ts';
+import { mrtr } from './mrtr.ts';
+import { page } from './page.ts';
+import { policy } from './policy.ts';
+import { progress } from './progress.ts';
+import { prompts } from './prompts.ts';
+import { refusal } from './refusal.ts';
+import { resources } from './resources.ts';
+import { result } from './result.ts';
+import { rpc } from './rpc.ts';
+import { samplingRules } from './sampling.ts';
+import { shapes } from './shapes.ts';
+import { sse } from './sse.ts';
+import { stdio } from './stdio.ts';
+import { subscribe } from './subscribe.ts';
+import { tasks } from './tasks.ts';
+import { tools } from './tools.ts';
+import { version } from './version.ts';
+
+const caseRules = defineRules(
+  { era: 'both' },
+  {
+    'case.expectation': must(
+      'docs/transcripts.md',
+      'A case that names no rule gets the answer it expects.',
+      'Fix the server, or update the case.',
+      { needs: 'a case of your own' },
+    ),
+    'case.findings-yielded': must(
+      'docs/transcripts.md',
+      'A recorded transcript yields every finding it lists.',
+      'Correct its findings list.',
+      { needs: 'a recorded transcript' },
+    ),
+  },
+);
+
+/** A rule with no logic of its own is judged through the expectation of a case in golden/, negative/ or replay/flows/. */
+export const serverRules: RuleSet[] = [
+  rpc,
+  error,
+  result,
+  meta,
+  version,
+  capability,
+  refusal,
+  http,
+  sse,
+  { rules: headerRules },
+  stdio,
+  cancel,
+  progress,
+  log,
+  cache,
+  page,
+  shapes,
+  tools,
+  content,
+  resources,
+  prompts,
+  subscribe,
+  mrtr,
+  { rules: elicitRules },
+  { rules: samplingRules },
+  tasks,
+  auth,
+  legacy,
+  legacyStreams,
+  policy,
+  { rules: caseRules },
+];

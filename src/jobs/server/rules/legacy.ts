@@ -1,0 +1,260 @@
+import { defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
+import type { Traffic } from '../../../judge/traffic.ts';
+import { dig, isObject, type JsonObject } from '../../../model/json.ts';
+import { LEGACY_REVISIONS } from '../../../protocol/constants.ts';
+import { headerValue } from '../../../protocol/headers.ts';
+import { describeReply, isResponse, type View } from '../../../protocol/view.ts';
+import { areGuessable } from './guessable.ts';
+import { unlessOriginIsKnownBad } from './http.ts';
+import { surplusMembers } from './tasks.ts';
+
+const LIFECYCLE = '2025-11-25/basic/lifecycle';
+const NEGOTIATION = `${LIFECYCLE}#version-negotiation`;
+export const TRANSPORTS = '2025-11-25/basic/transports';
+const SESSIONS = `${TRANSPORTS}#session-management`;
+const VERSION_HEADER = `${TRANSPORTS}#protocol-version-header`;
+
+const rules = [
+  ...defineRules(
+    { era: 'legacy' },
+    {
+      'legacy.initialize-shape': must(
+        `${LIFECYCLE}#initialization`,
+        'initialize returns protocolVersion, capabilities and serverInfo.',
+        'Return all three, with a name and a version in serverInfo.',
+      ),
+      'legacy.version-echo': must(
+        NEGOTIATION,
+        'A supported version is agreed to as offered.',
+        'Answer with the offered version when you support it.',
+      ),
+      'legacy.version-counteroffer': must(
+        NEGOTIATION,
+        'An unsupported version gets a supported one in return.',
+        'Answer with your newest version instead of echoing.',
+      ),
+      'legacy.version-latest': should(
+        NEGOTIATION,
+        'The counteroffer is the newest supported version.',
+        'Offer your newest version.',
+      ),
+      'legacy.quiet-until-initialized': should(
+        `${LIFECYCLE}#initialization`,
+        'No request but ping precedes notifications/initialized.',
+        'Wait for the notification.',
+      ),
+      'legacy.negotiated-only': must(
+        `${LIFECYCLE}#operation`,
+        'Only the negotiated revision and capabilities are used.',
+        "Check the session's version and the client's capabilities first.",
+        {
+          soften: (_, view) => (view?.revision === '2025-03-26' ? 'warning' : undefined),
+        },
+      ),
+      'legacy.ping': must(
+        '2025-11-25/basic/utilities/ping#behavior-requirements',
+        'ping gets an empty result.',
+        'Answer ping with {}.',
+      ),
+      'legacy.server-request-id': must(
+        '2025-11-25/basic/index#requests',
+        "The server's request ids are strings or integers, each used once.",
+        'Count ids up per session.',
+      ),
+      'legacy.batch-received': must(
+        '2025-03-26/basic/index#batching',
+        'Under 2025-03-26 a batch is served.',
+        'Accept arrays, or stop agreeing to 2025-03-26.',
+        {
+          // The run is about the revision the server prefers; a gap in an older one is worth a warning.
+          soften: (traffic) => (traffic.opening?.revision === '2025-03-26' ? undefined : 'warning'),
+        },
+      ),
+      'legacy.no-batch-sent': must(
+        '2025-06-18/basic/transports#stdio',
+        'From 2025-06-18 no arrays are sent.',
+        'Send each message by itself.',
+        { since: '2025-06-18' },
+      ),
+      'legacy.resource-not-found': should(
+        '2025-11-25/server/resources#error-handling',
+        'A missing resource gets -32002.',
+        'Answer -32002 or -32602.',
+      ),
+    },
+  ),
+  ...defineRules(
+    { era: 'legacy', transport: 'http' },
+    {
+      'legacy.origin-refused': must(
+        `${TRANSPORTS}#security-warning`,
+        'A foreign Origin is refused, with 403 from 2025-11-25.',
+        'Compare the whole Origin with an allowlist before anything else.',
+        { soften: unlessOriginIsKnownBad },
+      ),
+      'legacy.client-response-accepted': must(
+        `${TRANSPORTS}#sending-messages-to-the-server`,
+        'A posted response gets 202 or an error status.',
+        'Answer 202 with an empty body.',
+      ),
+      'legacy.session-id-ascii': must(SESSIONS, 'A session id is visible ASCII.', 'Use a UUID or Base64url.'),
+      'legacy.session-id-unique': should(SESSIONS, 'Session ids are unique and unpredictable.', 'Use random ids.'),
+      'legacy.session-missing-400': should(
+        SESSIONS,
+        'A request without a required session id gets 400.',
+        'Answer 400.',
+      ),
+      'legacy.session-ended-404': must(
+        SESSIONS,
+        'The id of an ended session gets 404.',
+        'Answer 404 for a session you do not hold, so that clients start a new one.',
+      ),
+      'legacy.session-delete': should(SESSIONS, 'DELETE ends the session or gets 405.', 'Answer 2xx or 405.'),
+      'legacy.version-header-invalid': must(
+        VERSION_HEADER,
+        'An unsupported MCP-Protocol-Version gets 400.',
+        'Validate the header on every request.',
+        { since: '2025-06-18' },
+      ),
+      'legacy.version-header-absent': should(
+        VERSION_HEADER,
+        'A request without MCP-Protocol-Version is served.',
+        'Fall back to the negotiated version.',
+      ),
+      // The revision is not known before authentication, and later ones accept a well-known URI alone.
+      'legacy.challenge-metadata': must(
+        '2025-06-18/basic/authorization#authorization-server-location',
+        'Under 2025-06-18 a 401 points to the resource metadata.',
+        'Add resource_metadata to the challenge.',
+        { severity: 'warning', needs: 'a server that asks for credentials' },
+      ),
+    },
+  ),
+];
+
+const CLIENT_CAPABILITY = new Map<unknown, string>([
+  ['sampling/createMessage', 'sampling'],
+  ['elicitation/create', 'elicitation'],
+  ['roots/list', 'roots'],
+]);
+const isServerRequest = (message: JsonObject): boolean =>
+  typeof message.method === 'string' && 'id' in message && !isResponse(message);
+
+function checkNegotiation(traffic: Traffic, reporter: Reporter): void {
+  const handshakes = traffic.views.filter(({ method, modern, result }) => method === 'initialize' && !modern && result);
+  const agreed = handshakes.map(({ result }) => String(result?.protocolVersion));
+  for (const [index, view] of handshakes.entries()) {
+    const [offered, answer] = [String(view.params.protocolVersion), agreed[index] as string];
+    const at = { path: 'result.protocolVersion', actual: answer };
+    const check = reporter.on(view);
+    if (agreed.includes(offered))
+      check('legacy.version-echo', answer === offered, {
+        message: 'the server did not agree to a version that it had offered itself',
+        ...at,
+      });
+    if ([...LEGACY_REVISIONS, '2024-11-05'].includes(offered)) continue;
+    if (
+      !check('legacy.version-counteroffer', answer !== offered, {
+        message: 'the server agreed to a version that does not exist',
+        ...at,
+      })
+    )
+      continue;
+    check(
+      'legacy.version-latest',
+      agreed.every((other) => other <= answer),
+      { message: 'the server agreed to a newer version than it counteroffers', ...at },
+    );
+  }
+
+  const issued = handshakes.flatMap((view): [View, string][] => {
+    const id = headerValue(view.exchange.response?.headers, 'mcp-session-id');
+    return id === undefined ? [] : [[view, id]];
+  });
+  for (const [view, id] of issued)
+    reporter.on(view)(
+      'legacy.session-id-ascii',
+      /^[!-~]+$/.test(id),
+      'the session id is empty or has other characters',
+    );
+  if (issued[0] && issued.length > 1)
+    reporter.on(issued[0][0])(
+      'legacy.session-id-unique',
+      !areGuessable(issued.map(([, id]) => id)),
+      'session ids repeat or follow a sequence',
+    );
+}
+
+function checkServerRequests(session: View[], reporter: Reporter): void {
+  const handshake = session.find(({ method }) => method === 'initialize');
+  const initialized = session.find(({ method }) => method === 'notifications/initialized');
+  if (handshake && initialized) reporter.on(handshake)('legacy.quiet-until-initialized', true, '');
+  const ids = new Set<unknown>();
+  for (const view of session.filter(
+    ({ exchange }) => headerValue(exchange.request.headers, 'last-event-id') === undefined,
+  )) {
+    for (const { value: request, at } of view.frames) {
+      if (!isObject(request) || !isServerRequest(request)) continue;
+      const { id, method } = request;
+      const check = reporter.on(view);
+      check('legacy.server-request-id', (typeof id === 'string' || Number.isInteger(id)) && !ids.has(id), {
+        message: 'a request id is reused or has the wrong type',
+        path: 'id',
+        actual: id,
+      });
+      ids.add(id);
+      const capability = CLIENT_CAPABILITY.get(method);
+      if (handshake && capability)
+        check('legacy.negotiated-only', dig(handshake.params, 'capabilities', capability) !== undefined, {
+          message: `the client did not declare ${capability}`,
+          path: 'method',
+          actual: method,
+        });
+      if (initialized && method !== 'ping')
+        check('legacy.quiet-until-initialized', at >= initialized.exchange.sentAt, {
+          message: 'a request came before notifications/initialized',
+          path: 'method',
+          actual: method,
+        });
+    }
+  }
+}
+
+export function sessionsOf(traffic: Traffic): View[][] {
+  const legacy = traffic.views.filter(({ modern }) => !modern);
+  return [...new Set(legacy.map(({ exchange }) => exchange.session))].map((session) =>
+    legacy.filter(({ exchange }) => exchange.session === session),
+  );
+}
+
+export const legacy: RuleSet = {
+  rules,
+  exchange(view, check, traffic) {
+    if (view.modern) return;
+    if (view.sent !== 'batch' && view.frames.length > 0 && (view.status ?? 200) < 300) {
+      check(
+        'legacy.no-batch-sent',
+        !view.frames.some(({ value }) => Array.isArray(value)),
+        'the server sent an array of messages',
+      );
+    }
+    if (view.sent === 'batch' && view.revision === '2025-03-26') {
+      const served = view.messages.filter((message) => 'result' in message).length;
+      check('legacy.batch-received', served > 1, {
+        message: 'a batch was not served',
+        expected: 'a response to each request',
+        actual: describeReply(view),
+      });
+    }
+    if (view.method === 'ping' && view.result)
+      check('legacy.ping', surplusMembers(view, traffic).length === 0, {
+        message: 'the result of ping is not empty',
+        path: 'result',
+        actual: view.result,
+      });
+  },
+  traffic(traffic, reporter) {
+    checkNegotiation(traffic, reporter);
+    for (const session of sessionsOf(traffic)) checkServerRequests(session, reporter);
+  },
+};

@@ -1,0 +1,103 @@
+import type { Era } from '../model/case.ts';
+import type { Severity } from '../model/evidence.ts';
+import type { Json } from '../model/json.ts';
+import { MODERN_REVISION } from '../protocol/constants.ts';
+import type { View } from '../protocol/view.ts';
+import type { Traffic } from './traffic.ts';
+
+export interface Rule {
+  id: string;
+  level: 'MUST' | 'SHOULD' | 'POLICY';
+  /** The level, lowered where the specification's latitude calls for it. */
+  severity: Severity;
+  era: Era | 'both';
+  /** The oldest revision it holds for, when that is not the oldest of its era. */
+  since?: string;
+  transport?: 'http' | 'stdio';
+  clause: string;
+  summary: string;
+  fix: string;
+  /** What the config must supply before the rule can be judged. */
+  needs?: string;
+  /** Why the rule cannot be judged from outside. */
+  outOfReach?: string;
+  /** The hardened profile fails the run for this warning. */
+  hardened?: true;
+  /** A policy rule that applies under every profile. */
+  always?: true;
+  /** A lower severity for circumstances in which the clause does not fully bind. */
+  soften?: (traffic: Traffic, view: View | undefined) => 'warning' | 'info' | undefined;
+}
+
+type Traits = Partial<Omit<Rule, 'id' | 'level' | 'clause' | 'summary' | 'fix'>>;
+type Statement = Traits & Pick<Rule, 'level' | 'severity' | 'clause' | 'summary' | 'fix'>;
+
+const SITE = 'https://modelcontextprotocol.io';
+const TASKS = 'https://github.com/modelcontextprotocol/ext-tasks/blob/main/specification/draft/tasks.md';
+
+/** `page#anchor` is in the current revision; other sources start with their revision, `seps/`, `tasks#` or `docs/`. */
+function clauseLink(source: string): string {
+  if (source.startsWith('docs/')) return source;
+  if (source.startsWith('tasks#')) return TASKS + source.slice('tasks'.length);
+  if (source.startsWith('seps/')) return `${SITE}/${source}`;
+  const page = /^\d/.test(source) ? source : `${MODERN_REVISION}/${source}`;
+  return `${SITE}/specification/${page.replace(/\/index(?=#|$)/, '')}`;
+}
+
+function stating(level: Rule['level'], severity: Severity) {
+  return (source: string, summary: string, fix: string, traits: Traits = {}): Statement => ({
+    level,
+    severity,
+    clause: clauseLink(source),
+    summary,
+    fix,
+    ...traits,
+  });
+}
+
+export const must = stating('MUST', 'error');
+export const should = stating('SHOULD', 'warning');
+export const policy = stating('POLICY', 'policy');
+
+/** Names a group of rules and gives them the traits they share. */
+export function defineRules(shared: Traits & Pick<Rule, 'era'>, statements: Record<string, Statement>): Rule[] {
+  return Object.entries(statements).map(([id, statement]) => ({ id, ...shared, ...statement }));
+}
+
+export interface Detail {
+  /** Never holds text from the target, which goes in `actual`, `path` or `subject`. */
+  message: string;
+  path?: string;
+  subject?: string;
+  expected?: string;
+  actual?: Json | undefined;
+  severity?: 'warning' | 'info';
+  boundary?: string;
+  fix?: string;
+}
+
+/** Notes that a rule was exercised, reports it unless it `holds`, and returns `holds`. */
+export type Check = (rule: string, holds: boolean, detail: string | Detail | (() => Detail)) => boolean;
+
+export interface Reporter {
+  /** Checks about an exchange, or about a case as a whole. */
+  on(subject: View | string): Check;
+  /** Records that a case could not be judged to its end. */
+  stall(caseName: string, reason: string): void;
+  /** Adds a table for readers of the evidence. */
+  derive(name: string, table: Json): void;
+}
+
+/** Rules and their logic. Both hooks are pure functions of the recording. */
+export interface RuleSet {
+  rules: Rule[];
+  /** Judges one exchange of `scene.views`. */
+  exchange?: (view: View, check: Check, traffic: Traffic) => void;
+  /** Judges what only shows across exchanges. */
+  traffic?: (traffic: Traffic, reporter: Reporter) => void;
+}
+
+export function appliesTo(rule: Rule, view: View): boolean {
+  if (rule.transport && view.http !== (rule.transport === 'http')) return false;
+  return (rule.era === 'both' || rule.era === view.exchange.era) && view.revision >= (rule.since ?? '');
+}

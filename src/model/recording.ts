@@ -1,0 +1,100 @@
+import type { Answer, Era } from './case.ts';
+import type { JsonObject } from './json.ts';
+import type { Limits } from './limits.ts';
+import type { TransportKind, Trip } from './wire.ts';
+/** The command that made a recording. It selects the rules that judge it. */
+export type Job = 'run' | 'check' | 'proxy' | 'client' | 'gateway' | 'health' | 'gate';
+export type Profile = 'spec' | 'hardened';
+export type EraPolicy = 'strict' | 'fallback' | 'legacy';
+
+/** What a case demands of one exchange. It is recorded, so `verify` can apply it again. */
+export interface Expectation {
+  rule: string;
+  anyOf: Answer[];
+  /** Lowers the rule's severity where its latitude calls for it. */
+  severity?: 'warning' | 'info';
+}
+
+export interface Exchange extends Trip {
+  /** Position in the recording. */
+  id: number;
+  case: string;
+  /** Tells apart the steps and repetitions of one case. */
+  label?: string;
+  transport: TransportKind;
+  era: Era;
+  /** The revision negotiated for a legacy exchange. */
+  revision?: string;
+  /** Exchanges with the same number shared a socket or a process. */
+  connection: number;
+  /** Exchanges with the same number shared a legacy `initialize`. */
+  session?: number;
+  /** The configured identity that sent it, when not the default one. */
+  identity?: string;
+  /** Recorded only to learn something about the target; no rule judges the reply. */
+  unjudged?: true;
+  expect?: Expectation;
+  /** The well-formed exchange that must have been served for this negative one to count. */
+  twin?: number;
+  /** The legacy GET exchanges that resumed this one's stream after the server closed it. */
+  resumed?: number[];
+  /** What the origin behind an intermediary received and answered for this exchange, in order. */
+  origin?: Trip[];
+  /** Which link of a chain it was recorded on, when not the one between us and the target. */
+  link?: string;
+}
+
+export interface CaseRecord {
+  name: string;
+  /** Why the case was not replayed to its end. */
+  stopped?: { outcome: 'not-applicable' | 'could-not-run' | 'harness-error'; reason: string };
+  /** For a recorded transcript: the rules it must break. */
+  mustFind?: string[];
+  /** What was seen outside any exchange, such as whether a process exited. Rules read it. */
+  observed?: JsonObject;
+}
+
+export interface EraDecision {
+  policy: EraPolicy;
+  /** Absent when no era was established. */
+  chosen?: Era;
+  revision?: string;
+  /** The `server/discover` exchange. */
+  probe?: number;
+  /** The `initialize` exchange that proved a legacy side. */
+  legacyProof?: number;
+  reason: string;
+}
+
+/** Everything besides the exchanges that bears on the verdict. */
+export interface Settings {
+  profile: Profile;
+  failOn: 'error' | 'warning';
+  only: string[];
+  skip: string[];
+  calls: 'read-only' | 'none';
+  limits: Limits;
+  /** The target is known to be an intermediary, whose refusals may be a bare HTTP error. */
+  intermediary?: true;
+}
+
+/** What a command observed: the whole input of the judge. */
+export interface Recording {
+  job: Job;
+  startedAt: string;
+  durationMs: number;
+  target: { transport?: TransportKind; name: string; subject?: string; command?: string[] };
+  settings: Settings;
+  era?: EraDecision;
+  casesDigest: string;
+  cases: CaseRecord[];
+  exchanges: Exchange[];
+  /** Why the run ended early. Such a recording never passes. */
+  incomplete?: string;
+  /** Things a reader should know, such as that a catalogue was sampled. */
+  notes: string[];
+  /** The tail of what the target wrote outside the protocol. */
+  targetLog?: string;
+  /** Further input of the job's own rules. */
+  input?: JsonObject;
+}

@@ -1,0 +1,220 @@
+import { dig, type Json, parseJson, splitPath } from '../model/json.ts';
+import type { Header, Trip, WireRequest } from '../model/wire.ts';
+import { NAME_SOURCE } from '../protocol/constants.ts';
+import { isCredentialName, isSessionHeader, namesSecret } from '../protocol/credentials.ts';
+import { decodeHeaderValue, trimmedValue } from '../protocol/headers.ts';
+import { isPlaceholder, Placeholders } from '../protocol/placeholders.ts';
+import { readRequest } from '../protocol/view.ts';
+import { credentialEdits } from './by-key.ts';
+import { DISTINCTIVE_LENGTH, KnownValues } from './by-value.ts';
+import { applyEdits } from './edits.ts';
+import { PERCENT, unescaped } from './escapes.ts';
+import { toJsonText } from './json-text.ts';
+import { inFormOf, isMirrorHeader, type Mirrors, ToolCatalogue } from './mirrors.ts';
+import { HeaderSet, Pass, redact } from './pass.ts';
+import { findEdits, isRangeProbe, type Search } from './scan.ts';
+
+/** Replaces secrets with numbered placeholders. Learn everything first: a secret seen late may have leaked early. */
+export class Redactor {
+  readonly #known = new KnownValues();
+  readonly #placeholders = new Placeholders();
+  readonly #tools = new ToolCatalogue();
+  /** Calls wait here, since the listing that says what they mirror may be learnt after them. */
+  readonly #unsettled: WireRequest[] = [];
+  readonly #learning: Search;
+  readonly #redacting: Search;
+  // Headers, labels and listings repeat through a run, and each distinct one is scanned once.
+  readonly #learnt = new Set<string>();
+  readonly #unmarked = new Set<string>();
+  readonly #learntHeaders = new HeaderSet();
+  /** By what a request mirrors. They hold for as long as no further secret is learnt. */
+  readonly #passes = new Map<string, Pass>();
+  #secretsInPasses = 0;
+
+  /** `paths` name further secret arguments, such as `customer.ssn` or `items.*.card`. */
+  constructor(options: { paths?: string[] } = {}) {
+    const paths = (options.paths ?? []).map((path) => ({ steps: splitPath(path).map(String), mirrored: false }));
+    const learn = (secret: string) => {
+      this.addSecret(secret);
+      return '';
+    };
+    this.#learning = { paths, withhold: learn };
+    this.#redacting = {
+      paths,
+      withhold: (secret) => this.#placeholders.of(secret),
+      known: this.#known,
+      unmarked: this.#unmarked,
+    };
+  }
+
+  /** The values that are removed wherever they appear. */
+  get secrets(): ReadonlySet<string> {
+    this.#settle();
+    return this.#known.values;
+  }
+
+  addSecret(value: string): void {
+    this.#known.add(value);
+    // Basic credentials are Base64 of `user:password`; a key is often sent as the user, with no password.
+    if (!/^[A-Za-z0-9+/]{4,4096}={0,2}$/.test(value)) return;
+    const basic = /^([^:\p{C}\ufffd]*):([^\p{C}\ufffd]*)$/u.exec(Buffer.from(value, 'base64').toString());
+    if (basic) this.#known.add(basic[2] || (basic[1] as string));
+  }
+
+  learnHeaders(headers: Header[]): void {
+    for (const header of headers) {
+      if (this.#learntHeaders.has(header)) continue;
+      this.#learntHeaders.add(header);
+      const [name] = header;
+      const value = trimmedValue(header[1]);
+      if (isMirrorHeader(name) || /^mcp-name$/i.test(name)) {
+        const { text, flaw } = decodeHeaderValue(value);
+        if (flaw === 'unpadded' && isMirrorHeader(name)) this.#placeholders.reservePadded(text);
+        if (isCredentialName(name)) this.addSecret(text);
+        else this.learnText(text);
+      } else if (namesSecret(name)) {
+        credentialEdits(name, value, (secret) => {
+          // A server echoes what it decoded: the bytes as UTF-8, a cookie without its escapes.
+          this.addSecret(unescaped(Buffer.from(secret, 'latin1').toString(), PERCENT));
+          return this.#learning.withhold(secret);
+        });
+      } else if (!isChallenge(name)) this.learnText(value);
+    }
+  }
+
+  learnText(text: string): void {
+    if (isNew(this.#learnt, text) && findEdits(text, this.#learning).length === 0) this.#unmarked.add(text);
+  }
+
+  learnValue(value: unknown): void {
+    this.learnText(toJsonText(value));
+  }
+
+  learnTrip({ request, response, endDetail }: Trip): void {
+    this.#unsettled.push(request);
+    this.learnHeaders([...request.headers, ...(response?.headers ?? [])]);
+    for (const text of [request.path, request.body, endDetail]) this.learnText(text ?? '');
+    for (const text of [response?.body ?? '', ...(response?.events ?? []).map(({ data }) => data)]) {
+      this.learnText(text);
+      if (text.includes('"inputSchema"')) this.#tools.learn(parseJson(text));
+    }
+  }
+
+  text(text: string): string {
+    this.#settle();
+    return this.#passFor(undefined).text(text);
+  }
+
+  value<T>(value: T): T {
+    const text = toJsonText(value);
+    const redacted = this.text(text);
+    return redacted === text ? value : ((parseJson(redacted) ?? redacted) as T);
+  }
+
+  /** Whatever holds no secret is returned as the same object. */
+  trip<T extends Trip>(trip: T): T {
+    this.#settle();
+    const { request, response } = trip;
+    const mirrors = this.#tools.mirrorsOf(request);
+    const pass = this.#passFor(mirrors);
+    const clean = <Text extends string | undefined>(text: Text) => (text && pass.text(text)) as Text;
+    const cleanHeaders = (headers: Header[]) =>
+      mapSame(headers, (header): Header => {
+        if (pass.plainHeaders.has(header)) return header;
+        const value = trimmedValue(header[1]);
+        const redacted = this.#headerValue(header[0], value, request, pass.search, mirrors);
+        if (redacted !== value) return [header[0], header[1].replace(value, () => redacted)];
+        pass.plainHeaders.add(header);
+        return header;
+      });
+    return patched<Trip>(trip, {
+      request: patched(request, {
+        path: clean(request.path),
+        headers: cleanHeaders(request.headers),
+        body: clean(request.body),
+      }),
+      response:
+        response &&
+        patched(response, {
+          headers: cleanHeaders(response.headers),
+          body: clean(response.body),
+          events:
+            response.events &&
+            mapSame(response.events, (event) =>
+              patched(event, { data: clean(event.data), event: clean(event.event), id: clean(event.id) }),
+            ),
+        }),
+      endDetail: clean(trip.endDetail),
+    }) as T;
+  }
+
+  #settle(): void {
+    for (const request of this.#unsettled.splice(0)) {
+      for (const value of this.#tools.mirrorsOf(request)?.unpublished ?? []) {
+        if (value.length >= DISTINCTIVE_LENGTH) this.#known.add(value);
+      }
+    }
+    if (this.#secretsInPasses !== this.#known.values.size) this.#passes.clear();
+    this.#secretsInPasses = this.#known.values.size;
+  }
+
+  #passFor(mirrors: Mirrors | undefined): Pass {
+    const key = mirrors ? JSON.stringify([mirrors.paths, [...mirrors.values], mirrors.echoes]) : '';
+    const pass = this.#passes.get(key) ?? new Pass(mirrors ? this.#searchWith(mirrors) : this.#redacting);
+    this.#passes.set(key, pass);
+    return pass;
+  }
+
+  #searchWith(mirrors: Mirrors): Search {
+    const echoes = new KnownValues();
+    for (const value of mirrors.echoes) if (!this.#known.values.has(value)) echoes.add(value);
+    const paths = [...this.#redacting.paths, ...mirrors.paths.map((steps) => ({ steps, mirrored: true }))];
+    return { ...this.#redacting, paths, echoes, mirrored: mirrors.values };
+  }
+
+  #headerValue(name: string, value: string, request: WireRequest, search: Search, mirrors?: Mirrors): string {
+    const { withhold } = search;
+    if (isMirrorHeader(name)) {
+      const decoded = decodeHeaderValue(value);
+      if (decoded.text === '' || isPlaceholder(decoded.text) || isRangeProbe(decoded.text)) return value;
+      return inFormOf(decoded, withhold(mirrors?.comparable(decoded.text) ?? decoded.text));
+    }
+    if (/^mcp-name$/i.test(name)) return redactName(value, request, search);
+    // An id with characters that the specification forbids keeps one.
+    if (isSessionHeader(name)) return withhold(value) + (/[^!-~]/.test(value) && !isPlaceholder(value) ? '\xff' : '');
+    if (isCredentialName(name)) return applyEdits(value, credentialEdits(name, value, withhold));
+    if (isChallenge(name)) return applyEdits(value, this.#known.edits(value, withhold));
+    return redact(value, search);
+  }
+}
+
+function isNew(seen: Set<string>, text: string): boolean {
+  return seen.size < seen.add(text).size;
+}
+
+/** `Mcp-Name` is redacted as the body's string is, so the two are equal afterwards only if they were before. */
+function redactName(value: string, request: WireRequest, search: Search): string {
+  const decoded = decodeHeaderValue(value);
+  const redacted = redact(decoded.text, search);
+  if (redacted === decoded.text) return decoded.flaw && decoded.encoded ? redact(value, search) : value;
+  const message = readRequest(request);
+  const source: Json | undefined = dig(message, 'params', NAME_SOURCE.get(dig(message, 'method') as string) ?? 'name');
+  const collides = typeof source === 'string' && source !== decoded.text && redact(source, search) === redacted;
+  return inFormOf(decoded, collides ? search.withhold(`Mcp-Name: ${decoded.text}`) : redacted);
+}
+
+function isChallenge(name: string): boolean {
+  return /^(?:www|proxy)-authenticate$/i.test(name);
+}
+
+function patched<T extends object>(original: T, changes: Partial<T>): T {
+  const changed = (Object.keys(changes) as (keyof T)[]).filter((key) => changes[key] !== original[key]);
+  return changed.length === 0
+    ? original
+    : { ...original, ...Object.fromEntries(changed.map((key) => [key, changes[key]])) };
+}
+
+function mapSame<T>(items: T[], change: (item: T) => T): T[] {
+  const changed = items.map(change);
+  return changed.every((item, index) => item === items[index]) ? items : changed;
+}

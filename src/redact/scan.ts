@@ -1,0 +1,201 @@
+import { CREDENTIAL_HINT, isVocabulary, namesSecret } from '../protocol/credentials.ts';
+import { credentialEdits, labelledEdits, looksGenerated } from './by-key.ts';
+import type { KnownValues } from './by-value.ts';
+import { type Edit, shifted, type Withhold } from './edits.ts';
+import { BACKSLASH, ontoEscaped } from './escapes.ts';
+import { type JsonVisitor, scanJson } from './json-text.ts';
+import { type Kind, type Zone, zoneOf } from './zones.ts';
+
+/** An argument to withhold, by its path below `params.arguments`. `*` stands for any member or item. */
+export interface ArgumentPath {
+  steps: string[];
+  mirrored: boolean;
+}
+
+/** What to look for in a text. Learning and redacting are the same scan with a different `withhold`. */
+export interface Search {
+  withhold: Withhold;
+  paths: ArgumentPath[];
+  known?: KnownValues;
+  /** Removed from values but not from keys. */
+  echoes?: KnownValues | undefined;
+  /** Arguments with these values are mirrored in a header. */
+  mirrored?: ReadonlySet<string>;
+  /** Texts in which an earlier scan found that no name marks a secret. */
+  unmarked?: ReadonlySet<string>;
+}
+
+/** How many times JSON inside a string of JSON is opened. Deeper text is searched as plain text. */
+const EMBEDDINGS = 6;
+const OPENING = /^\s*[[{"]|\{\s*"|\[\s*["{[]/g;
+/** Escapes that can hide a name or embedded JSON, and other escapings, which need the readings that a backslash uses up. */
+const NEEDS_DECODING = /\\[u"\\]|%|&[#a-z]/i;
+/** Numbers that run the protocol stay, even when a secret has the same digits. */
+const PROTOCOL_NUMBERS = new Set(['id', 'requestId', 'progressToken', 'code', 'ttlMs', 'progress', 'total']);
+
+/** Every span to withhold in a text, which may be JSON, hold JSON, or be broken. */
+export function findEdits(text: string, search: Search, embedding = 0): Edit[] {
+  if (text.length < 4) return [];
+  const { withhold, known, echoes } = search;
+  if (known?.values.has(text) || echoes?.values.has(text))
+    return [{ start: 0, end: text.length, text: withhold(text) }];
+  const byValue = () => (known?.edits(text, withhold) ?? []).concat(echoes?.edits(text, withhold) ?? []);
+  const hinted = !(embedding === 0 && search.unmarked?.has(text)) && CREDENTIAL_HINT.test(text);
+  const hasArguments = (search.paths.length > 0 || search.mirrored?.size) && text.includes('"arguments"');
+  if (!hinted && !hasArguments && !(text.includes('\\') && NEEDS_DECODING.test(text))) {
+    const found = byValue();
+    if (found.length === 0 || isVocabulary(text)) return [];
+    if (!/[[{"]/.test(text)) return found;
+  } else if (isVocabulary(text)) return [];
+
+  const reader = new JsonReader(text, search, embedding);
+  for (let at = 0; embedding < EMBEDDINGS; ) {
+    OPENING.lastIndex = at;
+    const opening = OPENING.exec(text);
+    if (!opening) break;
+    at = reader.read(opening.index + opening[0].search(/\S/));
+    if (opening.index === 0 && text.slice(at).trim() === '') return reader.edits;
+  }
+  return reader.edits.concat(hinted ? labelledEdits(text, withhold) : [], byValue());
+}
+
+/** The text by which a number is compared with a header. Digits beyond a double's precision still count. */
+export function numberText(literal: string): string {
+  return /^-?[1-9]\d*$/.test(literal) ? literal : String(Number(literal));
+}
+
+/** The first integers past the safe range. They hide nothing, and as text they would no longer be unsafe. */
+export function isRangeProbe(text: string): boolean {
+  return /^-?900719925474099[23]$/.test(text);
+}
+
+interface Place {
+  zone: Zone;
+  /** The key of the value, or of the array that holds it. */
+  name: string;
+  /** Inside `params.arguments`: what is left of each path that leads through here. */
+  paths?: ArgumentPath[] | undefined;
+}
+
+interface Frame {
+  place: Place;
+  isArray: boolean;
+  index: number;
+  key?: string | undefined;
+  /** A credential's name given as a value, as in `{"name": "token", "value": …}` or `["--token", …]`. */
+  label?: string | undefined;
+}
+
+class JsonReader implements JsonVisitor {
+  readonly edits: Edit[] = [];
+  readonly #text: string;
+  readonly #search: Search;
+  readonly #embedding: number;
+  #frames: Frame[] = [];
+
+  constructor(text: string, search: Search, embedding: number) {
+    this.#text = text;
+    this.#search = search;
+    this.#embedding = embedding;
+  }
+
+  read(from: number): number {
+    this.#frames = [];
+    return scanJson(this.#text, from, this);
+  }
+
+  open(kind: 'object' | 'array'): void {
+    this.#frames.push({ place: this.#place(kind), isArray: kind === 'array', index: 0 });
+  }
+
+  close(): void {
+    this.#frames.pop();
+  }
+
+  comma(): void {
+    const frame = this.#frames.at(-1) as Frame;
+    frame.key = undefined;
+    frame.index++;
+  }
+
+  string(value: string, start: number, end: number): void {
+    const frame = this.#frames.at(-1);
+    const isKey = frame && !frame.isArray && frame.key === undefined;
+    const found = isKey ? this.#keyEdits(frame, value) : this.#valueEdits(frame, value);
+    if (found.length === 0) return;
+    for (const edit of shifted(ontoEscaped(this.#text.slice(start, end), BACKSLASH, found), start)) {
+      this.edits.push({ ...edit, text: JSON.stringify(edit.text).slice(1, -1) });
+    }
+  }
+
+  literal(text: string, start: number): void {
+    if (text === 'null' || isRangeProbe(text)) return;
+    const { withhold, known, echoes } = this.#search;
+    const place = this.#place('scalar');
+    const isNumber = text !== 'true' && text !== 'false';
+    const value = isNumber ? numberText(text) : text;
+    const isKnown = known?.values.has(value) || echoes?.values.has(value);
+    const isSecret = place.zone === 'secret' || (isKnown && place.zone === 'data' && !PROTOCOL_NUMBERS.has(place.name));
+    if (this.#isMirrored(place, value) || (isNumber && isSecret)) {
+      this.edits.push({ start, end: start + text.length, text: `"${withhold(value)}"` });
+    }
+  }
+
+  #keyEdits(frame: Frame, key: string): Edit[] {
+    frame.key = key;
+    const { withhold, known } = this.#search;
+    // A table of secrets may be keyed by them.
+    if (frame.place.zone === 'secret' && key.length >= 16 && /\d/.test(key)) return credentialEdits('', key, withhold);
+    const found = known?.edits(key, withhold) ?? [];
+    return found.length > 0 && isVocabulary(key) ? [] : found;
+  }
+
+  #valueEdits(frame: Frame | undefined, value: string): Edit[] {
+    const { withhold } = this.#search;
+    const place = this.#place('scalar');
+    if (this.#isMirrored(place, value)) return value ? [{ start: 0, end: value.length, text: withhold(value) }] : [];
+    if (place.zone === 'secret') return credentialEdits(place.name, value, withhold);
+    if (frame && place.zone === 'data') {
+      const { label, isArray, key } = frame;
+      if (isArray || key === 'name' || key === 'key') {
+        const labels = value.length <= 64 && (!isArray || /^[\w-]*-[\w-]*$|^(?:authorization|cookie)$/i.test(value));
+        frame.label = labels && namesSecret(value) ? value : undefined;
+      }
+      const labelled = isArray ? label && looksGenerated(value.replace(/^\w+ /, '')) : key === 'value';
+      if (label && labelled) return credentialEdits(label, value, withhold);
+    }
+    const found = findEdits(value, this.#search, this.#embedding + 1);
+    const [only] = found;
+    // Binary content stays Base64.
+    const isBinary = only && (place.name === 'blob' || place.name === 'data') && only.end - only.start === value.length;
+    return isBinary &&
+      /^(?:[\w+/]{4}){2}/.test(value) &&
+      value.length % 4 === 0 &&
+      !this.#search.known?.values.has(value)
+      ? [{ ...only, text: btoa(only.text) }]
+      : found;
+  }
+
+  #isMirrored({ paths }: Place, value: string): boolean {
+    if (!paths) return false;
+    return this.#search.mirrored?.has(value) || paths.some(({ steps, mirrored }) => mirrored && steps.length === 0);
+  }
+
+  /** Where the value now being read stands. */
+  #place(kind: Kind): Place {
+    const frame = this.#frames.at(-1);
+    if (!frame) return { zone: 'data', name: '' };
+    const { place: parent, isArray } = frame;
+    const name = isArray ? parent.name : (frame.key ?? '');
+    const zone = isArray ? parent.zone : zoneOf(parent.zone, name, kind);
+    if (!parent.paths) {
+      return { zone, name, paths: name === 'arguments' && parent.name === 'params' ? this.#search.paths : undefined };
+    }
+    const step = isArray ? String(frame.index) : name;
+    const paths = parent.paths
+      .filter(({ steps }) => steps[0] === step || steps[0] === '*')
+      .map(({ steps, mirrored }) => ({ steps: steps.slice(1), mirrored }));
+    const configured = paths.some(({ steps, mirrored }) => !mirrored && steps.length === 0);
+    return { zone: configured ? 'secret' : zone, name, paths };
+  }
+}

@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CaseRecord, EraDecision, Exchange } from '../model/recording.ts';
+import { now } from '../model/wire.ts';
+import type { Call, Connection, Transport } from '../transport/types.ts';
+import { Discovered, isQuick, type Served } from './discovered.ts';
+import type { RunOptions } from './options.ts';
+import { Permits } from './permits.ts';
+import { Turnstile } from './pool.ts';
+
+/** Ends a case early with a named outcome. */
+export class CaseStop extends Error {
+  constructor(
+    readonly outcome: 'not-applicable' | 'could-not-run',
+    reason: string,
+  ) {
+    super(reason);
+  }
+}
+
+/** The guard refused to send a request that might run a tool which is not permitted. */
+export class NotPermitted extends CaseStop {}
+
+export function notApplicable(reason: string): never {
+  throw new CaseStop('not-applicable', reason);
+}
+
+export function someOf<T>(items: T[], otherwise: string): T[] {
+  return items.length > 0 ? items : notApplicable(otherwise);
+}
+
+export interface Session {
+  number: number;
+  id?: string;
+  revision: string;
+}
+
+/** A socket or a process, and the legacy session that it speaks in. */
+export interface Channel {
+  number: number;
+  connection: Connection;
+  session?: Session;
+  /** Something has been answered on it. */
+  alive?: true;
+  /** The process has exited or hangs. */
+  broken?: true;
+}
+
+/** What the cases of one run share: the transport, the recording so far and what is known of the target. */
+export class RunState {
+  readonly exchanges: Exchange[] = [];
+  readonly cases = new Map<string, CaseRecord>();
+  readonly notes = new Set<string>();
+  readonly discovered = new Discovered();
+  readonly permits: Permits;
+  readonly http: boolean;
+  /** Bounds the requests in flight. It narrows to one when the server throttles us. */
+  readonly inFlight: Turnstile;
+  readonly openCalls = new Set<Call>();
+  /** The link on which the era was established. On stdio most cases share it. */
+  main: Channel;
+  era: EraDecision;
+  /** Why nothing more is sent. */
+  halted?: string;
+  readonly tally = { bytes: 0, timeouts: 0, restarts: 0, heldOpen: 0, channels: 0, sessions: 0, requests: 0 };
+  /** Settles once it is known whether the target still answers. */
+  lifeCheck?: Promise<void>;
+  readonly #halting = new AbortController();
+  readonly #openedAt = now();
+
+  constructor(
+    readonly options: RunOptions,
+    readonly transport: Transport,
+  ) {
+    this.permits = new Permits(options.settings.calls, options.facts);
+    this.era = { policy: options.era, reason: 'the run ended before an era was established' };
+    this.http = transport.kind !== 'stdio';
+    this.inFlight = new Turnstile(options.concurrency);
+    this.main = this.connect();
+  }
+
+  /** We started the server, and it has time left to give its first answer. A job with an intermediary waits in its own way. */
+  get mayBeStarting(): boolean {
+    const { target, settings, startTimeoutMs } = this.options;
+    if (this.discovered.opening || settings.intermediary || target.kind !== 'http' || !target.start) return false;
+    return now() - this.#openedAt < startTimeoutMs;
+  }
+
+  /** Served calls that may be repeated freely, also with other arguments. */
+  get variableCalls(): Served[] {
+    return this.discovered
+      .servedBy('tools/call')
+      .filter(({ request, view }) => this.permits.isReadOnly(request.params.name) && isQuick(view));
+  }
+
+  connect(session?: Session): Channel {
+    return { number: this.tally.channels++, connection: this.transport.connect(), session };
+  }
+
+  /** Clear of the small ids that cases spell out, since a legacy session may use each id once. */
+  nextRequestId(): number {
+    return 1000 + this.tally.requests++;
+  }
+
+  caseRecord(name: string): CaseRecord {
+    const record = this.cases.get(name) ?? { name };
+    this.cases.set(name, record);
+    return record;
+  }
+
+  halt(reason: string): void {
+    this.halted ??= reason;
+    this.#halting.abort();
+    for (const call of this.openCalls) call.stop('interrupted');
+  }
+
+  /** Waits, unless the run is halted. */
+  async pause(ms: number): Promise<void> {
+    await sleep(ms, undefined, { signal: AbortSignal.any([this.#halting.signal]) }).catch(() => undefined);
+  }
+}

@@ -1,0 +1,290 @@
+import type { Answer, Era, Stimulus } from '../model/case.ts';
+import type { Json, JsonObject } from '../model/json.ts';
+import type { Expectation } from '../model/recording.ts';
+import type { Header } from '../model/wire.ts';
+import { ErrorCode } from '../protocol/constants.ts';
+import { headerValue } from '../protocol/headers.ts';
+import { awaitsAnswer, isResponse, isThrottled, readTrip, type View, viewOf } from '../protocol/view.ts';
+import { looksUnready } from '../transport/ending.ts';
+import { attempt, type Watch } from './attempt.ts';
+import { compose } from './compose.ts';
+import { durationOf, sizeOf } from './discovered.ts';
+import { legacyResponse } from './input-answers.ts';
+import { ruleOutOutage } from './outage.ts';
+import { CaseStop, type Channel, NotPermitted, notApplicable, type RunState } from './run-state.ts';
+import { openSession } from './session.ts';
+
+/** A caller other than the usual one. Its headers replace the user's. */
+export interface Identity {
+  name: string;
+  headers: Header[];
+}
+
+/** A request to send, and what to note beside it for the judge. */
+export interface Outgoing extends Stimulus {
+  label?: string;
+  expect?: Expectation;
+  twin?: View;
+  identity?: Identity;
+  unjudged?: true;
+  era?: Era;
+  /** Another path on the target's origin. */
+  path?: string;
+  timeoutMs?: number;
+  /** A refusal for being too quick is the answer, not a reason to wait. */
+  impatient?: true;
+  /** Sent once: whatever happens is the answer. */
+  once?: true;
+}
+
+export function expecting(rule: string, ...anyOf: Answer[]): Expectation {
+  return { rule, anyOf };
+}
+
+/** How often in a row an operation must fail before the request is blamed. One in ten may fail by chance. */
+export const FAILURES_TO_BLAME = 5;
+const RETRIES_AT_FRONT = 2;
+const MAX_TIMEOUTS = 12;
+const MAX_RESTARTS = 10;
+const MAX_RESUMPTIONS = 20;
+/** How long after the reply to a later request a stdio server may still answer an earlier line. */
+const STRAGGLER_MS = 100;
+
+function retryDelay({ exchange }: View, tries: number): number {
+  const hint = headerValue(exchange.response?.headers, 'retry-after') ?? '';
+  const stated = /^\d+(\.\d+)?$/.test(hint) ? Number(hint) * 1000 : Date.parse(hint) - Date.now();
+  return stated > 0 ? stated : Math.min(100 * 2 ** tries, 2_000);
+}
+
+function isSafeToRepeat(view: View, { permits }: RunState): boolean {
+  return view.params.requestState === undefined && permits.callsNoWriter(view);
+}
+
+const isOperation = ({ method = '' }: View): boolean =>
+  ['tools/call', 'prompts/get', 'resources/read'].includes(method);
+
+/** A load balancer in front of the server may fail any one request, which is then sent again if that does no harm. */
+function mayBeHiccup(view: View, run: RunState): boolean {
+  return view.status !== undefined && !run.options.settings.intermediary && isSafeToRepeat(view, run);
+}
+
+/** A result was expected, and the error is not about the request's form. */
+function failedInside({ exchange, code }: View): boolean {
+  const aboutForm = code !== ErrorCode.internal && Object.values<unknown>(ErrorCode).includes(code);
+  return code !== undefined && !aboutForm && exchange.expect?.anyOf[0]?.reply === 'result';
+}
+
+/** The way of one case to the target: it sends drafts over a link and records them under the case's name. */
+export class Sender {
+  readonly #forks: Sender[] = [];
+
+  constructor(
+    readonly run: RunState,
+    readonly name: string,
+    public channel: Channel,
+  ) {}
+
+  /** Another connection in the same legacy session or, on stdio, another process. */
+  fork(): Sender {
+    const { run } = this;
+    const sender = new Sender(run, this.name, run.connect(run.http ? this.channel.session : undefined));
+    this.#forks.push(sender);
+    return sender;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#forks.map((sender) => sender.close()));
+    if (this.channel !== this.run.main) await this.channel.connection.close(0);
+  }
+
+  /** Notes something seen outside any exchange. */
+  observe(key: string, value: Json): void {
+    const record = this.run.caseRecord(this.name);
+    record.observed = { ...record.observed, [key]: value };
+  }
+
+  /** Sends a request and waits for its end, sitting out a rate limit. */
+  async send(outgoing: Outgoing, watch?: Watch): Promise<View> {
+    const { run } = this;
+    if (outgoing.once) return this.#resume(await this.#once(outgoing, watch), outgoing);
+    if (this.channel.broken && this.channel === run.main && run.discovered.opening && !run.halted)
+      await this.#restart();
+    // A watcher sends requests of its own, and so may not hold a place while it waits.
+    const view = await (watch ? this.#persist(outgoing, watch) : run.inFlight.pass(() => this.#persist(outgoing)));
+    const { end } = view.exchange;
+    if (!run.http && end !== 'complete' && end !== 'cancelled' && view.sent === 'request') this.#loseProcess(view);
+    else if (run.discovered.opening && ['timeout', 'unreachable', 'reset'].includes(end)) await this.#checkLife();
+    if (end === 'timeout' && ++run.tally.timeouts >= MAX_TIMEOUTS) run.halt(`${MAX_TIMEOUTS} requests timed out`);
+    if (!run.http && end === 'timeout' && run.discovered.opening) await this.#checkLife();
+    await ruleOutOutage(this, view);
+    return this.#resume(view, outgoing);
+  }
+
+  /** Replaces the shared process after an earlier request has killed or hung it. */
+  async #restart(): Promise<void> {
+    const { run } = this;
+    await this.channel.connection.close();
+    this.channel = run.main = run.connect();
+    const notes = { label: 'restart', unjudged: true } as const;
+    const { result } = await (run.discovered.era === 'legacy'
+      ? openSession(this, notes)
+      : this.send({ request: run.discovered.simplest, ...notes }));
+    if (!result) run.halt('the server stopped answering, and does not answer after a restart');
+    else if (++run.tally.restarts > MAX_RESTARTS || run.tally.timeouts > 2)
+      run.halt('the server keeps exiting or ceasing to answer');
+  }
+
+  async #persist(outgoing: Outgoing, watch?: Watch): Promise<View> {
+    const { run } = this;
+    for (let [tries, waited] = [0, 0]; ; tries++) {
+      const view = await this.#once(outgoing, watch);
+      const { exchange } = view;
+      if (isThrottled(view) && !outgoing.impatient) {
+        run.inFlight.width = 1;
+        const delay = retryDelay(view, tries);
+        waited += delay;
+        if (waited > Math.max(run.options.timeoutMs, 5_000)) {
+          run.halt('the server limits our requests for longer than the timeout; raise --timeout to wait');
+          return view;
+        }
+        exchange.unjudged = true;
+        await run.pause(delay);
+        continue;
+      }
+      const mayRetry = !watch && !outgoing.impatient && tries < RETRIES_AT_FRONT;
+      const mayRecover = run.mayBeStarting || (mayRetry && mayBeHiccup(view, run));
+      if (looksUnready(exchange) && !view.reply && mayRecover) {
+        exchange.unjudged = true;
+        await run.pause(retryDelay(view, tries));
+        continue;
+      }
+      if (watch || !isOperation(view) || !isSafeToRepeat(view, run)) return view;
+      // A server may close an idle connection just as we use it. The transport repeats all but a tool call.
+      if (run.http && exchange.end === 'reset' && !exchange.response && tries === 0) exchange.unjudged = true;
+      // What an operation depends on may fail at any time, so only a failure that repeats is blamed on the request.
+      else if (failedInside(view) && tries < FAILURES_TO_BLAME - 1) exchange.expect = undefined;
+      else return view;
+    }
+  }
+
+  async #once(outgoing: Outgoing, watch?: Watch): Promise<View> {
+    const { run, channel } = this;
+    const { discovered, options, tally } = run;
+    if (run.halted) throw new CaseStop('could-not-run', run.halted);
+    if (channel.broken) throw new CaseStop('could-not-run', 'the process exited or stopped answering');
+    const { era = discovered.era, identity, label, expect, unjudged } = outgoing;
+    const request = compose(outgoing, {
+      era,
+      http: run.http,
+      id: run.nextRequestId(),
+      capabilities: discovered.demanded,
+      session: channel.session,
+      headers: identity?.headers ?? options.headers,
+      inputSchemaOf: (name) => discovered.item('tools/list', name)?.inputSchema,
+    });
+    if (outgoing.path) request.path = outgoing.path;
+    const objection = run.permits.objection(request);
+    if (objection) throw new NotPermitted('could-not-run', objection);
+
+    const reading = readTrip({ request, end: 'complete', sentAt: 0, endedAt: 0 });
+    const startUp = run.http || channel.alive || !discovered.opening ? 0 : 3 * durationOf(discovered.opening);
+    const fenced = !watch && !run.http && reading.sent !== 'request';
+    const exchange = await attempt(run, channel, {
+      request,
+      reading,
+      // A fenced line outlasts its fence, so that it is never the one to time out.
+      timeoutMs: ((outgoing.timeoutMs ?? options.timeoutMs) + startUp) * (fenced ? 3 : 1),
+      watch: fenced ? this.#fence(reading.sent, expect) : watch,
+      onMessage: era === 'legacy' ? (message) => this.#answer(message) : undefined,
+      notes: {
+        case: this.name,
+        label,
+        transport: run.transport.kind,
+        era,
+        revision: channel.session?.revision,
+        connection: channel.number,
+        session: channel.session?.number,
+        identity: identity?.name,
+        unjudged,
+        expect,
+        twin: outgoing.twin?.exchange.id,
+      },
+    });
+    const view = viewOf(exchange);
+    if (view.reply) channel.alive = true;
+    if (exchange.end === 'held-open') tally.heldOpen++;
+    tally.bytes += sizeOf(view);
+    const { runBytes } = options.settings.limits;
+    if (tally.bytes > runBytes) run.halt(`the replies together passed the limit of ${runBytes} bytes`);
+    options.onProgress?.({ cases: run.cases.size, exchanges: run.exchanges.length, current: this.name });
+    return view;
+  }
+
+  /** On stdio silence is an answer, and shows only when a later request is answered first. */
+  #fence(sent: View['sent'], expect: Expectation | undefined): Watch {
+    return async (live) => {
+      if (sent === 'response') return;
+      const fence = await this.#once({ request: this.run.discovered.simplest, label: 'fence', unjudged: true });
+      if (fence.exchange.end !== 'complete') this.channel.broken = true;
+      await live.until(() => false, expect ? STRAGGLER_MS : 0);
+    };
+  }
+
+  #answer(message: JsonObject): void {
+    if (!awaitsAnswer(message)) return;
+    const outgoing: Outgoing = { request: legacyResponse(message), label: 'response to the server', era: 'legacy' };
+    // It is recorded like any other; the exchange that waits for it shows if it fails.
+    this.#once(this.run.http ? outgoing : { ...outgoing, unjudged: true }).catch(() => undefined);
+  }
+
+  #loseProcess({ exchange }: View): void {
+    const { run, channel } = this;
+    if (exchange.end === 'timeout') return;
+    channel.broken = true;
+    if (channel.alive || channel === run.main || !run.discovered.opening || exchange.end === 'interrupted') return;
+    exchange.unjudged = true;
+    notApplicable('a second process of the server does not start while the first one runs');
+  }
+
+  /** A target that has stopped answering ends the run, instead of timing out once for each case. */
+  async #checkLife(): Promise<void> {
+    const { run } = this;
+    const ask = async (): Promise<void> => {
+      const sender = run.http ? this.fork() : this;
+      const { exchange } = await sender.#once({
+        request: run.discovered.simplest,
+        label: 'sign of life',
+        unjudged: true,
+      });
+      if (exchange.response?.status !== undefined || exchange.end === 'complete') return;
+      if (run.http) run.halt(`the target stopped answering: ${exchange.endDetail ?? exchange.end}`);
+      else this.channel.broken = true;
+    };
+    if (run.halted || this.channel.broken) return;
+    if (!run.http) return ask();
+    run.lifeCheck ??= ask().finally(() => {
+      run.lifeCheck = undefined;
+    });
+    await run.lifeCheck;
+  }
+
+  /** A legacy server may close a stream early, for the client to pick it up with GET. */
+  async #resume(first: View, { identity }: Outgoing): Promise<View> {
+    if (first.modern || !first.sse || first.sent !== 'request') return first;
+    let view = first;
+    let events = first.exchange.response?.events ?? [];
+    for (let round = 0; !view.reply && round < MAX_RESUMPTIONS; round++) {
+      const lastId = events.findLast(({ id }) => id)?.id;
+      if (!lastId || !['complete', 'reset'].includes(first.exchange.end)) break;
+      const retry = events.findLast((event) => event.retry !== undefined)?.retry ?? 0;
+      await this.run.pause(Math.min(retry, this.run.options.timeoutMs));
+      const outgoing = { httpMethod: 'GET', headers: { 'Last-Event-ID': lastId }, label: 'resumed stream', identity };
+      const { exchange, sse } = await this.#once(outgoing, (live) => live.until(() => live.messages.some(isResponse)));
+      first.exchange.resumed = [...(first.exchange.resumed ?? []), exchange.id];
+      view = viewOf(first.exchange, this.run.exchanges);
+      if (!sse || exchange.end !== 'complete') break;
+      events = [...events, ...(exchange.response?.events ?? [])];
+    }
+    return view;
+  }
+}
