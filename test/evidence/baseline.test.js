@@ -12,7 +12,7 @@ const timedOut = (name) => call({}, { response: undefined, end: 'timeout' }, nam
 const fileOf = (content) => join(scratch({ 'known.yaml': content }), 'known.yaml');
 
 async function judged(entries, exchanges, rest) {
-  const baseline = (draft, unfinished) => applyBaseline(entries, { draft, unfinished, partial: false });
+  const baseline = (unsealed, unfinished) => applyBaseline(entries, { unsealed, unfinished, partial: false });
   return (await seal(recording([discover(), ...exchanges], rest), { baseline })).evidence;
 }
 
@@ -45,9 +45,9 @@ it('keeps comments and reasons in an update', async () => {
   const file = fileOf(
     '# ours\nversion: 1\nfindings:\n  - rule: gone.rule\n  - rule: result.type-present\n    case: call # soon\n    reason: old SDK\n',
   );
-  const draft = await judged([], [faultyCall(), faultyCall({}, 'other')]);
+  const unsealed = await judged([], [faultyCall(), faultyCall({}, 'other')]);
   const { source, entries } = updatedBaseline(file, readBaseline(file, true), {
-    draft,
+    unsealed,
     unfinished: new Set(),
     partial: false,
   });
