@@ -1,6 +1,6 @@
 import { REPETITIONS } from '../model/case.ts';
 import type { JsonObject } from '../model/json.ts';
-import { LEGACY_REVISIONS } from '../protocol/constants.ts';
+import { isLegacyRevision, REVISIONS } from '../protocol/revisions.ts';
 import { anyObject, described, listOf, mapOf, oneOf, oneOrMore, record, text } from '../yaml/schema.ts';
 
 const status = { type: 'integer', minimum: 100, maximum: 599 };
@@ -84,7 +84,10 @@ export const transcriptSchema: JsonObject = record(
     name: described('A name holds letters, digits, "-", "_", "." and "/".', { ...text, pattern: '^[\\w./-]{1,200}$' }),
     description: text,
     era: oneOf('modern', 'legacy', 'both'),
-    revision: described('The revision of a recorded legacy exchange.', oneOf(...LEGACY_REVISIONS, '2024-11-05')),
+    revision: described(
+      'The revision of a recorded legacy exchange.',
+      oneOf(...REVISIONS.filter(isLegacyRevision).reverse()),
+    ),
     transport: oneOf('http', 'stdio'),
     requires: described('What the server must have, or with "no " lack, for the case to apply.', oneOrMore(text)),
     each: described('Repeats the case over what discovery found, as {{item}}.', oneOf(...REPETITIONS)),

@@ -2,6 +2,7 @@ import type { Era } from '../model/case.ts';
 import type { Severity } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
 import { MODERN_REVISION } from '../protocol/constants.ts';
+import { isAtLeast } from '../protocol/revisions.ts';
 import type { View } from '../protocol/view.ts';
 import type { Traffic } from './traffic.ts';
 
@@ -99,5 +100,5 @@ export interface RuleSet {
 
 export function appliesTo(rule: Rule, view: View): boolean {
   if (rule.transport && view.http !== (rule.transport === 'http')) return false;
-  return (rule.era === 'both' || rule.era === view.exchange.era) && view.revision >= (rule.since ?? '');
+  return (rule.era === 'both' || rule.era === view.exchange.era) && isAtLeast(view.revision, rule.since);
 }

@@ -1,6 +1,10 @@
-export const MODERN_REVISION = '2026-07-28';
-/** Newest first. */
-export const LEGACY_REVISIONS = ['2025-11-25', '2025-06-18', '2025-03-26'] as const;
+import { firstWith, has, isLegacyRevision, REVISIONS } from './revisions.ts';
+
+export const MODERN_REVISION = firstWith('stateless');
+/** The legacy revisions that are tested, newest first. */
+export const LEGACY_REVISIONS = REVISIONS.filter(
+  (one) => isLegacyRevision(one) && has(one, 'streamableHttp'),
+).reverse();
 
 export const ErrorCode = {
   parse: -32700,

@@ -1,4 +1,5 @@
 import { childPath, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { type Feature, has } from './revisions.ts';
 
 /** A place where a message departs from its shape. */
 export interface Departure {
@@ -94,16 +95,9 @@ export function under(rule: string, shape: Shape): Shape {
   };
 }
 
-/** For members that older revisions do not define, and so cannot get wrong. */
-export function since(revision: string, shape: Shape, before?: Shape): Shape {
-  return (value, walk) => (walk.revision >= revision ? shape : before)?.(value, walk);
-}
-
-/** For members that later revisions no longer define. */
-export function until(revision: string, shape: Shape): Shape {
-  return (value, walk) => {
-    if (walk.revision <= revision) shape(value, walk);
-  };
+/** For members that not every revision defines: a revision without the feature cannot get them wrong. */
+export function given(feature: Feature, shape?: Shape, otherwise?: Shape): Shape {
+  return (value, walk) => (has(walk.revision, feature) ? shape : otherwise)?.(value, walk);
 }
 
 export type Members = Record<string, Shape>;

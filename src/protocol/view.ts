@@ -3,6 +3,7 @@ import type { Exchange } from '../model/recording.ts';
 import type { StreamEvent, Trip, WireRequest, WireResponse } from '../model/wire.ts';
 import { MetaKey, MODERN_REVISION } from './constants.ts';
 import { headerValue } from './headers.ts';
+import { NEWEST_LEGACY } from './revisions.ts';
 
 /** One body, SSE event or stdout line that came back. */
 export interface Frame {
@@ -154,7 +155,7 @@ export function viewOf(exchange: Exchange, recorded: readonly Exchange[] = []): 
   // A spread would copy the reading, at several times the cost.
   return Object.assign(readTrip(exchange, continuations), {
     exchange,
-    revision: modern ? MODERN_REVISION : (exchange.revision ?? '2025-11-25'),
+    revision: modern ? MODERN_REVISION : (exchange.revision ?? NEWEST_LEGACY),
     modern,
     http,
     sse: http && exchange.response?.events !== undefined,

@@ -5,6 +5,7 @@ import { TOOL_NAME, TOOL_VERSION } from '../model/package.ts';
 import type { Header, WireRequest } from '../model/wire.ts';
 import { MetaKey, MODERN_REVISION, NAME_SOURCE } from '../protocol/constants.ts';
 import { encodeHeaderValue } from '../protocol/headers.ts';
+import { has } from '../protocol/revisions.ts';
 import { scanHeaderAnnotations } from '../schema/header-annotations.ts';
 
 export const CLIENT_INFO = { name: TOOL_NAME, version: TOOL_VERSION };
@@ -78,7 +79,7 @@ function mirroredHeaders(message: Json | undefined, context: Context): Header[] 
 
 function sessionHeaders({ session }: Context): Header[] {
   if (!session) return [];
-  const version: Header[] = session.revision >= '2025-06-18' ? [['MCP-Protocol-Version', session.revision]] : [];
+  const version: Header[] = has(session.revision, 'versionHeader') ? [['MCP-Protocol-Version', session.revision]] : [];
   return session.id === undefined ? version : [...version, ['Mcp-Session-Id', session.id]];
 }
 

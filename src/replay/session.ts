@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../model/json.ts';
-import { LEGACY_REVISIONS } from '../protocol/constants.ts';
 import { headerValue } from '../protocol/headers.ts';
+import { NEWEST_LEGACY } from '../protocol/revisions.ts';
 import type { View } from '../protocol/view.ts';
 import { CLIENT_INFO } from './compose.ts';
 import type { Outgoing, Sender } from './sender.ts';
@@ -16,7 +16,7 @@ export function isInitializeResult(result: JsonObject | undefined): boolean {
 
 /** Sends `initialize`. If it succeeds, the lane speaks in the new session from then on. */
 export async function initialize(sender: Sender, opening: Opening = {}): Promise<View> {
-  const { revision = LEGACY_REVISIONS[0], capabilities = {}, ...notes } = opening;
+  const { revision = NEWEST_LEGACY, capabilities = {}, ...notes } = opening;
   sender.channel.session = undefined;
   const params = { protocolVersion: revision, capabilities, clientInfo: CLIENT_INFO };
   const view = await sender.send({ ...notes, era: 'legacy', request: { method: 'initialize', params } });

@@ -1,6 +1,6 @@
 import { isObject } from '../../model/json.ts';
 import { isUri } from '../../schema/uri-template.ts';
-import { MetaKey, MODERN_REVISION } from '../constants.ts';
+import { MetaKey } from '../constants.ts';
 import {
   all,
   anyObject,
@@ -8,6 +8,7 @@ import {
   depart,
   depending,
   fraction,
+  given,
   integer,
   is,
   type Members,
@@ -15,7 +16,6 @@ import {
   oneOf,
   record,
   type Shape,
-  since,
   string,
   tagged,
   text,
@@ -69,8 +69,8 @@ export function keyShape(expected: string, holds: boolean, key: string): Shape {
   };
 }
 
-export const meta = since(
-  '2025-06-18',
+export const meta = given(
+  'metaKeys',
   record((key) => {
     const trace = traceValues.get(key);
     return all(
@@ -108,22 +108,26 @@ export const icon = under(
 
 /** The optional members of everything that is shown to a person. */
 export const displayed: Members = {
-  title: since('2025-06-18', string),
+  title: given('titles', string),
   description: string,
-  icons: since('2025-11-25', under('content.icon-shape', array(icon))),
+  icons: given('icons', under('content.icon-shape', array(icon))),
 };
 
 export const implementation = object(
   { name: string, version: string },
-  { ...displayed, description: since('2025-11-25', string), websiteUrl: since('2025-11-25', string) },
+  {
+    ...displayed,
+    description: given('implementationDetails', string),
+    websiteUrl: given('implementationDetails', string),
+  },
 );
 
 /** Results and notifications had `_meta` before its keys had rules. */
-export const messageMeta = since('2025-06-18', meta, anyObject);
+export const messageMeta = given('metaKeys', meta, anyObject);
 
 export const resultMeta = all(
   messageMeta,
-  since(MODERN_REVISION, (value, walk) => {
+  given('resultServerInfo', (value, walk) => {
     if (isObject(value))
       object({}, { [MetaKey.serverInfo]: under('result.server-info-shape', implementation) })(value, walk);
   }),
@@ -131,7 +135,7 @@ export const resultMeta = all(
 
 export const annotations = under(
   'content.annotations-shape',
-  object({}, { audience: array(role), priority: fraction, lastModified: since('2025-06-18', string) }),
+  object({}, { audience: array(role), priority: fraction, lastModified: given('lastModified', string) }),
 );
 const annotated: Members = { annotations, _meta: meta };
 
@@ -154,7 +158,7 @@ export const contentBlock = under(
   'content.block-shape',
   tagged('type', {
     ...basicBlocks,
-    resource_link: since('2025-06-18', resource, tooNew),
+    resource_link: given('resourceLinks', resource, tooNew),
     resource: object({ resource: resourceContents }, annotated),
   }),
 );

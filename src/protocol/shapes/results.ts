@@ -1,5 +1,4 @@
 import { isUriTemplate } from '../../schema/uri-template.ts';
-import { MODERN_REVISION } from '../constants.ts';
 import {
   all,
   anyObject,
@@ -7,6 +6,7 @@ import {
   boolean,
   depart,
   depending,
+  given,
   ifObject,
   integer,
   is,
@@ -16,11 +16,9 @@ import {
   optional,
   record,
   type Shape,
-  since,
   string,
   text,
   under,
-  until,
 } from '../shape.ts';
 import {
   annotations,
@@ -45,8 +43,8 @@ export function result(rule: string, required: Members, optionals: Members = {})
 
 function cacheHints(rule: string): Members {
   const hint = (expected: string, valueRule: string, shape: Shape): Shape =>
-    since(
-      MODERN_REVISION,
+    given(
+      'cacheHints',
       all(
         under(
           rule,
@@ -72,11 +70,6 @@ function page(rule: string, member: string, item: Shape): Shape {
   return result(rule, { [member]: array(item), ...cacheHints('cache.hints-lists') }, { nextCursor: cursor });
 }
 
-/** The built-in tasks of 2025-11-25, which an extension replaced. */
-function builtInTasks(shape: Shape): Shape {
-  return since('2025-11-25', until('2025-11-25', shape));
-}
-
 const taskRequests = object({}, { tools: object({}, { call: anyObject }) });
 const changing = object({}, { listChanged: boolean });
 export const serverCapabilities = under(
@@ -90,9 +83,9 @@ export const serverCapabilities = under(
       logging: anyObject,
       completions: anyObject,
       experimental: settings,
-      tasks: builtInTasks(object({}, { list: anyObject, cancel: anyObject, requests: taskRequests })),
-      extensions: since(
-        MODERN_REVISION,
+      tasks: given('builtInTasks', object({}, { list: anyObject, cancel: anyObject, requests: taskRequests })),
+      extensions: given(
+        'extensions',
         record((key) =>
           all(
             anyObject,
@@ -114,7 +107,10 @@ const legacyProperty: Shape = (value, walk) => {
 };
 const objectSchema = object(
   { type: oneOf('object') },
-  { $schema: since('2025-11-25', string), properties: until('2025-11-25', ifObject(record(() => legacyProperty))) },
+  {
+    $schema: given('defaultDialect', string),
+    properties: given('anyJsonSchema', undefined, ifObject(record(() => legacyProperty))),
+  },
 );
 const hints = ['readOnlyHint', 'destructiveHint', 'idempotentHint', 'openWorldHint'].map((hint) => [hint, boolean]);
 
@@ -124,10 +120,10 @@ export const tool = object(
     ...displayed,
     outputSchema: under(
       'tools.output-schema-valid',
-      since(MODERN_REVISION, object({}, { $schema: string }), since('2025-06-18', objectSchema)),
+      given('anyJsonSchema', object({}, { $schema: string }), given('structuredContent', objectSchema)),
     ),
     annotations: under('tools.annotations-shape', object({}, { title: string, ...Object.fromEntries(hints) })),
-    execution: builtInTasks(object({}, { taskSupport: oneOf('forbidden', 'optional', 'required') })),
+    execution: given('builtInTasks', object({}, { taskSupport: oneOf('forbidden', 'optional', 'required') })),
     _meta: meta,
   },
 );
@@ -139,7 +135,7 @@ const template = object(
 
 const promptArgument = object(
   { name: string },
-  { title: since('2025-06-18', string), description: string, required: boolean },
+  { title: given('titles', string), description: string, required: boolean },
 );
 const prompt = object({ name: string }, { ...displayed, arguments: array(promptArgument), _meta: meta });
 
@@ -168,7 +164,7 @@ export const callToolResult = result(
   { content: array(contentBlock) },
   {
     isError: boolean,
-    structuredContent: since(MODERN_REVISION, () => {}, since('2025-06-18', anyObject)),
+    structuredContent: given('anyJsonSchema', undefined, given('structuredContent', anyObject)),
   },
 );
 

@@ -37,7 +37,7 @@ export interface Service<Caller> {
   allowedHosts?: string[];
 }
 
-/** The Streamable HTTP transport of 2026-07-28, with every check that does not depend on what is served. */
+/** The Streamable HTTP transport of the modern era, with every check that does not depend on what is served. */
 export function frontListener<Caller>(service: Service<Caller>): HttpListener {
   return async (request, response) => {
     let body: Json | undefined;

@@ -6,7 +6,7 @@ import type { Answer } from './messages.ts';
 export interface ReplyOptions {
   /** Awaited before each event of a stream but the first. */
   pace?: () => Promise<void> | void;
-  /** Makes the stream open with an event that has this id and no data, as 2025-11-25 recommends. */
+  /** Makes the stream open with an event that has this id and no data, as the newest legacy revision recommends. */
   primingId?: string;
 }
 

@@ -1,6 +1,7 @@
 import { anyMatches } from '../../cases/selection.ts';
 import type { Rule } from '../../judge/define.ts';
 import type { Evidence } from '../../model/evidence.ts';
+import { isAtLeast } from '../../protocol/revisions.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { byReason, type Outline, skippedCases } from '../outline.ts';
 import { counted, groupBy } from '../terminal/text.ts';
@@ -22,7 +23,7 @@ export const areaOf = (rule: string): string => rule.split('.')[0] as string;
 /** Why a rule has no bearing on this target at all. */
 function whyForeign(rule: Rule, { era, target, settings }: Evidence): string | undefined {
   if (era?.chosen && rule.era !== 'both' && rule.era !== era.chosen) return `for the ${rule.era} era`;
-  if (rule.since && era?.revision && era.revision < rule.since) return 'for a later revision';
+  if (era?.revision && !isAtLeast(era.revision, rule.since)) return 'for a later revision';
   if (rule.transport && target.transport && (rule.transport === 'stdio') !== (target.transport === 'stdio'))
     return `for ${rule.transport} only`;
   if (rule.level === 'POLICY' && !rule.always && settings.profile !== 'hardened') return 'for --profile hardened';

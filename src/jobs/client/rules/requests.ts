@@ -2,6 +2,7 @@ import { type Check, defineRules, must, type Rule, should } from '../../../judge
 import { dig, type Json } from '../../../model/json.ts';
 import { MetaKey } from '../../../protocol/constants.ts';
 import { headerValues } from '../../../protocol/headers.ts';
+import { has } from '../../../protocol/revisions.ts';
 import {
   anyObject,
   identifier,
@@ -133,7 +134,7 @@ function checkEnvelope(view: View, check: Check): void {
     // The clause binds messages, and a bare GET or DELETE carries none.
     severity: view.exchange.request.body === '' ? 'warning' : undefined,
   });
-  if (sent === 'no-message' || (sent === 'batch' && (view.modern || view.revision === '2025-03-26'))) return;
+  if (sent === 'no-message' || (sent === 'batch' && (view.modern || has(view.revision, 'batches')))) return;
   check('client.no-responses', sent !== 'response', 'the client sent a response');
   if (sent === 'response') return;
   const version = text('"2.0"', (value) => value === '2.0');

@@ -9,6 +9,7 @@ import {
   MODERN_REVISION,
   TASKS_EXTENSION,
 } from '../../../protocol/constants.ts';
+import { NEWEST_LEGACY } from '../../../protocol/revisions.ts';
 import { type Reading, readTrip } from '../../../protocol/view.ts';
 import type { Scenario } from '../scenario.ts';
 
@@ -54,7 +55,7 @@ function resultFor({ method, params }: Reading, scenario: Scenario): JsonObject 
   }
   if (method === 'initialize') {
     const wanted = LEGACY_REVISIONS.find((revision) => revision === params.protocolVersion);
-    const protocolVersion = scenario.revision ?? wanted ?? LEGACY_REVISIONS[0];
+    const protocolVersion = scenario.revision ?? wanted ?? NEWEST_LEGACY;
     return { protocolVersion, capabilities: capabilitiesOf(scenario), serverInfo: SERVER_INFO };
   }
   if (isListMethod(method) && params.cursor === undefined)

@@ -3,6 +3,7 @@ import { dig, type Json, parseJson } from '../../../model/json.ts';
 import type { Exchange } from '../../../model/recording.ts';
 import { ErrorCode, LEGACY_REVISIONS, MODERN_REVISION } from '../../../protocol/constants.ts';
 import { headerValue } from '../../../protocol/headers.ts';
+import { has } from '../../../protocol/revisions.ts';
 import type { RpcError } from '../../../reference/front/errors.ts';
 import {
   answer,
@@ -98,7 +99,7 @@ export class BackendHttp {
 
   #enter({ number, speaker }: Session, exchange: Exchange, reply: RecordedReply): void {
     Object.assign(exchange, { session: number, revision: speaker.version });
-    if (speaker.version === '2025-11-25') reply.primingId = randomUUID();
+    if (has(speaker.version ?? '', 'streamPolling')) reply.primingId = randomUUID();
   }
 
   async #initialize(exchange: Exchange, body: Json, reply: RecordedReply): Promise<void> {

@@ -8,7 +8,7 @@ export class RecordedReply {
   readonly headers: Header[] = [];
   /** Aborted when the gateway hangs up before the reply has ended. */
   readonly abandoned: AbortSignal;
-  /** The stream opens with an event that has this id and no data, as 2025-11-25 recommends. */
+  /** The stream opens with an event that has this id and no data, as the newest legacy revision recommends. */
   primingId?: string;
 
   constructor(

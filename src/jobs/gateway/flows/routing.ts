@@ -1,5 +1,6 @@
-import { LEGACY_REVISIONS, MetaKey, TASKS_EXTENSION } from '../../../protocol/constants.ts';
+import { MetaKey, TASKS_EXTENSION } from '../../../protocol/constants.ts';
 import { isCredentialName } from '../../../protocol/credentials.ts';
+import { NEWEST_LEGACY } from '../../../protocol/revisions.ts';
 import { INVENTED } from '../../../replay/permits.ts';
 import { CaseStop, notApplicable } from '../../../replay/run-state.ts';
 import type { Outgoing } from '../../../replay/sender.ts';
@@ -73,7 +74,7 @@ export const routingFlows: GatewayFlow[] = [
         { 'Mcp-Name': null },
         { 'Mcp-Method': 'tools/list' },
         { 'Mcp-Param-Region': 'south' },
-        { 'MCP-Protocol-Version': LEGACY_REVISIONS[0] },
+        { 'MCP-Protocol-Version': NEWEST_LEGACY },
       ];
       const request = () => probe(run, name, { region: 'north' });
       await sender.send({ request: request(), label: Label.twin });

@@ -3,6 +3,8 @@ import { firstDifference } from '../../../cases/answers.ts';
 import { defineRules } from '../../../judge/define.ts';
 import { dig, type JsonObject, splitPath } from '../../../model/json.ts';
 import { type Listing, membership, namesOf } from '../../../protocol/listing.ts';
+import type { Feature } from '../../../protocol/revisions.ts';
+import { has } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
 import {
   type BackendName,
@@ -47,12 +49,12 @@ const rules = defineRules(
   },
 );
 
-/** The revision that brought a member. Those not named here are in every one. */
-const SINCE: Record<string, string> = {
-  title: '2025-06-18',
-  outputSchema: '2025-06-18',
-  _meta: '2025-06-18',
-  icons: '2025-11-25',
+/** The feature that each member of a tool belongs to. Members not named here are in every revision. */
+const FEATURE_OF: Record<string, Feature> = {
+  title: 'titles',
+  outputSchema: 'structuredContent',
+  _meta: 'metaKeys',
+  icons: 'icons',
 };
 
 const completeListing = (sides: Sides): Listing | undefined =>
@@ -129,7 +131,8 @@ function descriptors(sides: Sides): void {
         page.exchange.endedAt,
       );
       for (const [key, value] of Object.entries(members)) {
-        if ([page.revision, spoken].some((revision) => revision < (SINCE[key] ?? ''))) continue;
+        const feature = FEATURE_OF[key];
+        if (feature && !(has(page.revision, feature) && has(spoken, feature))) continue;
         // A gateway may say more, such as which backend the tool is from.
         const extended = typeof value === 'string' && String(tool[key]).includes(value);
         const path = extended ? undefined : firstDifference(value, tool[key], key);

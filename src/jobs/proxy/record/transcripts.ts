@@ -1,8 +1,9 @@
 import type { Era, HeaderMap, RecordedTrip } from '../../../model/case.ts';
 import { dig, type Json, parseJson } from '../../../model/json.ts';
 import type { Header, Trip } from '../../../model/wire.ts';
-import { MetaKey, MODERN_REVISION } from '../../../protocol/constants.ts';
+import { MetaKey } from '../../../protocol/constants.ts';
 import { headerValue } from '../../../protocol/headers.ts';
+import { has } from '../../../protocol/revisions.ts';
 import { readTrip } from '../../../protocol/view.ts';
 import { endToEnd } from '../tap.ts';
 
@@ -13,7 +14,7 @@ export interface Conversation {
 
 function isModern(trip: Trip): boolean {
   const version = headerValue(trip.request.headers, 'mcp-protocol-version') ?? '';
-  return version >= MODERN_REVISION || readTrip(trip).meta[MetaKey.version] !== undefined;
+  return has(version, 'stateless') || readTrip(trip).meta[MetaKey.version] !== undefined;
 }
 
 /** One conversation for each legacy session, and one for all modern traffic. */

@@ -1,4 +1,5 @@
 import { defineRules, must, policy, should } from '../../../judge/define.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
 
 const HTTP = 'basic/transports/streamable-http';
 const DOCS = 'docs/proxy.md#rules';
@@ -38,7 +39,7 @@ const specified = defineRules(
     'proxy.distrust-old-versions': should(
       `${HTTP}#server-validation`,
       'An intermediary that bases policy on mirrored headers refuses requests of older versions.',
-      'Refuse a request whose MCP-Protocol-Version is missing or older than 2026-07-28.',
+      `Refuse a request whose MCP-Protocol-Version is missing or older than ${firstWith('mirroredHeaders')}.`,
       { needs: 'proxy.routesOnHeaders', era: 'both' },
     ),
     'proxy.private-cache': must(

@@ -1,7 +1,8 @@
 import type { Traffic } from '../../../judge/traffic.ts';
-import { ErrorCode, MODERN_REVISION } from '../../../protocol/constants.ts';
+import { ErrorCode } from '../../../protocol/constants.ts';
 import { isCredentialName } from '../../../protocol/credentials.ts';
 import { headerValue, headerValues, mediaType } from '../../../protocol/headers.ts';
+import { has } from '../../../protocol/revisions.ts';
 import { readRequest, type View } from '../../../protocol/view.ts';
 import { isMirrorHeader } from '../../../redact/mirrors.ts';
 import { type Fault, requestFaults } from '../../server/rules/request-faults.ts';
@@ -112,7 +113,7 @@ export function judgeRequest(sides: Sides, check: BoundaryCheck): void {
     );
   if (setUp(traffic.recording, 'routesOnHeaders') && client.sent === 'request') {
     const version = headerValue(client.exchange.request.headers, 'mcp-protocol-version') ?? '';
-    check('proxy.distrust-old-versions', version >= MODERN_REVISION, () => ({
+    check('proxy.distrust-old-versions', has(version, 'mirroredHeaders'), () => ({
       message: 'the proxy forwarded a request whose version does not vouch for its headers',
       boundary,
     }));

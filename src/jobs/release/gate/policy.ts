@@ -11,7 +11,7 @@ import { ALGORITHMS, checkingKey, keyText } from '../rollback/keys.ts';
 import { duration } from '../time.ts';
 import { type Policy, SOURCE_OF, SOURCES, waivesEveryBoundary } from './types.ts';
 
-const day = described('Write a day such as 2026-07-28.', {
+const day = described('Write a day such as 2030-01-31.', {
   ...text,
   pattern: '^\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])$',
 });

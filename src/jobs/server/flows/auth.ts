@@ -1,7 +1,7 @@
 import type { Answer } from '../../../model/case.ts';
 import type { Header } from '../../../model/wire.ts';
 import { bearerChallenge } from '../../../protocol/challenge.ts';
-import { LEGACY_REVISIONS } from '../../../protocol/constants.ts';
+import { NEWEST_LEGACY } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
 import { CLIENT_INFO } from '../../../replay/compose.ts';
 import { isLight, isQuick } from '../../../replay/discovered.ts';
@@ -58,7 +58,7 @@ function servedRequests({ discovered }: RunState): Outgoing[] {
     .filter(({ view }) => isQuick(view) && isLight(view))
     .map(({ request, view }): Outgoing => ({ request, twin: view, label: request.method }));
   if (discovered.era === 'modern') return requests;
-  const params = { protocolVersion: LEGACY_REVISIONS[0], capabilities: {}, clientInfo: CLIENT_INFO };
+  const params = { protocolVersion: NEWEST_LEGACY, capabilities: {}, clientInfo: CLIENT_INFO };
   const headers = { 'Mcp-Session-Id': null, 'MCP-Protocol-Version': null };
   return [
     { request: { method: 'initialize', params }, headers, twin: discovered.opening, label: 'initialize' },

@@ -1,5 +1,6 @@
 import type { Answer } from '../../../model/case.ts';
-import { ErrorCode, LEGACY_REVISIONS } from '../../../protocol/constants.ts';
+import { ErrorCode } from '../../../protocol/constants.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
 import { isResponse } from '../../../protocol/view.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { FULL_CAPABILITIES } from '../../../replay/input-answers.ts';
@@ -100,7 +101,7 @@ export const legacyFlows: Flow[] = [
     }
   }),
   legacyFlow('golden-legacy-batch', async (sender) => {
-    const revision = LEGACY_REVISIONS[2];
+    const revision = firstWith('batches');
     await inOwnSession(sender, { revision }, async () => {
       if (sender.channel.session?.revision !== revision) return;
       const pings = [0, 1].map(() => ({ jsonrpc: '2.0', id: sender.run.nextRequestId(), method: 'ping' }));

@@ -1,5 +1,6 @@
-import { LEGACY_REVISIONS, MetaKey } from '../../../protocol/constants.ts';
+import { MetaKey } from '../../../protocol/constants.ts';
 import { isLoopbackUrl } from '../../../protocol/loopback.ts';
+import { OLDEST_TESTED } from '../../../protocol/revisions.ts';
 import { isLight, isQuick } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
@@ -33,7 +34,7 @@ export const statelessFlows: Flow[] = [
         await endSession(sender);
         // A server that speaks the oldest revision may serve a request without a version header.
         if (sender.run.http) {
-          await initialize(sender, { revision: LEGACY_REVISIONS[2], unjudged: true });
+          await initialize(sender, { revision: OLDEST_TESTED, unjudged: true });
           await endSession(sender);
         }
         notApplicable('the server also speaks the legacy era; --era legacy tests that side');

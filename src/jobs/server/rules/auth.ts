@@ -3,6 +3,7 @@ import type { Traffic } from '../../../judge/traffic.ts';
 import { arrayOf, isObject, type JsonObject } from '../../../model/json.ts';
 import { bearerChallenge } from '../../../protocol/challenge.ts';
 import { headerValue } from '../../../protocol/headers.ts';
+import { firstWith, has } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
 import { describeReply } from '../../../protocol/view.ts';
 import { configuredValues, reveals } from './secrets.ts';
@@ -47,19 +48,19 @@ const rules = defineRules(
       `${DISCOVERY}#protected-resource-metadata-discovery-requirements`,
       'Protected resource metadata can be found.',
       'Serve /.well-known/oauth-protected-resource and name it in the challenge.',
-      { since: '2025-06-18' },
+      { since: firstWith('resourceServer') },
     ),
     'auth.metadata-shape': must(
       `${DISCOVERY}#authorization-server-location`,
       'The metadata names the resource and an authorization server.',
       'Add resource and a non-empty authorization_servers.',
-      { since: '2025-06-18' },
+      { since: firstWith('resourceServer') },
     ),
     'auth.challenge-scope': should(
       `${AUTH}#scope-selection-strategy`,
       'The challenge names the needed scopes.',
       'Add scope="…" to the challenge.',
-      { since: '2025-11-25' },
+      { since: firstWith('scopeChallenges') },
     ),
     'auth.no-offline-access': should(
       `${AUTH}#refresh-tokens`,
@@ -83,14 +84,14 @@ const rules = defineRules(
       'Never remember a token for a connection or session.',
     ),
     'auth.audience': must(TOKENS, 'A token for another resource gets 401.', 'Check the audience.', {
-      since: '2025-06-18',
+      since: firstWith('resourceServer'),
       needs: 'auth.foreignAudienceToken',
     }),
     'auth.uri-case-tolerated': should(
       `${AUTH}#canonical-server-uri`,
       'An audience with an upper-case scheme or host is recognised.',
       'Normalise scheme and host before comparing.',
-      { since: '2025-06-18', needs: 'auth.upperCaseAudienceToken' },
+      { since: firstWith('resourceServer'), needs: 'auth.upperCaseAudienceToken' },
     ),
     'auth.query-token-ignored': must(
       `${AUTH}#token-requirements`,
@@ -108,7 +109,7 @@ const rules = defineRules(
       `${AUTH}#runtime-insufficient-scope-errors`,
       'That 403 says which scopes are needed.',
       'Send a Bearer challenge with error, scope and resource_metadata.',
-      { since: '2025-11-25', needs: 'auth.narrowToken' },
+      { since: firstWith('scopeChallenges'), needs: 'auth.narrowToken' },
     ),
     'auth.scope-hierarchy': must(
       `${AUTH}#step-up-authorization-flow`,
@@ -120,7 +121,7 @@ const rules = defineRules(
       PRIVILEGE,
       "The caller's token is not sent upstream.",
       'Give the upstream API its own credential.',
-      { since: '2025-06-18', soften: undefined, needs: 'tools.<name>.upstreamPort' },
+      { since: firstWith('resourceServer'), soften: undefined, needs: 'tools.<name>.upstreamPort' },
     ),
     'auth.upstream-credentials-hidden': must(
       'client/elicitation#understanding-the-distinction',
@@ -145,7 +146,7 @@ function checkChallenge(view: View, check: Check, traffic: Traffic): void {
     );
     if (challenge && hasScopes && view.exchange.identity === 'anonymous')
       check('auth.challenge-scope', challenge.has('scope'), 'the challenge names no scope');
-    if (view.revision === '2025-06-18' && usesFramework(traffic))
+    if (has(view.revision, 'metadataInChallenge') && usesFramework(traffic))
       check('legacy.challenge-metadata', pointerOf(view) !== undefined, 'the challenge has no resource_metadata');
   }
   if (challenge)

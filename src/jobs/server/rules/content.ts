@@ -1,5 +1,6 @@
 import { defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
 import { objectsOf } from '../../../model/json.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
 
 const rules = defineRules(
   { era: 'both' },
@@ -23,7 +24,7 @@ const rules = defineRules(
       'schema#icon',
       'An icon has a src URI, and sizes is an array.',
       'Write {"src": "https://…", "sizes": ["48x48"]}.',
-      { since: '2025-11-25' },
+      { since: firstWith('icons') },
     ),
     'content.embedded-needs-resources': should(
       'server/tools#embedded-resources',

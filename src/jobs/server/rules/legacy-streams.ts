@@ -2,6 +2,7 @@ import { type Check, defineRules, must, type Reporter, type RuleSet, should } fr
 import type { Traffic } from '../../../judge/traffic.ts';
 import { dig, type JsonObject } from '../../../model/json.ts';
 import { headerValue } from '../../../protocol/headers.ts';
+import { firstWith, has, lastBefore } from '../../../protocol/revisions.ts';
 import { isResponse, notificationsOf, type View } from '../../../protocol/view.ts';
 import { sessionsOf, TRANSPORTS } from './legacy.ts';
 import { checkOnce } from './once.ts';
@@ -19,9 +20,9 @@ const rules = defineRules(
       'Send the response, or replay it on the resumed stream.',
     ),
     'legacy.sse-no-early-close': should(
-      '2025-06-18/basic/transports#sending-messages-to-the-server',
-      'Up to 2025-06-18 a stream stays open until its response.',
-      'Close early only under 2025-11-25.',
+      `${lastBefore('streamPolling')}/basic/transports#sending-messages-to-the-server`,
+      `Up to ${lastBefore('streamPolling')} a stream stays open until its response.`,
+      `Close early only under ${firstWith('streamPolling')}.`,
     ),
     'legacy.sse-ends-after-response': should(
       SENDING,
@@ -37,13 +38,13 @@ const rules = defineRules(
       SENDING,
       'A stream starts with an event id and empty data.',
       'Send a priming event, if streams can be resumed.',
-      { since: '2025-11-25' },
+      { since: firstWith('streamPolling') },
     ),
     'legacy.sse-retry': should(
       SENDING,
       'A stream that is dropped early first sends retry.',
       'Send a retry field before closing the connection.',
-      { since: '2025-11-25', needs: 'a server that closes streams early' },
+      { since: firstWith('streamPolling'), needs: 'a server that closes streams early' },
     ),
     'legacy.disconnect-not-cancel': should(
       SENDING,
@@ -90,7 +91,7 @@ function checkPriming({ views }: Traffic, reporter: Reporter): void {
       !modern &&
       sse &&
       sent === 'request' &&
-      revision >= '2025-11-25' &&
+      has(revision, 'streamPolling') &&
       headerValue(exchange.request.headers, 'mcp-protocol-version') === revision,
   );
   const isPrimed = ({ exchange }: View): boolean => {
@@ -109,7 +110,7 @@ function checkRequestStream(view: View, check: Check): void {
   if (view.exchange.end === 'cancelled') return;
   check('legacy.sse-response-arrives', view.reply !== undefined, 'the response never arrived');
   const closedEarly = !view.frames.some(({ value }) => [value].flat().some(isResponse));
-  if (view.revision < '2025-11-25')
+  if (!has(view.revision, 'streamPolling'))
     check('legacy.sse-no-early-close', !closedEarly, 'the stream closed before the response');
   else if (closedEarly)
     check(

@@ -1,16 +1,24 @@
 import { defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
 import { dig, isObject, type JsonObject } from '../../../model/json.ts';
-import { LEGACY_REVISIONS } from '../../../protocol/constants.ts';
 import { headerValue } from '../../../protocol/headers.ts';
+import {
+  firstWith,
+  firstWithout,
+  has,
+  isAtLeast,
+  isLegacyRevision,
+  lastBefore,
+  NEWEST_LEGACY,
+} from '../../../protocol/revisions.ts';
 import { describeReply, isResponse, type View } from '../../../protocol/view.ts';
 import { areGuessable } from './guessable.ts';
 import { unlessOriginIsKnownBad } from './http.ts';
 import { surplusMembers } from './tasks.ts';
 
-const LIFECYCLE = '2025-11-25/basic/lifecycle';
+const LIFECYCLE = `${NEWEST_LEGACY}/basic/lifecycle`;
 const NEGOTIATION = `${LIFECYCLE}#version-negotiation`;
-export const TRANSPORTS = '2025-11-25/basic/transports';
+export const TRANSPORTS = `${NEWEST_LEGACY}/basic/transports`;
 const SESSIONS = `${TRANSPORTS}#session-management`;
 const VERSION_HEADER = `${TRANSPORTS}#protocol-version-header`;
 
@@ -48,36 +56,36 @@ const rules = [
         'Only the negotiated revision and capabilities are used.',
         "Check the session's version and the client's capabilities first.",
         {
-          soften: (_, view) => (view?.revision === '2025-03-26' ? 'warning' : undefined),
+          soften: (_, view) => (view?.revision === lastBefore('bindingNegotiation') ? 'warning' : undefined),
         },
       ),
       'legacy.ping': must(
-        '2025-11-25/basic/utilities/ping#behavior-requirements',
+        `${NEWEST_LEGACY}/basic/utilities/ping#behavior-requirements`,
         'ping gets an empty result.',
         'Answer ping with {}.',
       ),
       'legacy.server-request-id': must(
-        '2025-11-25/basic/index#requests',
+        `${NEWEST_LEGACY}/basic/index#requests`,
         "The server's request ids are strings or integers, each used once.",
         'Count ids up per session.',
       ),
       'legacy.batch-received': must(
-        '2025-03-26/basic/index#batching',
-        'Under 2025-03-26 a batch is served.',
-        'Accept arrays, or stop agreeing to 2025-03-26.',
+        `${firstWith('batches')}/basic/index#batching`,
+        `Under ${firstWith('batches')} a batch is served.`,
+        `Accept arrays, or stop agreeing to ${firstWith('batches')}.`,
         {
           // The run is about the revision the server prefers; a gap in an older one is worth a warning.
-          soften: (traffic) => (traffic.opening?.revision === '2025-03-26' ? undefined : 'warning'),
+          soften: (traffic) => (has(traffic.opening?.revision ?? '', 'batches') ? undefined : 'warning'),
         },
       ),
       'legacy.no-batch-sent': must(
-        '2025-06-18/basic/transports#stdio',
-        'From 2025-06-18 no arrays are sent.',
+        `${firstWithout('batches')}/basic/transports#stdio`,
+        `From ${firstWithout('batches')} no arrays are sent.`,
         'Send each message by itself.',
-        { since: '2025-06-18' },
+        { since: firstWithout('batches') },
       ),
       'legacy.resource-not-found': should(
-        '2025-11-25/server/resources#error-handling',
+        `${NEWEST_LEGACY}/server/resources#error-handling`,
         'A missing resource gets -32002.',
         'Answer -32002 or -32602.',
       ),
@@ -88,7 +96,7 @@ const rules = [
     {
       'legacy.origin-refused': must(
         `${TRANSPORTS}#security-warning`,
-        'A foreign Origin is refused, with 403 from 2025-11-25.',
+        `A foreign Origin is refused, with 403 from ${firstWith('originStatus')}.`,
         'Compare the whole Origin with an allowlist before anything else.',
         { soften: unlessOriginIsKnownBad },
       ),
@@ -114,7 +122,7 @@ const rules = [
         VERSION_HEADER,
         'An unsupported MCP-Protocol-Version gets 400.',
         'Validate the header on every request.',
-        { since: '2025-06-18' },
+        { since: firstWith('versionHeader') },
       ),
       'legacy.version-header-absent': should(
         VERSION_HEADER,
@@ -123,8 +131,8 @@ const rules = [
       ),
       // The revision is not known before authentication, and later ones accept a well-known URI alone.
       'legacy.challenge-metadata': must(
-        '2025-06-18/basic/authorization#authorization-server-location',
-        'Under 2025-06-18 a 401 points to the resource metadata.',
+        `${firstWith('metadataInChallenge')}/basic/authorization#authorization-server-location`,
+        `Under ${firstWith('metadataInChallenge')} a 401 points to the resource metadata.`,
         'Add resource_metadata to the challenge.',
         { severity: 'warning', needs: 'a server that asks for credentials' },
       ),
@@ -152,7 +160,7 @@ function checkNegotiation(traffic: Traffic, reporter: Reporter): void {
         message: 'the server did not agree to a version that it had offered itself',
         ...at,
       });
-    if ([...LEGACY_REVISIONS, '2024-11-05'].includes(offered)) continue;
+    if (isLegacyRevision(offered)) continue;
     if (
       !check('legacy.version-counteroffer', answer !== offered, {
         message: 'the server agreed to a version that does not exist',
@@ -162,7 +170,7 @@ function checkNegotiation(traffic: Traffic, reporter: Reporter): void {
       continue;
     check(
       'legacy.version-latest',
-      agreed.every((other) => other <= answer),
+      agreed.every((other) => isAtLeast(answer, other)),
       { message: 'the server agreed to a newer version than it counteroffers', ...at },
     );
   }
@@ -238,7 +246,7 @@ export const legacy: RuleSet = {
         'the server sent an array of messages',
       );
     }
-    if (view.sent === 'batch' && view.revision === '2025-03-26') {
+    if (view.sent === 'batch' && has(view.revision, 'batches')) {
       const served = view.messages.filter((message) => 'result' in message).length;
       check('legacy.batch-received', served > 1, {
         message: 'a batch was not served',

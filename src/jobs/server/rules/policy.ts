@@ -1,5 +1,6 @@
 import { defineRules, policy as houseRule, type RuleSet } from '../../../judge/define.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
 import { describeReply } from '../../../protocol/view.ts';
 
 const PAGE = 'docs/profiles.md';
@@ -19,7 +20,7 @@ const rules = [
         PAGE,
         'An isError result matches the outputSchema too.',
         'Return conforming structuredContent with errors.',
-        { since: '2025-06-18' },
+        { since: firstWith('structuredContent') },
       ),
       'policy.completion-total': houseRule(
         PAGE,

@@ -52,7 +52,7 @@ export const progress: RuleSet = {
           check(rule, false, { message: 'the stream carries progress for another request', ...at });
         continue;
       }
-      // Under 2025-11-25 the token of a call that became a task outlives the response.
+      // With the legacy era's built-in tasks, the token of a call that became a task outlives the response.
       const late = view.reply !== undefined && view.messages.indexOf(notification) > view.messages.indexOf(view.reply);
       check(
         'progress.stops',

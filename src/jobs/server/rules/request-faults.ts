@@ -1,8 +1,9 @@
 import type { Check } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
 import { dig, isObject, type Json } from '../../../model/json.ts';
-import { ErrorCode, LEGACY_REVISIONS, MetaKey, MODERN_REVISION, NAME_SOURCE } from '../../../protocol/constants.ts';
+import { ErrorCode, MetaKey, MODERN_REVISION, NAME_SOURCE } from '../../../protocol/constants.ts';
 import { decodeHeaderValue, headerValues } from '../../../protocol/headers.ts';
+import { has, isLegacyRevision } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
 import { scanHeaderAnnotations } from '../../../schema/header-annotations.ts';
 
@@ -21,7 +22,6 @@ export interface Fault {
 const { headerMismatch, invalidParams, invalidRequest, unsupportedVersion } = ErrorCode;
 
 const headerFault = (rule: string | undefined, what: string): Fault => ({ rule, codes: [headerMismatch], what });
-const isLegacyRevision = (version: unknown): boolean => [...LEGACY_REVISIONS, '2024-11-05'].includes(version as string);
 const sentHeaders = (view: View, name: string): string[] => headerValues(view.exchange.request.headers, name);
 
 /** Whether a server that also speaks the legacy era could fairly take this request for legacy traffic. */
@@ -39,7 +39,7 @@ export function mayPassForLegacy(view: View, traffic: Traffic): boolean {
   return (
     view.http &&
     header === undefined &&
-    (traffic.legacyRevisions?.some((revision) => String(revision) < '2025-06-18') ?? false)
+    (traffic.legacyRevisions?.some((revision) => !has(String(revision), 'versionHeader')) ?? false)
   );
 }
 

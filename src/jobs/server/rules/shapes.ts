@@ -17,7 +17,7 @@ export function resultShape({
   if (modern && method === 'tasks/get') return getTaskResult;
   if (modern && type === 'task') return createTaskResult;
   if (modern && type === 'input_required') return inputRequiredResult;
-  // 2025-11-25 has tasks of its own, which answer a call that asks for one with a handle.
+  // With the legacy era's built-in tasks, a call that asks for a task is answered with the task's handle.
   const isHandle = !modern && params.task !== undefined && isObject(result?.task);
   return (
     ((typeof type === 'string' && type !== 'complete') || isHandle ? undefined : completeResults.get(method)) ??

@@ -3,6 +3,7 @@ import { type Check, defineRules, must, type Reporter, type RuleSet, should } fr
 import type { Traffic } from '../../../judge/traffic.ts';
 import { childPath, dig, entriesOf, isObject, type Json } from '../../../model/json.ts';
 import { ErrorCode, MetaKey, TASKS_EXTENSION } from '../../../protocol/constants.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
 import { TERMINAL_STATUSES } from '../../../protocol/shapes/tasks.ts';
 import { declares, type View } from '../../../protocol/view.ts';
 import { areGuessable } from './guessable.ts';
@@ -166,7 +167,7 @@ const rules = defineRules(
     ),
     'tasks.legacy-flow-access': should(
       SEP,
-      'A task made the 2025-11-25 way can be fetched that way.',
+      `A task made the ${firstWith('builtInTasks')} way can be fetched that way.`,
       'Keep the old task methods for legacy sessions.',
       { era: 'legacy', needs: 'a callable tool with execution.taskSupport' },
     ),

@@ -2,16 +2,17 @@ import type { Check, Reporter } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
 import { entriesOf, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { type Listing, membership, namesOf } from '../../../protocol/listing.ts';
+import { has } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
 import { checkSchema } from '../../../schema/validity.ts';
 import { checkAnnotations } from './header.ts';
 
 const DRAFT_07 = 'http://json-schema.org/draft-07/schema#';
 
-/** Before 2025-11-25 no default dialect was named, so a schema that only makes sense as draft-07 is read as that. */
+/** In a revision that names no default dialect, a schema that only makes sense as draft-07 is read as that. */
 export function inDialectOf(view: View, schema: JsonObject): JsonObject {
   const undecided =
-    view.revision < '2025-11-25' && schema.$schema === undefined && checkSchema(schema).status === 'invalid';
+    !has(view.revision, 'defaultDialect') && schema.$schema === undefined && checkSchema(schema).status === 'invalid';
   return undecided ? { $schema: DRAFT_07, ...schema } : schema;
 }
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Check, defineRules, must, type Rule, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
 import { dig, isObject, type Json, type JsonObject, objectsOf, parseJson } from '../../../model/json.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
 import { completeResult, type View } from '../../../protocol/view.ts';
 import { validateValue } from '../../../schema/validate.ts';
 import { checkDescriptors, inDialectOf } from './tool-descriptors.ts';
@@ -52,7 +53,7 @@ const rules = defineRules(
       'basic/index#schema-validation',
       'An outputSchema is valid in its dialect.',
       'Correct the keyword, or name the dialect you use in $schema.',
-      { since: '2025-06-18' },
+      { since: firstWith('structuredContent') },
     ),
     'tools.annotations-shape': must(
       'schema#toolannotations',
@@ -63,14 +64,14 @@ const rules = defineRules(
       NAMES,
       'A tool name is 1 to 128 letters, digits, "_", "-" or ".".',
       'Rename the tool.',
-      { since: '2025-11-25' },
+      { since: firstWith('toolNameFormat') },
     ),
     'tools.name-unique': should(NAMES, 'Tool names do not repeat.', 'Rename one of the tools.', { hardened: true }),
     'tools.name-case-sensitive': should(
       NAMES,
       'A name in another letter case calls no tool.',
       'Look tools up by their exact name.',
-      { since: '2025-11-25', ...callable },
+      { since: firstWith('toolNameFormat'), ...callable },
     ),
     'tools.call-shape': must(
       'schema#calltoolresult',
@@ -82,13 +83,13 @@ const rules = defineRules(
       `${TOOLS}#output-schema`,
       'A successful result matches the outputSchema.',
       'Return structuredContent that validates against the outputSchema.',
-      { since: '2025-06-18', ...callable },
+      { since: firstWith('structuredContent'), ...callable },
     ),
     'tools.structured-text-copy': should(
       `${TOOLS}#structured-content`,
       'Structured content is also given as JSON text.',
       'Add a text block with the serialised value.',
-      { since: '2025-06-18', ...callable },
+      { since: firstWith('structuredContent'), ...callable },
     ),
     'tools.unknown-tool': should(
       `${TOOLS}#error-handling`,

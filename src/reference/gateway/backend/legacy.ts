@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isObject, type JsonObject } from '../../../model/json.ts';
 import { ErrorCode, LEGACY_REVISIONS } from '../../../protocol/constants.ts';
+import { NEWEST_LEGACY } from '../../../protocol/revisions.ts';
 import { notification } from '../../front/messages.ts';
 import { BackendError, BackendFailure } from '../errors.ts';
 import { GATEWAY_INFO } from '../meta.ts';
@@ -37,7 +38,7 @@ export async function legacyClient(backend: Backend, errand: Errand): Promise<Ba
     if (typeof session === 'string') headers['Mcp-Session-Id'] = session;
   };
 
-  const params = { protocolVersion: LEGACY_REVISIONS[0], capabilities: {}, clientInfo: GATEWAY_INFO };
+  const params = { protocolVersion: NEWEST_LEGACY, capabilities: {}, clientInfo: GATEWAY_INFO };
   const opening = { jsonrpc: '2.0', id: randomUUID(), method: 'initialize', params };
   const { protocolVersion, capabilities } = await exchange(backend, errand, opening, { onReply, onRequest }).catch(
     (error) => {

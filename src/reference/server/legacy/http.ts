@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { dig, type Json } from '../../../model/json.ts';
 import { ErrorCode, LEGACY_REVISIONS } from '../../../protocol/constants.ts';
+import { has } from '../../../protocol/revisions.ts';
 import { Refusal } from '../../front/errors.ts';
 import type { HttpRequest, HttpResponse } from '../../front/http.ts';
 import { Reply, type ReplyOptions } from '../../front/reply.ts';
@@ -18,7 +19,7 @@ interface Entry {
   streams: Map<HttpResponse, Reply>;
 }
 
-/** Streamable HTTP as it was from 2025-03-26 to 2025-11-25, with sessions. */
+/** Streamable HTTP as it is in the legacy era, with sessions. */
 export class LegacyHttp {
   readonly #entries = new Map<unknown, Entry>();
   readonly #core: Core;
@@ -79,7 +80,7 @@ export class LegacyHttp {
   }
 
   #reply({ session }: Entry, response: HttpResponse): Reply {
-    const primingId = session.version === '2025-11-25' ? randomUUID() : undefined;
+    const primingId = has(session.version ?? '', 'streamPolling') ? randomUUID() : undefined;
     return new Reply(response, { pace: this.#pace, primingId });
   }
 

@@ -1,5 +1,6 @@
 import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { ErrorCode, LEGACY_REVISIONS, LOG_LEVELS, MetaKey, MODERN_REVISION } from '../../../protocol/constants.ts';
+import { has, NEWEST_LEGACY } from '../../../protocol/revisions.ts';
 import { asRpcError, invalidParams, RpcError } from '../../front/errors.ts';
 import {
   type Answer,
@@ -62,7 +63,7 @@ export class LegacySession {
 
   /** Takes a message or a batch, and resolves to what is owed in reply, if anything. */
   async receive(body: Json, caller: Caller, send: Send): Promise<{ response: Json; error?: RpcError } | undefined> {
-    if (!Array.isArray(body) || body.length === 0 || this.version !== '2025-03-26') {
+    if (!Array.isArray(body) || body.length === 0 || !has(this.version ?? '', 'batches')) {
       return this.#receiveOne(body, caller, send);
     }
     const answers = await Promise.all(body.map((message) => this.#receiveOne(message, caller, send)));
@@ -114,10 +115,10 @@ export class LegacySession {
     if (typeof protocolVersion !== 'string' || !isObject(capabilities)) {
       throw invalidParams('initialize needs protocolVersion and capabilities');
     }
-    this.version = LEGACY_REVISIONS.find((known) => known === protocolVersion) ?? LEGACY_REVISIONS[0];
+    this.version = LEGACY_REVISIONS.find((known) => known === protocolVersion) ?? NEWEST_LEGACY;
     // Extensions do not exist in these revisions, nor does elicitation in the oldest.
     const { sampling, roots, elicitation } = capabilities;
-    this.#capabilities = { sampling, roots, ...(this.version !== '2025-03-26' && { elicitation }) };
+    this.#capabilities = { sampling, roots, ...(has(this.version, 'elicitation') && { elicitation }) };
     return {
       protocolVersion: this.version,
       capabilities: CAPABILITIES,
