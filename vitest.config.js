@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 // Folders whose tests need more than Node, each run by a command of its own.
@@ -9,21 +10,38 @@ const external = {
   'real-gateways': {},
   browser: {},
 };
-const shared = { testTimeout: 300_000, hookTimeout: 300_000 };
+const shared = {
+  testTimeout: 300_000,
+  hookTimeout: 300_000,
+  // A worker imports the sources once, for all of its files. So a test must undo what it changes in the process.
+  isolate: false,
+  setupFiles: 'test/support/setup.js',
+};
+// Reading extra certificates doubles the start-up time of every Node process, and only npm needs them.
+const offline = { env: { NODE_EXTRA_CA_CERTS: '' } };
 
 export default defineConfig({
   test: {
+    // More workers than cores, since tests spend much of their time waiting.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {
           ...shared,
+          ...offline,
           name: 'core',
           include: ['test/**/*.test.{js,ts}'],
           exclude: Object.keys(external).map((name) => `test/${name}/**`),
         },
       },
       ...Object.entries(external).map(([name, own]) => ({
-        test: { ...shared, ...own, name, include: [`test/${name}/**/*.test.{js,ts}`] },
+        test: {
+          ...shared,
+          ...(name !== 'package' && offline),
+          ...own,
+          name,
+          include: [`test/${name}/**/*.test.{js,ts}`],
+        },
       })),
     ],
   },

@@ -3,7 +3,6 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { afterAll } from 'vitest';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const BIN = join(ROOT, 'bin/mcp-conform.js');
@@ -12,10 +11,11 @@ const JUDGING = ['run', 'check', 'proxy', 'client', 'gateway', 'health', 'gate']
 const folders = [];
 const running = new Set();
 
-afterAll(async () => {
+/** Stops the commands that still run, and removes the temporary folders. */
+export async function cleanUp() {
   await Promise.all([...running].map((command) => command.stop()));
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true });
-});
+}
 
 /** A temporary folder that holds `files`, a map of path to content. It is removed after the test file. */
 export function scratch(files = {}) {
