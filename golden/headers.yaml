@@ -13,7 +13,6 @@ era: modern
 transport: http
 rule: header.names-case-insensitive
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 headers: { mCP-nAME: "{{item.header}}" }
 expect: { reply: result }
 ---
@@ -22,7 +21,6 @@ era: modern
 transport: http
 rule: header.name-base64
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 headers: { Mcp-Name: "=?base64?{{item.base64}}?=" }
 expect: { reply: result }
 ---
@@ -31,7 +29,6 @@ era: modern
 transport: http
 rule: header.outer-whitespace
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 headers: { Mcp-Name: "  {{item.header}}  " }
 expect: { reply: result }
 ---

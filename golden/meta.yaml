@@ -2,7 +2,6 @@ name: golden-no-client-info
 era: modern
 rule: meta.client-info-optional
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 meta: { io.modelcontextprotocol/clientInfo: null }
 expect: { reply: result }
 ---
@@ -10,7 +9,6 @@ name: golden-unknown-additions
 era: modern
 rule: capability.unknown-tolerated
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 meta:
   com.example/unknown: { nested: [1] }
   traceparent: 00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01

@@ -46,3 +46,10 @@ expect: { error: -32602 }
 steps:
   - { label: an unknown prompt }
   - { label: no argument, omit: [params.argument] }
+---
+name: negative-invalid-cursor
+era: both
+rule: page.invalid-cursor
+each: paged-list
+request: { method: "{{item.method}}", params: { cursor: "mcp-conform-%not a cursor%" } }
+expect: { error: -32602 }

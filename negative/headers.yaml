@@ -3,7 +3,6 @@ era: modern
 transport: http
 rule: header.version-missing
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 headers: { MCP-Protocol-Version: null }
 ---
@@ -12,7 +11,6 @@ era: modern
 transport: http
 rule: header.version-mismatch
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 headers: { MCP-Protocol-Version: "2025-11-25" }
 ---
@@ -34,7 +32,6 @@ era: modern
 transport: http
 rule: header.method-missing
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 headers: { Mcp-Method: null }
 ---
@@ -43,7 +40,6 @@ era: modern
 transport: http
 rule: header.method-mismatch
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 headers: { Mcp-Method: "{{item.otherMethod}}" }
 ---
@@ -63,7 +59,6 @@ era: modern
 transport: http
 rule: header.values-case-sensitive
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 headers: { Mcp-Method: "{{item.otherCaseMethod}}" }
 ---
@@ -72,7 +67,6 @@ era: modern
 transport: http
 rule: header.name-missing
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 headers: { Mcp-Name: null }
 ---
@@ -81,7 +75,6 @@ era: modern
 transport: http
 rule: header.name-mismatch
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 steps:
   - { label: an unknown name, headers: { Mcp-Name: mcp-conform-other } }
@@ -96,7 +89,6 @@ era: modern
 transport: http
 rule: header.values-case-sensitive
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 headers: { Mcp-Name: "{{item.otherCase}}" }
 ---
@@ -106,7 +98,6 @@ era: modern
 transport: http
 rule: header.sentinel-exact
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 steps:
   - { label: upper-case marker, headers: { Mcp-Name: "=?BASE64?{{item.base64}}?=" } }
@@ -119,7 +110,6 @@ era: modern
 transport: http
 rule: header.base64-malformed
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 steps:
   - { label: a character outside the alphabet, headers: { Mcp-Name: "=?base64?****{{item.base64}}?=" } }
@@ -131,7 +121,6 @@ era: modern
 transport: http
 rule: header.invalid-characters
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 steps:
   - { label: a control character, headers: { Mcp-Name: "{{item.header}}\x01" } }
@@ -161,7 +150,6 @@ era: modern
 transport: http
 rule: policy.duplicate-header
 each: named-request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 expect: { status: 400, error: -32020 }
 steps:
   - { label: the right name first, headers: { Mcp-Name: ["{{item.header}}", mcp-conform-other] } }

@@ -3,7 +3,6 @@ era: modern
 transport: http
 rule: http.origin-refused
 each: foreign-origin
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 headers: { Origin: "{{item.origin}}" }
 expect:
   - status: 403

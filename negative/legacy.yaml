@@ -4,7 +4,6 @@ transport: http
 rule: legacy.origin-refused
 requires: "2025-11-25"
 each: foreign-origin
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 headers: { Origin: "{{item.origin}}" }
 expect: { status: [403, 401] }
 ---
@@ -15,7 +14,6 @@ transport: http
 rule: legacy.origin-refused
 requires: no 2025-11-25
 each: foreign-origin
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 headers: { Origin: "{{item.origin}}" }
 expect: { reply: refusal }
 ---

@@ -2,7 +2,6 @@ name: negative-missing-meta
 era: modern
 rule: meta.missing-meta
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 omit: [params._meta]
 expect: { status: 400, error: [-32602, -32020] }
 ---
@@ -10,7 +9,6 @@ name: negative-missing-version
 era: modern
 rule: meta.missing-version
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 meta: { io.modelcontextprotocol/protocolVersion: null }
 expect: { status: 400, error: [-32602, -32020] }
 ---
@@ -18,7 +16,6 @@ name: negative-missing-capabilities
 era: modern
 rule: meta.missing-capabilities
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 meta: { io.modelcontextprotocol/clientCapabilities: null }
 expect: { status: 400, error: -32602 }
 ---
@@ -50,7 +47,6 @@ name: negative-unsupported-version
 era: modern
 rule: version.unsupported-error
 each: request
-request: { method: "{{item.method}}", params: "{{item.params}}" }
 meta: { io.modelcontextprotocol/protocolVersion: "1999-01-01" }
 expect: { status: 400, error: -32022 }
 ---

@@ -51,3 +51,47 @@ rule: policy.tasks-list
 meta: { io.modelcontextprotocol/clientCapabilities: { extensions: { io.modelcontextprotocol/tasks: {} } } }
 request: { method: tasks/list }
 expect: { error: -32601 }
+---
+name: negative-task-undeclared
+era: modern
+each: task
+rule: tasks.methods-need-declaration
+expect: { error: -32021 }
+steps:
+  - label: tasks/get
+    request: { method: tasks/get, params: { taskId: "{{item.taskId}}" } }
+  - label: tasks/update
+    request:
+      method: tasks/update
+      params: { taskId: "{{item.taskId}}", inputResponses: { mcp-conform-unasked: { action: decline } } }
+  - label: tasks/cancel
+    request: { method: tasks/cancel, params: { taskId: "{{item.taskId}}" } }
+---
+name: negative-task-name-mismatch
+era: modern
+each: task
+rule: tasks.name-mismatch
+transport: http
+meta: { io.modelcontextprotocol/clientCapabilities: "{{item.capabilities}}" }
+headers: { Mcp-Name: mcp-conform-other-task }
+expect: { status: 400, error: -32020 }
+steps:
+  - label: tasks/get
+    request: { method: tasks/get, params: { taskId: "{{item.taskId}}" } }
+  - label: tasks/update
+    request:
+      method: tasks/update
+      params: { taskId: "{{item.taskId}}", inputResponses: { mcp-conform-unasked: { action: decline } } }
+  - label: tasks/cancel
+    request: { method: tasks/cancel, params: { taskId: "{{item.taskId}}" } }
+  - label: tasks/get
+    headers: { Mcp-Name: null }
+    request: { method: tasks/get, params: { taskId: "{{item.taskId}}" } }
+  - label: tasks/update
+    headers: { Mcp-Name: null }
+    request:
+      method: tasks/update
+      params: { taskId: "{{item.taskId}}", inputResponses: { mcp-conform-unasked: { action: decline } } }
+  - label: tasks/cancel
+    headers: { Mcp-Name: null }
+    request: { method: tasks/cancel, params: { taskId: "{{item.taskId}}" } }

@@ -1,18 +1,35 @@
-import type { LiveCase, LiveStep, RecordedCase, Repetition, Transcript } from '../model/case.ts';
+import {
+  IDENTITIES,
+  ITEM_MEMBERS,
+  type LiveCase,
+  type LiveStep,
+  type RecordedCase,
+  type Repetition,
+  type Transcript,
+} from '../model/case.ts';
 import { UsageError } from '../model/errors.ts';
 import { entriesOf, isObject, type Json, type JsonObject, splitPath } from '../model/json.ts';
+import { LEGACY_REVISIONS } from '../protocol/constants.ts';
 import type { Path } from '../yaml/mistakes.ts';
 import { type Loaded, readYaml } from '../yaml/read.ts';
 import { transcriptFiles } from './files.ts';
-import { ITEM_MEMBERS, isRequirement } from './repetitions.ts';
 import { liveKeys, recordedKeys, transcriptSchema } from './schema.ts';
 import { variablesIn } from './variables.ts';
 
 type Source = Loaded<JsonObject>;
 type Part = [path: Path, step: JsonObject];
 
-const STEP_KEYS = ['label', 'httpMethod', 'headers', 'request', ...Object.keys({ ...liveKeys, ...recordedKeys })];
+const STEP_KEYS = [
+  'label',
+  'httpMethod',
+  'headers',
+  'request',
+  'identity',
+  ...Object.keys({ ...liveKeys, ...recordedKeys }),
+];
 const REPLY_KEYS = ['responseStatus', 'responseBody', 'responseEvents', 'end'];
+const CAPABILITIES = ['tools', 'prompts', 'resources', 'completions', 'logging', 'tasks'];
+const TRAITS: string[] = [...CAPABILITIES, 'calls', 'modern-only', 'session', ...LEGACY_REVISIONS];
 
 function* descend(value: Json | undefined, path: Path): Generator<[Path, Json | undefined]> {
   yield [path, value];
@@ -64,21 +81,30 @@ function recordedCase(source: Source, top: Part, parts: Part[], rules: ReadonlyS
   return { name, era, revision, transport, findings, steps: parts.map(([, step]) => step) } as RecordedCase;
 }
 
-function checkVariables([path, step]: Part, known: Set<string>, source: Source): void {
-  const each = source.value.each as Repetition | undefined;
+const membersOf = ({ value }: Source): string[] | undefined => ITEM_MEMBERS[value.each as Repetition];
+
+/** Checks that the rule, the identity, the item's members and the variables that a step names all exist. */
+function checkNames([path, step]: Part, known: Set<string>, source: Source, rules: ReadonlySet<string>): void {
+  const members = membersOf(source);
+  const hint = members ? `an item has ${members.join(', ')}` : 'the case has no "each"';
+  checkRule(step.rule, [...path, 'rule'], source, rules);
+  if (step.identity !== undefined && !IDENTITIES.some((name) => name === step.identity))
+    source.fail([...path, 'identity'], `the identity of a live case is one of ${IDENTITIES.join(', ')}`);
+  for (const [member] of entriesOf(step.when))
+    if (!members?.includes(member)) source.fail([...path, 'when', member], `${member} does not exist; ${hint}`);
   for (const key of STEP_KEYS) {
     for (const [place, text] of descend(step[key], [...path, key])) {
       for (const variable of typeof text === 'string' ? variablesIn(text) : []) {
         const [root, member] = splitPath(variable).map(String);
-        if (root === 'item' && each) {
-          if (member === undefined || ITEM_MEMBERS[each].includes(member)) continue;
-          source.fail(place, `{{${variable}}} does not exist; an item has ${ITEM_MEMBERS[each].join(', ')}`);
+        if (root === 'item' && members) {
+          if (member !== undefined && !members.includes(member))
+            source.fail(place, `{{${variable}}} does not exist; ${hint}`);
+        } else if (!known.has(root ?? '')) {
+          source.fail(
+            place,
+            `{{${variable}}} does not exist: ${root === 'item' ? hint : 'no earlier step captures it'}`,
+          );
         }
-        if (known.has(root ?? '')) continue;
-        source.fail(
-          place,
-          `{{${variable}}} does not exist: ${root === 'item' ? 'the case has no "each"' : 'no earlier step captures it'}`,
-        );
       }
     }
   }
@@ -90,24 +116,23 @@ function liveCase(source: Source, top: Part, parts: Part[], rules: ReadonlySet<s
   refuseKeys([top, ...parts], recordedOnly, source, 'belongs in a recorded transcript, but this case records no reply');
   const requires = [source.value.requires ?? []].flat() as string[];
   for (const [index, requirement] of requires.entries()) {
-    if (!isRequirement(requirement))
+    if (!TRAITS.includes(requirement.replace(/^no /, '')))
       source.fail(['requires', index], `${requirement} is nothing that a case can require`);
   }
   const shared = Object.fromEntries(Object.entries(source.value).filter(([key]) => STEP_KEYS.includes(key)));
   const captured = new Set<string>();
-  checkVariables(top, captured, source);
-  checkRule(shared.rule, ['rule'], source, rules);
+  checkNames(top, captured, source, rules);
 
   const steps = parts.map(([path, own]) => {
     const step: JsonObject = { ...shared, ...(path.length > 0 && own) };
-    checkVariables([path, own], captured, source);
-    checkRule(own.rule, [...path, 'rule'], source, rules);
+    checkNames([path, own], captured, source, rules);
     for (const [variable] of entriesOf(step.capture)) captured.add(variable);
     if (step.request !== undefined && !isObject(step.request)) {
       source.fail([...path, 'request'], 'the request of a live case is a mapping; give raw text as body');
     }
     if (!step.request && step.body === undefined && (step.httpMethod ?? 'POST') === 'POST') {
-      source.fail(path, 'there is nothing to send: add request or body');
+      if (!membersOf(source)?.includes('params')) source.fail(path, 'there is nothing to send: add request or body');
+      step.request = { method: '{{item.method}}', params: '{{item.params}}' };
     }
     const saysNothing = (answer: Json): boolean =>
       entriesOf(answer).every(([key]) => key === 'because' || key === 'severity');

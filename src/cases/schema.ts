@@ -1,4 +1,4 @@
-import { REPETITIONS } from '../model/case.ts';
+import { IDENTITIES, ITEM_MEMBERS } from '../model/case.ts';
 import type { JsonObject } from '../model/json.ts';
 import { isLegacyRevision, REVISIONS } from '../protocol/revisions.ts';
 import { anyObject, described, listOf, mapOf, oneOf, oneOrMore, record, text } from '../yaml/schema.ts';
@@ -35,6 +35,7 @@ const sent = {
 
 export const liveKeys = {
   rule: described('The rule that an unacceptable answer breaks.', text),
+  when: described('The step is only for items whose members have these values.', anyObject),
   meta: described('Merged into params._meta; null removes a key.', anyObject),
   set: described('Members to set, by path in the message.', anyObject),
   omit: described('Paths to leave out of the message.', listOf(text)),
@@ -68,7 +69,6 @@ const originTrip = record({ ...sent, ...received });
 
 export const recordedKeys = {
   ...received,
-  identity: text,
   origin: described(
     'What the origin behind a proxy received and answered; an empty list if nothing reached it.',
     // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
@@ -76,7 +76,14 @@ export const recordedKeys = {
   ),
 };
 
-const step = { label: text, ...sent, ...liveKeys, ...recordedKeys };
+const step = {
+  label: text,
+  identity: described(`Who asks. In a live case: ${IDENTITIES.join(', ')}.`, text),
+  connection: described('Gives the case, or the step, a connection or a process of its own.', oneOf('new')),
+  ...sent,
+  ...liveKeys,
+  ...recordedKeys,
+};
 
 export const transcriptSchema: JsonObject = record(
   {
@@ -90,8 +97,7 @@ export const transcriptSchema: JsonObject = record(
     ),
     transport: oneOf('http', 'stdio'),
     requires: described('What the server must have, or with "no " lack, for the case to apply.', oneOrMore(text)),
-    each: described('Repeats the case over what discovery found, as {{item}}.', oneOf(...REPETITIONS)),
-    connection: described('On stdio, gives the case a process of its own.', oneOf('new')),
+    each: described('Repeats the case over what discovery found, as {{item}}.', oneOf(...Object.keys(ITEM_MEMBERS))),
     findings: described('The rules that a recorded transcript must break.', listOf(text)),
     steps: { ...listOf(record(step)), minItems: 1 },
     ...step,

@@ -26,7 +26,7 @@ export interface Answer {
 /** A list repeats the header. In a live case, null removes a derived one. */
 export type HeaderMap = Record<string, string | string[] | null>;
 
-/** What is special about a request. All else is derived for the era and the transport. */
+/** What a case states about a request. All else is derived for the era and the transport. */
 export interface Stimulus {
   request?: JsonObject;
   /** Merged into `params._meta`; null removes a key. */
@@ -43,24 +43,52 @@ export interface Stimulus {
 export interface LiveStep extends Stimulus {
   label?: string;
   rule?: string;
+  identity?: IdentityName;
+  /** The step gets a connection or a process of its own, and in the legacy era a session of its own. */
+  connection?: 'new';
+  /** The step is only for items whose members have these values. */
+  when?: JsonObject;
   expect?: Answer | Answer[];
   /** Variables for later steps, each from a path in the response. */
   capture?: Record<string, string>;
-  /** A poll of a task, repeated while the task is at work. Only the last reply must be the expected one. */
+  /** The step polls a task until it stops working. Only the last reply must be the expected one. */
   settles?: true;
 }
 
-export const REPETITIONS = [
-  'request',
-  'simplest-request',
-  'named-request',
-  'read-only-call',
-  'foreign-origin',
-  'tool',
-  'prompt',
-  'resource',
+const MESSAGE = ['method', 'params'];
+const REQUEST = [...MESSAGE, 'otherMethod', 'otherCaseMethod'];
+
+/** What `each` can repeat a case over, and the members of its `{{item}}`. docs/transcripts.md explains them. */
+export const ITEM_MEMBERS = {
+  request: REQUEST,
+  'simplest-request': REQUEST,
+  'named-request': [...REQUEST, 'name', 'header', 'base64', 'unpadded', 'otherCase', 'shorter', 'nonAscii', 'sibling'],
+  'read-only-call': REQUEST,
+  'foreign-origin': [...REQUEST, 'origin'],
+  tool: ['name', 'arguments'],
+  prompt: ['name', 'arguments'],
+  resource: ['uri'],
+  'paged-list': ['method'],
+  'protected-request': MESSAGE,
+  'scoped-call': MESSAGE,
+  'mirrored-argument': [...MESSAGE, 'path', 'type', 'first', 'falsy', 'name', 'otherCaseName', 'header', 'otherCase'],
+  'input-round': [...MESSAGE, 'hasState', 'hasRequests', 'elicitation'],
+  task: ['taskId', 'capabilities'],
+};
+export type Repetition = keyof typeof ITEM_MEMBERS;
+
+/** The callers that a step can be sent as. All but the first two are keys of the config. */
+export const IDENTITIES = [
+  'anonymous',
+  'badToken',
+  'secondIdentity',
+  'expiredToken',
+  'foreignAudienceToken',
+  'upperCaseAudienceToken',
+  'narrowToken',
+  'broaderToken',
 ] as const;
-export type Repetition = (typeof REPETITIONS)[number];
+export type IdentityName = (typeof IDENTITIES)[number];
 
 export interface LiveCase {
   name: string;
@@ -75,7 +103,7 @@ export interface LiveCase {
   opening?: { revision?: string; capabilities: JsonObject };
 }
 
-/** One request and its reply, as seen at one place. Text stands for a body that is given raw. */
+/** One request and its reply, as the client or the origin saw them. A body that is a string is raw text. */
 export interface RecordedTrip {
   httpMethod?: string;
   path?: string;

@@ -1,18 +1,45 @@
-import type { Repetition } from '../model/case.ts';
+import type { LiveCase, LiveStep, Repetition } from '../model/case.ts';
 import type { JsonObject } from '../model/json.ts';
-import { NAME_SOURCE } from '../protocol/constants.ts';
 import { encodeHeaderValue } from '../protocol/headers.ts';
 import type { View } from '../protocol/view.ts';
+import type { Round } from './converse.ts';
+import { eachRound, withTask } from './converse.ts';
 import { isLight, type Message, type Served } from './discovered.ts';
-import { promptRequests, resourceRequests, toolRequests } from './requests.ts';
+import { firstProtected } from './identities.ts';
+import { FULL_CAPABILITIES } from './input-answers.ts';
+import type { Mirror } from './mirrors.ts';
+import { eachMirror } from './mirrors.ts';
+import {
+  inOtherCase,
+  nameIn,
+  pagedLists,
+  promptRequests,
+  resourceRequests,
+  toolRequest,
+  toolRequests,
+} from './requests.ts';
 import type { RunState } from './run-state.ts';
+import { notApplicable, someOf } from './run-state.ts';
+import type { Outgoing, Sender } from './sender.ts';
 
-/** One repetition of a case: its variables, and the served request that it varies. */
+/** One repetition of a case. */
 export interface Item {
-  label: string;
+  /** The members of `{{item}}`. */
   values: JsonObject;
+  label?: string;
+  /** What stands between the item's label and a step's, if not a comma. */
+  separator?: string;
+  /** The served request that a step which expects a refusal is compared with. */
   twin?: View;
+  /** What every step is sent with, whatever it expects. */
+  shared?: Pick<Outgoing, 'headers' | 'meta' | 'twin'>;
+  allows?(step: LiveStep): boolean;
 }
+
+/** Plays the steps, by default all, for one item. Returns whether any of them applied to it. */
+type Play = (item: Item, steps?: LiveStep[]) => Promise<boolean>;
+/** Finds or makes the items of one kind, and plays each. */
+type Source = (sender: Sender, play: Play, live: LiveCase) => Promise<unknown>;
 
 /** The last two get past a check that looks only at how the Origin starts. */
 const FOREIGN_ORIGINS = [
@@ -20,13 +47,6 @@ const FOREIGN_ORIGINS = [
   'http://localhost.mcp-conform.invalid',
   'http://127.0.0.1.mcp-conform.invalid',
 ];
-
-export function inOtherCase(text: string): string | undefined {
-  const change = (to: 'toUpperCase' | 'toLowerCase'): string => text.replace(/[a-z]+/gi, (letters) => letters[to]());
-  return [change('toUpperCase'), change('toLowerCase')].find((other) => other !== text);
-}
-
-export const nameIn = ({ method, params }: Message): string => String(params[NAME_SOURCE.get(method) ?? ''] ?? method);
 
 function requestItem({ request, view }: Served): Item {
   const { method } = request;
@@ -94,13 +114,66 @@ function originItems(run: RunState): Item[] {
 const listed = (requests: Message[]): Item[] =>
   requests.map((request) => ({ label: nameIn(request), values: request.params }));
 
-export const ITEMS: Record<Repetition, (run: RunState) => Item[]> = {
-  request: requestItems,
-  'simplest-request': simplestItems,
-  'read-only-call': (run) => run.variableCalls.slice(0, 1).map(requestItem),
-  'named-request': namedItems,
-  'foreign-origin': originItems,
-  tool: (run) => listed(toolRequests(run)),
-  prompt: (run) => listed(promptRequests(run)),
-  resource: (run) => listed(resourceRequests(run)),
+const itemOf = ({ request, label, ...shared }: Outgoing): Item => ({ values: request ?? {}, label, shared });
+
+/** The usual caller makes the call first, which shows that only the token is why a step is refused. */
+async function scopedCall(sender: Sender): Promise<Item> {
+  const tool = sender.run.options.facts.auth?.scopedTool ?? notApplicable('it needs auth.scopedTool in the config');
+  const request = toolRequest(sender.run, tool) ?? notApplicable(`${tool} cannot be called`);
+  return itemOf({ request, twin: await sender.send({ request, label: 'with the usual token' }) });
+}
+
+function mirrorItem({ request, view, name, path, value, label, first, fits }: Mirror): Item {
+  const otherCase = inOtherCase(String(value));
+  const forms = {
+    otherCaseName: inOtherCase(name) ?? name,
+    header: encodeHeaderValue(String(value)),
+    otherCase: otherCase && encodeHeaderValue(otherCase),
+  };
+  return {
+    ...itemOf({ label, twin: view }),
+    values: { ...request, path, type: typeof value, first, falsy: !value, name, ...forms },
+    separator: ': ',
+    allows: ({ set = {}, omit = [] }) => !(path in set || omit.includes(path)) || fits(set[path]),
+  };
+}
+
+function roundItem({ retry, requests, elicitation, state }: Round): Item {
+  const traits = { hasState: state !== undefined, hasRequests: requests.length > 0, elicitation: elicitation?.path };
+  return { ...itemOf(retry), values: { ...retry.request, ...traits } };
+}
+
+/** A source whose items are known without sending anything. */
+const known =
+  (itemsOf: (run: RunState) => Item[]): Source =>
+  async ({ run }, play, { each = '' }) => {
+    for (const item of someOf(itemsOf(run), `the server offers no ${each.replace('-', ' ')} to repeat it over`))
+      await play(item);
+  };
+
+export const SOURCES: Record<Repetition, Source> = {
+  request: known(requestItems),
+  'simplest-request': known(simplestItems),
+  'read-only-call': known((run) => run.variableCalls.slice(0, 1).map(requestItem)),
+  'named-request': known(namedItems),
+  'foreign-origin': known(originItems),
+  tool: known((run) => listed(toolRequests(run))),
+  prompt: known((run) => listed(promptRequests(run))),
+  resource: known((run) => listed(resourceRequests(run))),
+  'paged-list': known((run) =>
+    pagedLists(run).map(({ method, pages }) => ({ label: method, values: { method }, twin: pages[0] })),
+  ),
+  'protected-request': async (sender, play) => play(itemOf(await firstProtected(sender))),
+  'scoped-call': async (sender, play) => play(await scopedCall(sender)),
+  'mirrored-argument': ({ run }, play, { steps }) =>
+    eachMirror(run, steps.every(expectsRefusal), (mirror) => play(mirrorItem(mirror))),
+  'input-round': (sender, play, { steps }) => eachRound(sender, steps, (round, step) => play(roundItem(round), [step])),
+  task: (sender, play) =>
+    withTask(sender, (taskId, twin) => play({ values: { taskId, capabilities: FULL_CAPABILITIES }, twin })),
 };
+
+/** Whether the first answer that a step accepts is a refusal. */
+export function expectsRefusal({ expect = [] }: LiveStep): boolean {
+  const [{ error, reply, status } = {}] = [expect].flat();
+  return error !== undefined || reply === 'refusal' || /^[45]/.test(String(status));
+}

@@ -1,13 +1,14 @@
 import { eventsMatch } from '../cases/answers.ts';
 import { fill } from '../cases/variables.ts';
 import type { Answer, LiveCase, LiveStep } from '../model/case.ts';
-import { dig, type JsonObject, splitPath } from '../model/json.ts';
+import { dig, entriesOf, type JsonObject, splitPath } from '../model/json.ts';
 import { now } from '../model/wire.ts';
 import { headerValue } from '../protocol/headers.ts';
 import type { View } from '../protocol/view.ts';
 import type { Watch } from './attempt.ts';
 import type { Flow } from './flow.ts';
-import { ITEMS, type Item } from './items.ts';
+import { actAs, identityNamed, overHttp } from './identities.ts';
+import { expectsRefusal, type Item, SOURCES } from './items.ts';
 import { CaseStop, NotPermitted, notApplicable, type RunState } from './run-state.ts';
 import { expecting, type Outgoing, type Sender } from './sender.ts';
 import { endSession, openSession } from './session.ts';
@@ -25,14 +26,11 @@ function has({ discovered, permits, main }: RunState, trait: string): boolean {
 function checkRequirements(run: RunState, requires: string[]): void {
   for (const requirement of requires) {
     const trait = requirement.replace(/^no /, '');
-    // Without capabilities nothing is known to be missing.
+    // "no tools" cannot be confirmed of a server that stated no capabilities at all.
     const unknown = trait !== requirement && !run.discovered.capabilities;
     if (unknown || has(run, trait) !== (trait === requirement)) notApplicable(`it requires: ${requirement}`);
   }
 }
-
-const isRefusal = ({ error, reply, status }: Answer): boolean =>
-  error !== undefined || reply === 'refusal' || /^[45]/.test(String(status));
 
 /** A subscription never ends by itself: listen until it has shown what the case looks for. */
 function watchOf({ request }: LiveStep, anyOf: Answer[]): Watch | undefined {
@@ -66,31 +64,49 @@ async function pollUntilSettled(sender: Sender, outgoing: Outgoing): Promise<Vie
   }
 }
 
-async function playSteps(sender: Sender, live: LiveCase, item: Item | undefined, builtIn: boolean): Promise<void> {
-  const { discovered } = sender.run;
+async function playStep(sender: Sender, step: LiveStep, live: LiveCase, item: Item | undefined): Promise<View> {
+  const { run } = sender;
+  const { rule = 'case.expectation', expect, request } = step;
+  const anyOf = [expect ?? []].flat();
+  const { headers, meta, twin } = item?.shared ?? {};
+  const served = item?.twin ?? run.discovered.servedBy(String(request?.method))[0]?.view ?? run.discovered.opening;
+  const outgoing: Outgoing = {
+    ...step,
+    headers: { ...headers, ...step.headers },
+    meta: { ...meta, ...step.meta },
+    identity: step.identity && overHttp(run, identityNamed(run, step.identity)),
+    era: live.opening && 'legacy',
+    label: [item?.label, step.label].filter(Boolean).join(item?.separator ?? ', ') || undefined,
+    expect: expect && { rule, anyOf },
+    twin: twin ?? (expectsRefusal(step) ? served : undefined),
+  };
+  const send = (on: Sender) =>
+    step.settles ? pollUntilSettled(on, outgoing) : on.send(outgoing, watchOf(step, anyOf));
+  return step.connection ? actAs(sender, outgoing.identity, send) : send(sender);
+}
+
+/** Returns whether any step applied to the item. */
+async function playSteps(sender: Sender, live: LiveCase, item: Item | undefined, builtIn: boolean): Promise<boolean> {
   const variables: JsonObject = { item: item?.values };
+  let applied = false;
   for (const template of live.steps) {
     const step = fill(template, variables);
     if (!step && item) continue;
     if (!step) throw new CaseStop('could-not-run', 'a step uses a part of a capture that the reply did not have');
-    const { rule = 'case.expectation', expect, capture: paths = {}, label, settles, ...stimulus } = step;
-    const anyOf = [expect ?? []].flat();
-    const served = item?.twin ?? discovered.servedBy(String(step.request?.method))[0]?.view ?? discovered.opening;
+    if (
+      entriesOf(step.when).some(([member, value]) => item?.values[member] !== value) ||
+      item?.allows?.(step) === false
+    )
+      continue;
+    applied = true;
     try {
-      const outgoing: Outgoing = {
-        ...stimulus,
-        era: live.opening && 'legacy',
-        label: [item?.label, label].filter(Boolean).join(', ') || undefined,
-        expect: expect && { rule, anyOf },
-        twin: anyOf[0] && isRefusal(anyOf[0]) ? served : undefined,
-      };
-      const view = await (settles ? pollUntilSettled(sender, outgoing) : sender.send(outgoing, watchOf(step, anyOf)));
-      capture(view, paths, variables);
+      capture(await playStep(sender, step, live, item), step.capture ?? {}, variables);
     } catch (error) {
-      // A near miss of one name can be the name of another tool. A user's own case is never dropped in silence.
+      // A built-in step that alters a tool's name may hit another tool's, and is then left out. A user's step never is.
       if (!(error instanceof NotPermitted && builtIn)) throw error;
     }
   }
+  return applied;
 }
 
 async function playInOwnSession(sender: Sender, live: LiveCase): Promise<void> {
@@ -112,15 +128,18 @@ export function flowOf(live: LiveCase, builtIn: boolean): Flow {
     // A user's cases may change the server's state and depend on their order.
     phase: builtIn ? 'probe' : 'disturb',
     ownProcess,
-    selfContained: !each || ['simplest-request', 'tool', 'prompt', 'resource'].includes(each),
+    selfContained: !each || ['simplest-request', 'tool', 'prompt', 'resource', 'paged-list'].includes(each),
     async play(sender) {
       const { run } = sender;
       checkRequirements(run, live.requires);
       if (live.opening) return playInOwnSession(sender, live);
-      const items = each ? ITEMS[each](run) : [undefined];
-      if (items.length === 0) notApplicable(`the server offers no ${each?.replace('-', ' ')} to repeat it over`);
-      if (run.discovered.era === 'legacy' && !sender.channel.session) await openSession(sender);
-      for (const item of items) await playSteps(sender, live, item, builtIn);
+      // Missing credentials are reported before a source sends anything.
+      for (const { identity } of steps) if (identity) identityNamed(run, identity);
+      const play = async (item?: Item, chosen = steps): Promise<boolean> => {
+        if (run.discovered.era === 'legacy' && !sender.channel.session) await openSession(sender);
+        return playSteps(sender, { ...live, steps: chosen }, item, builtIn);
+      };
+      return each ? SOURCES[each](sender, play, live) : play();
     },
   };
 }

@@ -1,14 +1,18 @@
 import { isObject, type JsonObject, objectsOf } from '../model/json.ts';
+import { LIST_METHODS, NAME_SOURCE } from '../protocol/constants.ts';
+import type { Listing } from '../protocol/listing.ts';
+import { nextCursor } from '../protocol/listing.ts';
 import { scanHeaderAnnotations } from '../schema/header-annotations.ts';
 import { sampleArguments } from '../schema/sample.ts';
 import { expandTemplate, isUriTemplate, templateVariables } from '../schema/uri-template.ts';
 import type { Message } from './discovered.ts';
 import { saysBoth } from './permits.ts';
 import type { RunState } from './run-state.ts';
+import { someOf } from './run-state.ts';
 
 // Valid requests, built from what the target lists.
 
-/** An even spread that keeps the first and the last item, since faults hide on the last page. */
+/** At most `limits.sample` items, evenly spread. The last is always kept, since the last page is often the faulty one. */
 export function sampled<T>(run: RunState, items: T[], what: string): T[] {
   const { sample } = run.options.settings.limits;
   if (items.length <= sample) return items;
@@ -57,7 +61,7 @@ export function toolRequests(run: RunState): Message[] {
   return [...chosen].flatMap((name) => toolRequest(run, name) ?? []);
 }
 
-/** A prompt's argument has no schema, so only its name can tell that it must be a URI. No scheme of the web is made up. */
+/** A prompt's argument has no schema, so only its name can tell that it must be a URI. Ours leads nowhere if fetched. */
 const promptValue = ({ name }: JsonObject): string => (/ur[il]$/i.test(String(name)) ? 'mcp-conform://sample' : '1');
 
 export function promptRequests(run: RunState): Message[] {
@@ -93,4 +97,20 @@ export function resourceRequests(run: RunState): Message[] {
     method: 'resources/read',
     params: { uri },
   }));
+}
+
+export function inOtherCase(text: string): string | undefined {
+  const change = (to: 'toUpperCase' | 'toLowerCase'): string => text.replace(/[a-z]+/gi, (letters) => letters[to]());
+  return [change('toUpperCase'), change('toLowerCase')].find((other) => other !== text);
+}
+
+/** The name or URI that a request is about, or else its method. */
+export const nameIn = ({ method, params }: Message): string => String(params[NAME_SOURCE.get(method) ?? ''] ?? method);
+
+export function pagedLists({ discovered }: RunState): Listing[] {
+  const listings = LIST_METHODS.flatMap((method) => discovered.listings.get(method) ?? []);
+  return someOf(
+    listings.filter(({ pages }) => nextCursor(pages[0]) !== undefined),
+    'no list has a second page',
+  );
 }

@@ -4,7 +4,7 @@ import { ENDPOINT } from '../../reference/front/index.ts';
 import type { Flow } from '../../replay/flow.ts';
 import type { RunOptions } from '../../replay/options.ts';
 import { replay, targetName } from '../../replay/run.ts';
-import { authFlows } from '../server/flows/auth.ts';
+import { isAuthCase } from '../server/flows/auth.ts';
 import type { ProxyConfig } from './config.ts';
 import { Correlator } from './correlator.ts';
 import { ANNOUNCER, proxyFlows } from './flows.ts';
@@ -53,7 +53,7 @@ export async function replayThroughProxy(
     : options.facts;
   const proxyAuthenticates = reference && headers.some(([name]) => isCredentialName(name));
   const leaveOut = (flow: Flow): string | undefined =>
-    proxyAuthenticates && authFlows.includes(flow) ? 'the reference origin asks for no credentials' : undefined;
+    proxyAuthenticates && isAuthCase(flow) ? 'the reference origin asks for no credentials' : undefined;
 
   const upstream = reference?.upstream ?? (await remoteUpstream(url as URL));
   const tap = await openTap({

@@ -1,12 +1,12 @@
 import type { JsonObject } from '../../../model/json.ts';
 import { type ListMethod, MetaKey } from '../../../protocol/constants.ts';
 import type { View } from '../../../protocol/view.ts';
+import { asksForInput, CAPABLE, retryOf } from '../../../replay/converse.ts';
+import { credentialsOf, identityWith, secondIdentity } from '../../../replay/identities.ts';
 import { INVENTED } from '../../../replay/permits.ts';
 import { CaseStop, notApplicable, someOf } from '../../../replay/run-state.ts';
 import type { Identity, Outgoing, Sender } from '../../../replay/sender.ts';
 import { endSession, openSession } from '../../../replay/session.ts';
-import { asksForInput, CAPABLE, retryOf } from '../../server/flows/converse.ts';
-import { credentialsOf, identityWith, secondIdentity } from '../../server/flows/identity.ts';
 import { listAll } from '../../server/flows/lists.ts';
 import { keyOf, type Mark, markOf, toolName } from '../catalogue.ts';
 import { Case, Label } from '../names.ts';

@@ -1,11 +1,11 @@
 import { MetaKey, TASKS_EXTENSION } from '../../../protocol/constants.ts';
 import { isCredentialName } from '../../../protocol/credentials.ts';
 import { NEWEST_LEGACY } from '../../../protocol/revisions.ts';
+import { CAPABLE, taskRequest } from '../../../replay/converse.ts';
+import { identityWith } from '../../../replay/identities.ts';
 import { INVENTED } from '../../../replay/permits.ts';
 import { CaseStop, notApplicable } from '../../../replay/run-state.ts';
 import type { Outgoing } from '../../../replay/sender.ts';
-import { CAPABLE, taskRequest } from '../../server/flows/converse.ts';
-import { identityWith } from '../../server/flows/identity.ts';
 import { listAll } from '../../server/flows/lists.ts';
 import { BACKEND_EXTENSION, CALLER_EXTENSION, EXTENSION_METHOD, marked, SHARED_TOOL } from '../catalogue.ts';
 import { Case, Label, OUTER_CLIENT } from '../names.ts';

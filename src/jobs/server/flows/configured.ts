@@ -3,15 +3,15 @@ import type { IncomingMessage } from 'node:http';
 import { messageOf } from '../../../model/errors.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
 import { completeResult, type View } from '../../../protocol/view.ts';
+import { CAPABLE, taskIdOf } from '../../../replay/converse.ts';
 import type { Message } from '../../../replay/discovered.ts';
 import type { ToolFacts } from '../../../replay/facts.ts';
 import type { Flow } from '../../../replay/flow.ts';
-import { nameIn } from '../../../replay/items.ts';
-import { toolRequest } from '../../../replay/requests.ts';
+import { credentialsOf } from '../../../replay/identities.ts';
+import { nameIn, toolRequest } from '../../../replay/requests.ts';
 import { CaseStop, notApplicable, type RunState, someOf } from '../../../replay/run-state.ts';
 import { expecting, type Sender } from '../../../replay/sender.ts';
-import { CAPABLE, followTask, taskIdOf } from './converse.ts';
-import { credentialsOf } from './identity.ts';
+import { followTask } from './converse.ts';
 
 // Cases that only the config can make possible.
 

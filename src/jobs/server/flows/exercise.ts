@@ -1,15 +1,22 @@
 import { dig, objectsOf } from '../../../model/json.ts';
 import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
 import { notificationsOf, type View } from '../../../protocol/view.ts';
+import { asksForInput, CAPABLE, finishRounds, taskIdOf } from '../../../replay/converse.ts';
 import { isLight, isQuick, type Message } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
-import { nameIn } from '../../../replay/items.ts';
 import { inPool } from '../../../replay/pool.ts';
-import { promptRequests, resourceRequests, sampled, templatesOf, toolRequests } from '../../../replay/requests.ts';
+import {
+  nameIn,
+  promptRequests,
+  resourceRequests,
+  sampled,
+  templatesOf,
+  toolRequests,
+} from '../../../replay/requests.ts';
 import { type RunState, someOf } from '../../../replay/run-state.ts';
 import { expecting, FAILURES_TO_BLAME, type Sender } from '../../../replay/sender.ts';
 import { templateVariables } from '../../../schema/uri-template.ts';
-import { asksForInput, CAPABLE, finishRounds, followTask, taskIdOf } from './converse.ts';
+import { followTask } from './converse.ts';
 
 export const ANSWERED = expecting(
   'rpc.request-answered',

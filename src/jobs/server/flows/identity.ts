@@ -1,46 +1,12 @@
-import { headersOf } from '../../../cases/recorded.ts';
-import type { Header } from '../../../model/wire.ts';
-import { isCredentialName } from '../../../protocol/credentials.ts';
 import { isLight } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
+import { actAs, secondIdentity } from '../../../replay/identities.ts';
 import { toolRequest } from '../../../replay/requests.ts';
-import { notApplicable, type RunState } from '../../../replay/run-state.ts';
-import { expecting, type Identity, type Sender } from '../../../replay/sender.ts';
-import { endSession, openSession } from '../../../replay/session.ts';
+import { notApplicable } from '../../../replay/run-state.ts';
+import { expecting } from '../../../replay/sender.ts';
 import { compareLists, repeatable } from './lists.ts';
 
 const MAX_COMPARED_READS = 10;
-
-export function credentialsOf({ options }: RunState): Header[] {
-  return options.headers.filter(([name]) => isCredentialName(name));
-}
-
-/** A caller with the user's ordinary headers, and these in place of the user's credentials. */
-export function identityWith({ options }: RunState, name: string, credentials: Header[]): Identity {
-  const replaced = credentials.map(([header]) => header.toLowerCase());
-  const ordinary = options.headers.filter(
-    ([header]) => !isCredentialName(header) && !replaced.includes(header.toLowerCase()),
-  );
-  return { name, headers: [...ordinary, ...credentials] };
-}
-
-export function secondIdentity(run: RunState): Identity {
-  const { headers } = run.options.facts.secondIdentity ?? notApplicable('it needs secondIdentity in the config');
-  return run.http ? identityWith(run, 'second', headersOf(headers)) : notApplicable('stdio has one caller');
-}
-
-/** Works as another caller: in the legacy era, in that caller's own session. */
-export async function actAs(
-  sender: Sender,
-  identity: Identity,
-  work: (own: Sender) => Promise<unknown>,
-): Promise<void> {
-  const own = sender.fork();
-  const legacy = sender.run.discovered.era === 'legacy';
-  if (legacy) await openSession(own, { identity });
-  await work(own);
-  if (legacy) await endSession(own, { identity });
-}
 
 export const identityFlows: Flow[] = [
   {

@@ -4,7 +4,7 @@ import { firstWith } from '../../../protocol/revisions.ts';
 import { isResponse } from '../../../protocol/view.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { FULL_CAPABILITIES } from '../../../replay/input-answers.ts';
-import { nameIn } from '../../../replay/items.ts';
+import { nameIn } from '../../../replay/requests.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
 import { expecting, type Sender } from '../../../replay/sender.ts';
 import { confirm, endSession, initialize, type Opening, openSession } from '../../../replay/session.ts';

@@ -5,13 +5,13 @@ import { type Listing, listingOf, membership, nextCursor } from '../../../protoc
 import type { View } from '../../../protocol/view.ts';
 import { isLight } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
-import { INVENTED } from '../../../replay/permits.ts';
+import { pagedLists } from '../../../replay/requests.ts';
 import { notApplicable, type RunState } from '../../../replay/run-state.ts';
 import { expecting, type Outgoing, type Sender } from '../../../replay/sender.ts';
 
 const MAX_REPEATED_PAGES = 10;
 
-/** Follows a list to its last page, a repeated cursor or the page limit. `draft.expect` is about the first page. */
+/** Follows a list to its last page, a repeated cursor or the page limit. `outgoing.expect` is about the first page. */
 export async function listAll(sender: Sender, method: ListMethod, outgoing: Outgoing = {}): Promise<Listing> {
   const { limits } = sender.run.options.settings;
   const pages: View[] = [];
@@ -75,15 +75,6 @@ const survey = (method: ListMethod, name: string): Flow => ({
   },
 });
 
-function paged({ discovered }: RunState): [ListMethod, View, string][] {
-  const lists = LIST_METHODS.flatMap((method): [ListMethod, View, string][] => {
-    const first = discovered.listings.get(method)?.pages[0];
-    const cursor = nextCursor(first);
-    return first && cursor !== undefined ? [[method, first, cursor]] : [];
-  });
-  return lists.length > 0 ? lists : notApplicable('no list has a second page');
-}
-
 export const listFlows: Flow[] = [
   survey('tools/list', 'golden-list-tools'),
   survey('prompts/list', 'golden-list-prompts'),
@@ -139,7 +130,7 @@ export const listFlows: Flow[] = [
     era: 'both',
     selfContained: true,
     async play(sender) {
-      for (const [method] of paged(sender.run)) {
+      for (const { method } of pagedLists(sender.run)) {
         // A fresh cursor, since the first ones may have expired.
         const cursor = nextCursor(await sender.send({ request: { method } }));
         if (cursor === undefined) continue;
@@ -153,23 +144,6 @@ export const listFlows: Flow[] = [
         await sender
           .fork()
           .send({ request: { method, params: { cursor: other } }, label: 'a cursor on another connection', expect });
-      }
-    },
-  },
-  {
-    name: 'negative-invalid-cursor',
-    era: 'both',
-    rule: 'page.invalid-cursor',
-    selfContained: true,
-    async play(sender) {
-      const expect = expecting('page.invalid-cursor', { error: ErrorCode.invalidParams });
-      for (const [method, twin] of paged(sender.run)) {
-        await sender.send({
-          request: { method, params: { cursor: `${INVENTED}%not a cursor%` } },
-          label: method,
-          expect,
-          twin,
-        });
       }
     },
   },

@@ -3,11 +3,11 @@ import type { Expectation } from '../../../model/recording.ts';
 import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
 import type { View } from '../../../protocol/view.ts';
 import type { Watch } from '../../../replay/attempt.ts';
+import { CAPABLE } from '../../../replay/converse.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import type { RunState } from '../../../replay/run-state.ts';
 import { expecting, type Outgoing, type Sender } from '../../../replay/sender.ts';
 import { configuredCalls } from './configured.ts';
-import { CAPABLE } from './converse.ts';
 
 /** How long a subscription is kept open for what it should not carry. */
 const LINGER_MS = 150;

@@ -1,19 +1,16 @@
 import { dig } from '../../../model/json.ts';
 import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
-import type { View } from '../../../protocol/view.ts';
-import type { Message } from '../../../replay/discovered.ts';
+import { CAPABLE, taskingCall, taskRequest, withTask } from '../../../replay/converse.ts';
 import type { Flow } from '../../../replay/flow.ts';
+import { secondIdentity } from '../../../replay/identities.ts';
 import { FULL_CAPABILITIES } from '../../../replay/input-answers.ts';
-import { nameIn } from '../../../replay/items.ts';
 import { INVENTED } from '../../../replay/permits.ts';
 import { toolRequest } from '../../../replay/requests.ts';
-import { notApplicable, someOf } from '../../../replay/run-state.ts';
+import { notApplicable } from '../../../replay/run-state.ts';
 import { expecting, type Sender } from '../../../replay/sender.ts';
-import { CAPABLE, finishRounds, taskIdOf, taskRequest } from './converse.ts';
-import { secondIdentity } from './identity.ts';
 import { listen } from './subscriptions.ts';
 
-const { headerMismatch, invalidParams, missingCapability } = ErrorCode;
+const { invalidParams, missingCapability } = ErrorCode;
 const METHODS = ['tasks/get', 'tasks/update', 'tasks/cancel'];
 const UNASKED = { inputResponses: { [`${INVENTED}unasked`]: { action: 'decline' } } };
 const TASK_LISTEN_MS = 50;
@@ -21,78 +18,47 @@ const TASK_LISTEN_MS = 50;
 const requestFor = (method: string, taskId: string) =>
   taskRequest(method, taskId, method === 'tasks/update' ? UNASKED : {});
 
-function tasking({ run }: Sender): Message[] {
-  const requests = run.discovered.tasking
-    .map(({ request }) => request)
-    .sort((a, b) => nameIn(a).localeCompare(nameIn(b)));
-  return someOf(requests, 'no call made a task');
-}
-
-/** Makes a new task to work on, and cancels it afterwards. */
-function withTask(
+const taskFlow = (
   name: string,
   rule: string | undefined,
-  work: (sender: Sender, taskId: string, twin: View) => Promise<unknown>,
-): Flow {
-  return {
-    name,
-    era: 'modern',
-    rule,
-    async play(sender) {
-      const request = tasking(sender)[0] as Message;
-      const twin = await finishRounds(
-        sender,
-        request,
-        await sender.send({ request, meta: CAPABLE, label: nameIn(request) }),
-      );
-      const taskId = taskIdOf(twin) ?? notApplicable('the call made no task this time');
-      await work(sender, taskId, twin);
-      await sender.send(taskRequest('tasks/cancel', taskId));
-    },
-  };
-}
-
-const otherCaller = withTask('negative-task-other-caller', undefined, async (sender, taskId, twin) => {
-  const rule = sender.run.options.facts.secondIdentity?.ownsNoTasks ? 'tasks.access-checked' : 'policy.task-ownership';
-  const identity = secondIdentity(sender.run);
-  for (const method of METHODS)
-    await sender.send({ ...requestFor(method, taskId), identity, twin, expect: expecting(rule, { reply: 'refusal' }) });
+  work: (sender: Sender, taskId: string) => Promise<unknown>,
+): Flow => ({
+  name,
+  era: 'modern',
+  rule,
+  play: (sender) => withTask(sender, (taskId) => work(sender, taskId)),
 });
 
 export const taskFlows: Flow[] = [
-  withTask('golden-task-cancelled', undefined, async (sender, taskId) => {
-    await sender.send(taskRequest('tasks/cancel', taskId));
-    for (let poll = 0; poll < 2; poll++) await sender.send(taskRequest('tasks/get', taskId));
-  }),
-  withTask('golden-task-stale-answer', 'tasks.update-stale-keys', async (sender, taskId) => {
+  taskFlow('golden-task-stale-answer', 'tasks.update-stale-keys', async (sender, taskId) => {
     const update = await sender.send(requestFor('tasks/update', taskId));
     const { result } = await sender.send(taskRequest('tasks/get', taskId));
     // Updating a task that has ended may fail for that reason alone.
     const open = result?.status === 'working' || result?.status === 'input_required';
     if (open || update.result) update.exchange.expect = expecting('tasks.update-stale-keys', { reply: 'result' });
   }),
-  withTask('golden-task-listened-to', undefined, (sender, taskId) =>
+  taskFlow('golden-task-listened-to', undefined, (sender, taskId) =>
     listen(sender, { taskIds: [taskId] }, { meta: CAPABLE, expect: undefined }, async (live) => {
       if (dig(live.messages[0], 'params', 'notifications', 'taskIds'))
         await sender.send(taskRequest('tasks/cancel', taskId));
       await live.until(() => live.messages.length > 1, TASK_LISTEN_MS);
     }),
   ),
-  withTask('negative-task-undeclared', 'tasks.methods-need-declaration', async (sender, taskId, twin) => {
-    const expect = expecting('tasks.methods-need-declaration', { error: missingCapability });
-    for (const method of METHODS) await sender.send({ ...requestFor(method, taskId), meta: undefined, expect, twin });
-  }),
   {
-    ...withTask('negative-task-name-mismatch', 'tasks.name-mismatch', async (sender, taskId, twin) => {
-      const expect = expecting('tasks.name-mismatch', { status: 400, error: headerMismatch });
-      for (const name of [`${INVENTED}other-task`, null]) {
-        for (const method of METHODS)
-          await sender.send({ ...requestFor(method, taskId), headers: { 'Mcp-Name': name }, expect, twin });
-      }
-    }),
+    name: 'negative-task-other-caller',
+    era: 'modern',
     transport: 'http',
+    async play(sender) {
+      const identity = secondIdentity(sender.run);
+      const rule = sender.run.options.facts.secondIdentity?.ownsNoTasks
+        ? 'tasks.access-checked'
+        : 'policy.task-ownership';
+      const expect = expecting(rule, { reply: 'refusal' });
+      await withTask(sender, async (taskId, twin) => {
+        for (const method of METHODS) await sender.send({ ...requestFor(method, taskId), identity, twin, expect });
+      });
+    },
   },
-  { ...otherCaller, transport: 'http', play: (sender) => secondIdentity(sender.run) && otherCaller.play(sender) },
   {
     name: 'golden-task-old-design',
     era: 'modern',
@@ -100,9 +66,7 @@ export const taskFlows: Flow[] = [
       const { discovered, variableCalls } = sender.run;
       const [plain] = variableCalls;
       const request =
-        plain && discovered.hasTasks && discovered.tasking.length === 0
-          ? plain.request
-          : (tasking(sender)[0] as Message);
+        plain && discovered.hasTasks && discovered.tasking.length === 0 ? plain.request : taskingCall(sender.run);
       const answered = [{ reply: 'result' as const }, { error: missingCapability }];
       await sender.send({
         request,
