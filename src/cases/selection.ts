@@ -1,15 +1,14 @@
 import { UsageError } from '../model/errors.ts';
+import { consistsOf } from '../model/pieces.ts';
 import type { Settings } from '../model/recording.ts';
 
-/** `*` stands for any text. */
-export function globMatches(pattern: string, name: string): boolean {
-  if (!pattern.includes('*')) return pattern === name;
-  const parts = pattern.split('*').map((part) => part.replace(/[^\w-]/g, (character) => `\\${character}`));
-  return new RegExp(`^${parts.join('.*')}$`).test(name);
+/** Whether the pattern covers the whole text. `*` stands for any text. */
+export function globMatches(pattern: string, text: string): boolean {
+  return consistsOf(pattern.split('*'), text);
 }
 
-export function anyMatches(patterns: string[], ...names: (string | undefined)[]): boolean {
-  return patterns.some((pattern) => names.some((name) => name !== undefined && globMatches(pattern, name)));
+export function anyMatches(patterns: string[] = [], ...texts: (string | undefined)[]): boolean {
+  return patterns.some((pattern) => texts.some((text) => text !== undefined && globMatches(pattern, text)));
 }
 
 /** Whether `--only` and `--skip` leave this rule in force in this case. */

@@ -1,6 +1,7 @@
 import type { Json } from '../model/json.ts';
+import { consistsOf } from '../model/pieces.ts';
 
-/** In an expectation: alone, any value; within text, any text. */
+/** The wildcard of an expectation. Alone it matches any value, and inside a string any text. */
 export const ANY = '{{*}}';
 
 const UUID = /(?<![\da-f])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![\da-f])/gi;
@@ -20,16 +21,5 @@ export function textMatches(wanted: string, actual: Json | undefined): boolean {
   if (wanted === ANY) return actual !== undefined;
   if (!wanted.includes('{{*') || typeof actual !== 'string') return wanted === actual;
   const read = /\{\{\*(time|uuid)\}\}/.test(wanted) ? normalised : String;
-  const text = read(actual);
-  const [first = '', ...parts] = read(wanted).split(ANY);
-  const last = parts.pop();
-  if (last === undefined) return first === text;
-  if (!text.startsWith(first)) return false;
-  let position = first.length;
-  for (const part of parts) {
-    const found = text.indexOf(part, position);
-    if (found < 0) return false;
-    position = found + part.length;
-  }
-  return text.length - last.length >= position && text.endsWith(last);
+  return consistsOf(read(wanted).split(ANY), read(actual));
 }

@@ -1,7 +1,8 @@
 import { UsageError } from '../model/errors.ts';
 import type { Header } from '../model/wire.ts';
+import { expandVariables } from '../yaml/variables.ts';
 
-/** Never quotes the value, nor a name that may be a misplaced value. */
+/** The reason quotes neither the value nor a malformed name, since either may be a secret. */
 export function whyBadHeader(name: string, value: string): string | undefined {
   if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) return 'a header name is empty or holds a character that HTTP forbids';
   if (/(?!\t)\p{Cc}/u.test(value.trim())) return `the value of ${name} holds a line break or control character`;
@@ -18,12 +19,10 @@ export function wireHeader(name: string, value: string): Header {
 export function parseHeader(line: string, secrets: string[]): Header {
   const colon = line.indexOf(':');
   if (colon < 0) throw new UsageError('a header must have the form "Name: value"');
-  const value = line.slice(colon + 1).replace(/\$\{(\w+)\}/g, (_, name: string) => {
-    const secret = process.env[name];
-    if (!secret) throw new UsageError(`the environment variable ${name} is not set`);
-    secrets.push(secret.trim());
-    return secret;
-  });
+  const fail = (cause: string): never => {
+    throw new UsageError(cause);
+  };
+  const value = expandVariables(line.slice(colon + 1), (_, secret) => secrets.push(secret.trim()), fail);
   return wireHeader(line.slice(0, colon).trim(), value);
 }
 

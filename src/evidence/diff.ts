@@ -1,5 +1,5 @@
 import { directViews } from '../judge/views.ts';
-import { changesBetween } from '../model/changes.ts';
+import { changesBetween, excerptOf } from '../model/changes.ts';
 import type { Evidence } from '../model/evidence.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
@@ -69,11 +69,11 @@ export function diffEvidence(earlier: Evidence, later: Evidence): Difference[] {
     const after = afterwards[section] as Section;
     return [...new Set([...before.keys(), ...after.keys()])].flatMap((name): Difference[] => {
       if (before.has(name) && after.has(name)) {
-        return changesBetween(before.get(name), after.get(name)).map((change) => ({
+        return changesBetween(before.get(name), after.get(name), { sorted: true }).map((change) => ({
           section,
           kind: 'changed',
           name,
-          ...change,
+          ...excerptOf(change),
         }));
       }
       // Steps come and go with the cases and tools, which have sections of their own.

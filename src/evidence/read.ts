@@ -4,37 +4,12 @@ import { isJob } from '../jobs/index.ts';
 import { messageOf } from '../model/errors.ts';
 import { EVIDENCE_FORMAT, type Evidence } from '../model/evidence.ts';
 import { isObject, type Json } from '../model/json.ts';
-import { scanJson } from '../redact/json-text.ts';
+import { repeatedKeys } from '../model/json-text.ts';
 import { readGivenFile } from '../yaml/files.ts';
 import { evidenceDigest } from './digest.ts';
 
 /** The file is not evidence, or not the evidence that was sealed. Exit 1. */
 export class EvidenceError extends Error {}
-
-/** Readers disagree on which of two equal keys counts, so such a file could show each a different verdict. */
-function repeatedKey(text: string): string | undefined {
-  const open: (Set<string> | undefined)[] = [];
-  let expectsKey = false;
-  let repeated: string | undefined;
-  scanJson(text.trimStart(), 0, {
-    open(kind) {
-      open.push(kind === 'object' ? new Set() : undefined);
-      expectsKey = true;
-    },
-    close: () => open.pop(),
-    comma() {
-      expectsKey = true;
-    },
-    string(value) {
-      const keys = expectsKey ? open.at(-1) : undefined;
-      if (keys?.has(value)) repeated ??= value;
-      keys?.add(value);
-      expectsKey = false;
-    },
-    literal() {},
-  });
-  return repeated;
-}
 
 function attempt<T>(fault: string, action: () => T): T {
   try {
@@ -76,7 +51,8 @@ export function readEvidence(path: string): Evidence {
   const bytes = readGivenFile(isFolder ? join(path, 'evidence.json') : path);
   const text = attempt('it is not UTF-8 text', () => new TextDecoder('utf-8', { fatal: true }).decode(bytes));
   const document = attempt('it is not JSON', () => JSON.parse(text));
-  const key = repeatedKey(text);
+  // Readers disagree on which of two equal keys counts, so such a file could show each a different verdict.
+  const [key] = repeatedKeys(text);
   if (key !== undefined) throw new EvidenceError(`the key ${JSON.stringify(key)} occurs twice in one object`);
   return intactEvidence(document);
 }

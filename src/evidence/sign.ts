@@ -9,18 +9,22 @@ const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 const STATEMENT_TYPE = 'https://in-toto.io/Statement/v1';
 const PREDICATE_TYPE = 'urn:mcp-conform:evidence:1';
 
-export function readKey(file: string, kind: 'private' | 'public'): KeyObject {
-  const pem = readGivenFile(file);
-  let key: KeyObject | undefined;
+/** Each error starts with `source`, which says where the key came from. */
+export function ed25519Key(pem: string | Buffer, kind: 'private' | 'public', source = ''): KeyObject {
+  let key: KeyObject;
   try {
     key = kind === 'private' ? createPrivateKey({ key: pem, passphrase: '' }) : createPublicKey(pem);
   } catch {
-    throw new UsageError(`${file}: it is not an unencrypted ${kind} key in PEM form; see docs/evidence.md`);
+    throw new UsageError(`${source}the key is not an unencrypted ${kind} key in PEM form; see docs/evidence.md`);
   }
   if (key.asymmetricKeyType === 'ed25519') return key;
   throw new UsageError(
-    `${file}: the key is ${key.asymmetricKeyType}; make one with: openssl genpkey -algorithm ed25519`,
+    `${source}the key is ${key.asymmetricKeyType}; make one with: openssl genpkey -algorithm ed25519`,
   );
+}
+
+export function readKey(file: string, kind: 'private' | 'public'): KeyObject {
+  return ed25519Key(readGivenFile(file), kind, `${file}: `);
 }
 
 /** DSSE's pre-authentication encoding: the bytes that are signed. */

@@ -36,7 +36,7 @@ const BARE = new RegExp(
   'iy',
 );
 const COOKIE_LINE = /[\w.-]+=[^\r\n"']*/y;
-/** A variable, a template, a structure or a literal stands where the value would. */
+/** Text after a label that is no secret, such as `${TOKEN}`, `{…}` or `null`. */
 const NO_VALUE = /^(?:[{[(=]|\$[{(A-Z_]|\/\/|(?:true|false|null|none|undefined)$)/i;
 const SIGNED_URL_PARAMETER = /^(?:key|sig|(?:.*-)?signature)$/i;
 const USERINFO = /:\/\/([^\s/?#:@"'<>]*)(?::([^\s/?#"<>]*))?@/g;
@@ -77,7 +77,7 @@ function valueAfter(text: string, label: RegExpExecArray): { start: number; valu
   if (cookies) return { start, value: cookies, certain: true };
   const value = withoutPunctuation(matchAt(BARE, text, start));
   const secret = value.replace(SCHEME, '');
-  // A short non-value may hold a label of its own. A long one is skipped, to keep the scan linear.
+  // Text that is no secret is searched for further labels, unless it is long: that keeps the scan linear.
   const nothing = { start, value: value.length > 256 ? value : '', certain: false };
   if (NO_VALUE.test(secret) || secret.endsWith(':')) return nothing;
   if (separator === '=' || quote) return { start, value, certain: true };

@@ -4,11 +4,11 @@ import type { Edit, Withhold } from './edits.ts';
 import { BACKSLASH, HTML, ontoEscaped, PERCENT, unescaped } from './escapes.ts';
 import { Matcher, SHORTEST_PATTERN } from './matcher.ts';
 
-/** A shorter value also occurs by chance, so it counts only as a whole word. */
+/** A secret shorter than this also occurs by chance, so it is withheld only as a whole word. */
 export const DISTINCTIVE_LENGTH = 8;
-/** In a longer run of Base64, the few characters that encode a short value are chance too. */
+/** In a run of Base64 longer than this, the few characters that encode a short secret occur by chance. */
 const LONGEST_RUN_FOR_SHORT = 256;
-/** How many unescaped readings of one text are searched. Those of a long text would fill the memory. */
+/** How many differently unescaped copies of a text are searched. Many copies of a long one would fill the memory. */
 const readingsFor = ({ length }: string): number => (length > 65_536 ? 8 : 40);
 const WORD = /\w/;
 const BASE64_RUN = /[\w+/-]*={0,2}/y;
@@ -61,7 +61,7 @@ export class KnownValues {
         edits.push({ start, end, text: withhold(secret) });
         return end;
       }
-      // The whole run goes: its neighbouring characters hold bits of the secret.
+      // The whole run of Base64 is withheld, since the characters beside the match hold bits of the secret.
       if (start >= run.end) run = base64RunAround(text, start);
       if (short && run.end - run.start > LONGEST_RUN_FOR_SHORT) return undefined;
       const encoded = text.slice(run.start, run.end);
@@ -103,7 +103,7 @@ function formsOf(secrets: ReadonlySet<string>): Map<string, Form> {
         );
       }
     }
-    // As a form field, and as the bytes of a header.
+    // The secret as a form field writes it, and as the bytes of a header.
     forms.set(secret.replaceAll(' ', '+'), { secret, base64: false });
     forms.set(padded.toString('latin1', 2), { secret, base64: false });
   }

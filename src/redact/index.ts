@@ -14,7 +14,7 @@ import { inFormOf, isMirrorHeader, type Mirrors, ToolCatalogue } from './mirrors
 import { HeaderSet, Pass, redact } from './pass.ts';
 import { findEdits, isRangeProbe, type Search } from './scan.ts';
 
-/** Replaces secrets with numbered placeholders. Learn everything first: a secret seen late may have leaked early. */
+/** Replaces secrets with numbered placeholders. Learn all texts first: an early one may hold a secret that a later one names. */
 export class Redactor {
   readonly #known = new KnownValues();
   readonly #placeholders = new Placeholders();
@@ -180,7 +180,7 @@ export class Redactor {
       return inFormOf(decoded, withhold(mirrors?.comparable(decoded.text) ?? decoded.text));
     }
     if (/^mcp-name$/i.test(name)) return redactName(value, request, search);
-    // An id with characters that the specification forbids keeps one.
+    // If the id has a forbidden character, so does its placeholder, and the rule about it still fails.
     if (isSessionHeader(name)) return withhold(value) + (/[^!-~]/.test(value) && !isPlaceholder(value) ? '\xff' : '');
     if (isCredentialName(name)) return applyEdits(value, credentialEdits(name, value, withhold));
     if (isChallenge(name)) return applyEdits(value, this.#known.edits(value, withhold));

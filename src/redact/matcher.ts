@@ -1,14 +1,9 @@
 export const SHORTEST_PATTERN = 4;
 const BASE = 0x01000193;
-const FEW_PATTERNS = 256;
-const OPENING_LENGTH = 20;
 
-/** The hash of every prefix of the text in hand. Shared, since most texts are tiny and searches never nest. */
-let prefixes = new Int32Array(1024);
-
+/** The hash of every prefix of the text, by its length. */
 function hashPrefixes(text: string): Int32Array {
-  if (prefixes.length <= text.length) prefixes = new Int32Array(text.length + 1);
-  const hashes = prefixes;
+  const hashes = new Int32Array(text.length + 1);
   for (let i = 0, hash = 0; i < text.length; i++) {
     hash = (Math.imul(hash, BASE) + text.charCodeAt(i)) | 0;
     hashes[i + 1] = hash;
@@ -29,21 +24,16 @@ function hashAt(hashes: Int32Array, start: number, length: number, power: number
   return ((hashes[start + length] as number) - Math.imul(hashes[start] as number, power)) | 0;
 }
 
-function openingOf(pattern: string): string {
-  return pattern.slice(0, OPENING_LENGTH).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-}
-
 /**
  * Finds any number of fixed strings in one pass (Rabin-Karp). A regular expression of alternatives would slow down with
  * every secret. Prefixes of 4, 8, 16… characters are looked up in turn, so patterns that begin alike stay cheap.
  */
 export class Matcher<T> {
   readonly #patterns: ReadonlyMap<string, T>;
+  /** Marks the hashes of the patterns and of their prefixes, to rule most positions out at once. */
   readonly #filter: Uint8Array;
   readonly #shift: number;
-  /** While there are few patterns, a regular expression rules most texts out sooner. */
-  readonly #openings: RegExp | undefined;
-  /** By the hash of their longest such prefix, the lengths of the patterns. */
+  /** The lengths of the patterns, by the hash of their longest prefix of 4, 8, 16… characters. */
   readonly #widths = new Map<number, Width[]>();
 
   constructor(patterns: ReadonlyMap<string, T>) {
@@ -51,7 +41,6 @@ export class Matcher<T> {
     const bits = Math.min(22, Math.ceil(Math.log2(patterns.size + 1)) + 7);
     this.#filter = new Uint8Array(2 ** bits);
     this.#shift = 32 - bits;
-    if (patterns.size <= FEW_PATTERNS) this.#openings = new RegExp([...patterns.keys()].map(openingOf).join('|'));
     for (const pattern of patterns.keys()) {
       const hashes = hashPrefixes(pattern);
       let anchor = 0;
@@ -68,7 +57,6 @@ export class Matcher<T> {
 
   /** Offers the matches at each position, longest first, until `take` returns the position to go on from. */
   search(text: string, take: (found: T, start: number, end: number) => number | undefined): void {
-    if (this.#openings && !this.#openings.test(text)) return;
     const hashes = hashPrefixes(text);
     const [, power] = widthOf(SHORTEST_PATTERN);
     for (let start = 0; start + SHORTEST_PATTERN <= text.length; start++) {

@@ -26,11 +26,11 @@ export interface Mirrors {
   paths: string[][];
   /** The values, as text, of those arguments and of the headers. */
   values: Set<string>;
-  /** The values that are not part of the tool's name, which has to stay. */
+  /** The values to remove from the reply too. One that is part of the tool's name is left, so that the name stays. */
   echoes: string[];
-  /** Of those, the ones that the tool's schema does not publish. */
+  /** The `echoes` that do not occur in the tool's schema. */
   unpublished: string[];
-  /** A header's text, or that of the number it equals by value. */
+  /** A header's text, written as the argument is if both are the same number (`1.0` and `1`). */
   comparable(headerText: string): string;
 }
 
@@ -70,7 +70,7 @@ export class ToolCatalogue {
     const values = new Set<string>();
     for (const value of sent) {
       values.add(comparable(decodeHeaderValue(value).text));
-      // A sender that failed to encode its argument put it here as it is.
+      // A faulty sender may have copied the argument into the header without encoding it.
       for (const raw of [value, Buffer.from(value, 'latin1').toString()]) if (given.has(raw)) values.add(raw);
     }
     for (const path of paths) {

@@ -1,9 +1,10 @@
+import { parseJson } from '../model/json.ts';
+import { type JsonVisitor, scanJson } from '../model/json-text.ts';
 import { CREDENTIAL_HINT, isVocabulary, namesSecret } from '../protocol/credentials.ts';
 import { credentialEdits, labelledEdits, looksGenerated } from './by-key.ts';
 import type { KnownValues } from './by-value.ts';
 import { type Edit, shifted, type Withhold } from './edits.ts';
-import { BACKSLASH, ontoEscaped } from './escapes.ts';
-import { type JsonVisitor, scanJson } from './json-text.ts';
+import { BACKSLASH, ontoEscaped, unescaped } from './escapes.ts';
 import { type Kind, type Zone, zoneOf } from './zones.ts';
 
 /** An argument to withhold, by its path below `params.arguments`. `*` stands for any member or item. */
@@ -28,9 +29,9 @@ export interface Search {
 /** How many times JSON inside a string of JSON is opened. Deeper text is searched as plain text. */
 const EMBEDDINGS = 6;
 const OPENING = /^\s*[[{"]|\{\s*"|\[\s*["{[]/g;
-/** Escapes that can hide a name or embedded JSON, and other escapings, which need the readings that a backslash uses up. */
+/** Text with a backslash and one of these is read string by string: the escapes may hide a name, JSON or a secret. */
 const NEEDS_DECODING = /\\[u"\\]|%|&[#a-z]/i;
-/** Numbers that run the protocol stay, even when a secret has the same digits. */
+/** The protocol's own numbers stay, even when a secret has the same digits. */
 const PROTOCOL_NUMBERS = new Set(['id', 'requestId', 'progressToken', 'code', 'ttlMs', 'progress', 'total']);
 
 /** Every span to withhold in a text, which may be JSON, hold JSON, or be broken. */
@@ -64,9 +65,14 @@ export function numberText(literal: string): string {
   return /^-?[1-9]\d*$/.test(literal) ? literal : String(Number(literal));
 }
 
-/** The first integers past the safe range. They hide nothing, and as text they would no longer be unsafe. */
+/** The integers just past 2^53 that our own cases send. They are no secret, and rules must see them as numbers. */
 export function isRangeProbe(text: string): boolean {
   return /^-?900719925474099[23]$/.test(text);
+}
+
+function unescapedString(written: string): string {
+  if (!written.includes('\\')) return written;
+  return (parseJson(`"${written}"`) as string | undefined) ?? unescaped(written, BACKSLASH);
 }
 
 interface Place {
@@ -118,12 +124,13 @@ class JsonReader implements JsonVisitor {
     frame.index++;
   }
 
-  string(value: string, start: number, end: number): void {
+  string(written: string, start: number): void {
+    const value = unescapedString(written);
     const frame = this.#frames.at(-1);
     const isKey = frame && !frame.isArray && frame.key === undefined;
     const found = isKey ? this.#keyEdits(frame, value) : this.#valueEdits(frame, value);
     if (found.length === 0) return;
-    for (const edit of shifted(ontoEscaped(this.#text.slice(start, end), BACKSLASH, found), start)) {
+    for (const edit of shifted(ontoEscaped(written, BACKSLASH, found), start)) {
       this.edits.push({ ...edit, text: JSON.stringify(edit.text).slice(1, -1) });
     }
   }

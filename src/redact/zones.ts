@@ -5,7 +5,7 @@ export type Zone =
   | 'data'
   /** Every string and number inside is secret. */
   | 'secret'
-  /** Keys are labels that a peer chose for protocol objects. */
+  /** Keys are ids that a peer chose, as in `inputRequests`, so they mark no secret. */
   | 'labels'
   | 'capabilities'
   | 'schema'
@@ -14,7 +14,7 @@ export type Zone =
   /** Keys name the properties of a schema. */
   | 'properties'
   | 'secret-properties'
-  /** Holds names only. */
+  /** A list of property names, such as `required`. */
   | 'names';
 
 export type Kind = 'object' | 'array' | 'scalar';

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { CaseRecord, EraDecision, Exchange } from '../model/recording.ts';
 import { now } from '../model/wire.ts';
 import type { Call, Connection, Transport } from '../transport/types.ts';
 import { Discovered, isQuick, type Served } from './discovered.ts';
 import type { RunOptions } from './options.ts';
 import { Permits } from './permits.ts';
-import { Turnstile } from './pool.ts';
 
 /** Ends a case early with a named outcome. */
 export class CaseStop extends Error {
@@ -54,7 +54,7 @@ export class RunState {
   readonly permits: Permits;
   readonly http: boolean;
   /** Bounds the requests in flight. It narrows to one when the server throttles us. */
-  readonly inFlight: Turnstile;
+  readonly inFlight: LimitFunction;
   readonly openCalls = new Set<Call>();
   /** The link on which the era was established. On stdio most cases share it. */
   main: Channel;
@@ -74,7 +74,7 @@ export class RunState {
     this.permits = new Permits(options.settings.calls, options.facts);
     this.era = { policy: options.era, reason: 'the run ended before an era was established' };
     this.http = transport.kind !== 'stdio';
-    this.inFlight = new Turnstile(options.concurrency);
+    this.inFlight = pLimit(options.concurrency);
     this.main = this.connect();
   }
 

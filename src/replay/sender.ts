@@ -110,7 +110,7 @@ export class Sender {
     if (this.channel.broken && this.channel === run.main && run.discovered.opening && !run.halted)
       await this.#restart();
     // A watcher sends requests of its own, and so may not hold a place while it waits.
-    const view = await (watch ? this.#persist(outgoing, watch) : run.inFlight.pass(() => this.#persist(outgoing)));
+    const view = await (watch ? this.#persist(outgoing, watch) : run.inFlight(() => this.#persist(outgoing)));
     const { end } = view.exchange;
     if (!run.http && end !== 'complete' && end !== 'cancelled' && view.sent === 'request') this.#loseProcess(view);
     else if (run.discovered.opening && ['timeout', 'unreachable', 'reset'].includes(end)) await this.#checkLife();
@@ -140,7 +140,7 @@ export class Sender {
       const view = await this.#once(outgoing, watch);
       const { exchange } = view;
       if (isThrottled(view) && !outgoing.impatient) {
-        run.inFlight.width = 1;
+        run.inFlight.concurrency = 1;
         const delay = retryDelay(view, tries);
         waited += delay;
         if (waited > Math.max(run.options.timeoutMs, 5_000)) {

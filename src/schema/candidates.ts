@@ -28,7 +28,7 @@ function* arrayGuesses(reading: JsonObject[], site: Site): Generator<Json> {
   const least = Math.max(matching, ...limitsOf(reading, 'minItems'));
   if (least > MOST_MEMBERS) return;
   const unique = reading.some(({ uniqueItems }) => uniqueItems);
-  // One item makes a more telling call than none, but deep down it only multiplies the work.
+  // An array with one item tests more than an empty one. Deeply nested arrays stay empty, to bound the work.
   for (const length of new Set([site.enclosing.length > 3 ? least : Math.max(least, 1), least])) {
     const items: Json[] = [];
     for (let index = 0; index < length; index++) {
@@ -96,7 +96,7 @@ function* guesses(reading: JsonObject[], site: Site): Generator<Json> {
   const fixed = [...single('const'), ...listed('enum')];
   // A ready-made object would lack the members that are wanted.
   const offered = site.wanted.some((path) => path.length > 0) ? [] : [...single('default'), ...listed('examples')];
-  // Null and the empty string say little, and make no header.
+  // Null and the empty string come last: they test little, and are not mirrored into a header.
   const isBlank = (value: Json) => value === null || value === '';
   yield* [...offered, ...fixed].filter((value) => !isBlank(value));
   if (fixed.length > 0) return yield* fixed.filter(isBlank);
@@ -113,7 +113,7 @@ function* guesses(reading: JsonObject[], site: Site): Generator<Json> {
   yield* offered.filter(isBlank);
 }
 
-/** Distinct values that no everyday keyword of `schemas` rules out, best first. Call it within a budget. */
+/** Distinct values that `quickCheck` does not rule out, best first. Call it within a budget. */
 export function* candidates(schemas: Json[], site: Site): Generator<Json> {
   const seen = new Set<string>();
   for (const reading of readingsOf(site.tree, schemas)) {

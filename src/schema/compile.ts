@@ -7,7 +7,7 @@ import { treeOf } from './tree.ts';
 
 const MODULES: Record<Dialect, string> = { '2020-12': 'ajv/dist/2020', '2019-09': 'ajv/dist/2019', 'draft-07': 'ajv' };
 
-/** Compiles a pattern on first use, so that an unreadable one spoils only the values that meet it. */
+/** Compiles a pattern on first use, so that an invalid one affects only the values that are tested against it. */
 function lazyPattern(source: string) {
   let pattern: Pick<RegExp, 'test'> | undefined;
   const test = (text: string): boolean => {
@@ -55,7 +55,7 @@ function inertKeywords(dialect: Dialect): string[] {
 type Compiler = (schema: Json) => ValidateFunction;
 const compilers = new Map<Dialect, Compiler>();
 
-/** Loads and warms up ajv, which is our own cost and so belongs outside any budget. */
+/** Loads ajv and compiles once. Call it outside a time budget, which is meant for the target's schema alone. */
 export function compilerFor(dialect: Dialect): Compiler {
   const loaded = compilers.get(dialect);
   if (loaded) return loaded;

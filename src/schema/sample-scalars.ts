@@ -62,7 +62,7 @@ function repetitions(quantifier: string): [least: number, most: number] | undefi
   return least === undefined ? undefined : [Number(least), Number(comma ? most || LONGEST : least)];
 }
 
-/** Spells out first alternatives, with `spare` more characters where repetition allows. Lookarounds are skipped. */
+/** Text for a pattern, from its first alternatives and up to `spare` repeated characters. Lookarounds are ignored. */
 function spell(source: string, spare: number): string {
   const parts = source.match(PATTERN_PART) ?? [];
   let position = 0;

@@ -17,7 +17,7 @@ interface Readable {
   tree: Tree;
 }
 
-/** A tool can still be called when its schema is of an older draft, as far as draft-07 means the same by it. */
+/** The schema and its tree, if it is valid. One of an older draft is read as draft-07, so the tool can be called. */
 function readable(original: Json | undefined): Readable | undefined {
   if (!isObject(original)) return undefined;
   const { $schema } = original;
@@ -130,7 +130,7 @@ const FAULTS: Record<string, (argument: Argument) => (Json | undefined)[]> = {
   'a value is outside its enum or bounds': outsideValues,
 };
 
-/** At most one set of arguments per kind of fault, each certainly invalid and beyond repair by coercion. */
+/** At most one set of arguments per kind of fault, each certainly invalid even for a server that converts types. */
 export function invalidArguments(
   schema: Json | undefined,
   valid: JsonObject,

@@ -1,7 +1,7 @@
 import { childPath, dig, entriesOf, isObject, type Json } from '../model/json.ts';
 import { type Dialect, dialectNamed, isSchema, KEYWORDS, KEYWORDS_OF_ANY_DIALECT } from './keywords.ts';
 
-/** A position at which a schema belongs. What stands there may be anything. */
+/** The position of a subschema. In an invalid schema, `schema` may be any value. */
 export interface Place {
   schema: Json;
   parent?: Place;

@@ -1,8 +1,8 @@
+import { anyMatches } from '../../cases/selection.ts';
 import { descriptorDigest } from '../../evidence/pins.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { GatewayConfig } from './config.ts';
 import type { Backend } from './parts.ts';
-import { matches } from './patterns.ts';
 
 export function backendsOf({ backends }: GatewayConfig): Backend[] {
   return Object.entries(backends)
@@ -24,7 +24,7 @@ export function whyNotAdmitted(backend: Backend, { legacyAllowlist = [] }: Gatew
     [server.version === admission.server.version, 'the record is for another version'],
     [server.name.startsWith(`${publisher.namespace}/`), "its name is outside the verified publisher's namespace"],
     [repository === provenance.repository, 'its repository is not the reviewed one'],
-    [matches(remotes, endpoint), 'its registry entry has no streamable-http remote at the reviewed endpoint'],
+    [anyMatches(remotes, endpoint), 'its registry entry has no streamable-http remote at the reviewed endpoint'],
     [credential?.issuer === authorization?.issuer, 'its credential is not from the reviewed issuer'],
     [credential?.resource === authorization?.resource, 'its credential is not for the reviewed resource'],
     [adapter !== 'legacy' || legacyAllowlist.includes(endpoint), 'its endpoint is not in legacyAllowlist'],

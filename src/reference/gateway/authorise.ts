@@ -1,8 +1,8 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { anyMatches } from '../../cases/selection.ts';
 import { dig } from '../../model/json.ts';
 import type { GatewayConfig, Grant } from './config.ts';
 import type { Access, Parts } from './parts.ts';
-import { matches } from './patterns.ts';
 import { compileRestriction } from './schemas.ts';
 
 /** Permits what one grant of one of the caller's roles covers, and nothing else. */
@@ -18,7 +18,7 @@ function checkOf(grant: Grant): (access: Access) => boolean {
   }));
   return ({ kind, publicName, args, partial }) => {
     const readings = kind === 'resources' ? readingsOf(publicName) : [publicName];
-    if (!readings.every((name) => matches(grant[kind], name) && !matches(grant.except, name))) return false;
+    if (!readings.every((name) => anyMatches(grant[kind], name) && !anyMatches(grant.except, name))) return false;
     return restrictions.every(({ name, allows }) => {
       const value = dig(args, name);
       // An argument that is left out counts as null, so that the backend's default is no way around a restriction.

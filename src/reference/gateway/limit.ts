@@ -1,13 +1,13 @@
+import { anyMatches } from '../../cases/selection.ts';
 import { Refusal } from '../front/errors.ts';
 import type { GatewayConfig } from './config.ts';
 import type { Parts } from './parts.ts';
-import { matches } from './patterns.ts';
 
 /** Counts calls by principal and tool, in windows that open with a first call. The counts are this instance's own. */
 export function limiter(limits: GatewayConfig['limits'] = []): Parts['limit'] {
   const windows = new Map<string, { calls: number; ends: number }>();
   return ({ principal }, publicName) => {
-    const limit = limits.find(({ tools }) => matches(tools, publicName));
+    const limit = limits.find(({ tools }) => anyMatches(tools, publicName));
     if (!limit) return;
     const key = JSON.stringify([principal, publicName]);
     const window = windows.get(key) ?? { calls: 0, ends: Date.now() + limit.perMs };

@@ -1,4 +1,4 @@
-import { scanJson } from '../../redact/json-text.ts';
+import { scanJson } from '../../model/json-text.ts';
 
 export type Path = (string | number)[];
 
@@ -19,7 +19,7 @@ interface Container {
 
 const DEEPEST_INDENT = 16;
 
-/** Indents JSON text token by token, so that repeated keys, escapes and long numbers stay as they were sent. */
+/** Indents valid JSON text token by token, so that repeated keys, escapes and long numbers stay as they were sent. */
 export function layOut(text: string, path: Path = []): Layout {
   const lines = [''];
   const open: Container[] = [];
@@ -64,11 +64,11 @@ export function layOut(text: string, path: Path = []): Layout {
       parent.key = typeof parent.key === 'number' ? parent.key + 1 : undefined;
       append(',');
     },
-    string(value, start, end) {
+    string(written) {
       const parent = open.at(-1);
-      const token = text.slice(start - 1, end + 1);
+      const token = `"${written}"`;
       if (!parent || parent.key !== undefined) return void begin(token);
-      parent.key = value;
+      parent.key = JSON.parse(token) as string;
       newLine();
       append(`${token}: `);
     },

@@ -1,4 +1,5 @@
 import type { Traffic } from '../../../judge/traffic.ts';
+import { type Change, changesBetween } from '../../../model/changes.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
 import { isCredentialName } from '../../../protocol/credentials.ts';
 import { headerValue, headerValues, mediaType } from '../../../protocol/headers.ts';
@@ -7,7 +8,7 @@ import { readRequest, type View } from '../../../protocol/view.ts';
 import { isMirrorHeader } from '../../../redact/mirrors.ts';
 import { type Fault, requestFaults } from '../../server/rules/request-faults.ts';
 import { UNDERSCORE_FIX } from './catalogue.ts';
-import { type Change, changesBetween, describeChange, isMetaAddition } from './changes.ts';
+import { describeChange, isMetaAddition, MOST_CHANGES } from './changes.ts';
 import { combined, describeHeader, mcpHeaderNames } from './headers.ts';
 import { Boundary, type BoundaryCheck, type Sides, setUp } from './views.ts';
 
@@ -82,7 +83,7 @@ function judgeBody({ client, origin }: Sides, check: BoundaryCheck): void {
   }));
   check('proxy.request-meta', true, () => ({ message: '' }));
   if (sent.body === received.body) return;
-  for (const change of changesBetween(readRequest(sent), readRequest(received))) {
+  for (const change of changesBetween(readRequest(sent), readRequest(received), { most: MOST_CHANGES })) {
     const rule = ruleOf(change);
     const isHarmless = isMetaAddition(change) || (rule === 'proxy.request-meta' && continuesTrace(change));
     check(rule, isHarmless, () => describeChange(change, 'the request'));

@@ -1,8 +1,9 @@
+import { type Change, changesBetween } from '../../../model/changes.ts';
 import type { JsonObject } from '../../../model/json.ts';
 import { headerValue, mediaType } from '../../../protocol/headers.ts';
 import type { View } from '../../../protocol/view.ts';
 import { describeReply } from '../../../protocol/view.ts';
-import { type Change, changesBetween, describeChange, isMetaAddition } from './changes.ts';
+import { describeChange, isMetaAddition, MOST_CHANGES } from './changes.ts';
 import { combined, describeHeader, mcpHeaderNames } from './headers.ts';
 import type { BoundaryCheck, Sides } from './views.ts';
 
@@ -62,7 +63,7 @@ export function judgeResponse(
   check: BoundaryCheck,
 ): void {
   const whole = 'error' in sent ? 'error' : 'result';
-  const changes = changesBetween(sent, received).filter(
+  const changes = changesBetween(sent, received, { most: MOST_CHANGES }).filter(
     // An id that the proxy replaced on the way in is reported there.
     ({ steps, before, after }) => !(steps[0] === 'id' && before === origin.id && after === client.id),
   );

@@ -1,9 +1,10 @@
+import { changesBetween } from '../../../model/changes.ts';
 import type { JsonObject } from '../../../model/json.ts';
 import type { StreamEvent } from '../../../model/wire.ts';
 import { headerValue } from '../../../protocol/headers.ts';
 import { describeReply, type Frame, isResponse, messagesIn, readEvent, type View } from '../../../protocol/view.ts';
 import { COMPRESSION_FIX } from './catalogue.ts';
-import { changesBetween, describeChange, isMetaAddition } from './changes.ts';
+import { describeChange, isMetaAddition, MOST_CHANGES } from './changes.ts';
 import { judgeResponse } from './response.ts';
 import { Boundary, type BoundaryCheck, type Sides, waitOf } from './views.ts';
 
@@ -26,7 +27,8 @@ function timedMessagesOf({ exchange, frames }: View): TimedMessage[] {
   );
 }
 
-const isSame = (a: TimedMessage, b: TimedMessage): boolean => changesBetween(a.message, b.message).length === 0;
+const isSame = (a: TimedMessage, b: TimedMessage): boolean =>
+  changesBetween(a.message, b.message, { most: 1 }).length === 0;
 const isAlike = (a: TimedMessage, b: TimedMessage): boolean => a.message.method === b.message.method;
 
 /** For each message that was sent, the one that arrived as it: first those that are equal, then those of its kind. */
@@ -45,7 +47,7 @@ function partnersOf(sent: TimedMessage[], received: TimedMessage[]): (TimedMessa
 function judgeEvent(sent: TimedMessage, received: TimedMessage, sides: Sides, check: BoundaryCheck): void {
   if (isResponse(sent.message)) judgeResponse(sent.message, received.message, sides, check);
   else {
-    for (const change of changesBetween(sent.message, received.message))
+    for (const change of changesBetween(sent.message, received.message, { most: MOST_CHANGES }))
       check('proxy.stream-events', isMetaAddition(change), () => describeChange(change, 'an event'));
   }
   if (!sides.client.sse) return;

@@ -1,5 +1,6 @@
-import { createPrivateKey, createPublicKey, createSecretKey, type KeyObject } from 'node:crypto';
+import { createSecretKey, type KeyObject } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { ed25519Key } from '../../../evidence/sign.ts';
 import { UsageError } from '../../../model/errors.ts';
 
 export const ALGORITHMS = ['ed25519', 'hmac-sha256'] as const;
@@ -12,7 +13,7 @@ const LEAST_DISTINCT_CHARACTERS = 8;
 /** A public key as PEM, OpenSSH, bare Base64 or JWK. As an HMAC secret it would let anyone sign. */
 const ASYMMETRIC = /-----BEGIN|^ssh-|^MCowBQYDK2Vw|"kty"/;
 
-/** Errors name neither the file nor the variable: a key may have been put in the place of its name. */
+/** Errors name neither the file nor the variable, in case the user gave the key itself instead of a name. */
 export function keyText({ keyFile, keyEnv }: KeySource): string {
   if ((keyFile === undefined) === (keyEnv === undefined))
     throw new UsageError('give the key either in a file or in an environment variable');
@@ -37,22 +38,11 @@ function secretKey(text: string): KeyObject {
   );
 }
 
-function ed25519Key(pem: string, kind: 'private' | 'public'): KeyObject {
-  let key: KeyObject;
-  try {
-    key = kind === 'private' ? createPrivateKey({ key: pem, passphrase: '' }) : createPublicKey(pem);
-  } catch {
-    throw new UsageError(`the key is not an unencrypted ${kind} key in PEM form`);
-  }
-  if (key.asymmetricKeyType === 'ed25519') return key;
-  throw new UsageError(`the key is ${key.asymmetricKeyType}; make one with: openssl genpkey -algorithm ed25519`);
-}
-
 export function signingKey(text: string): KeyObject {
   return ASYMMETRIC.test(text) ? ed25519Key(text, 'private') : secretKey(text);
 }
 
-/** The algorithm comes from the policy, never from what is being checked. */
+/** `algorithm` must come from the policy: a forged attestation could name whichever suits it. */
 export function checkingKey(text: string, algorithm: Algorithm): KeyObject {
   return algorithm === 'ed25519' ? ed25519Key(text, 'public') : secretKey(text);
 }

@@ -1,6 +1,6 @@
 import { defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
 import { childPath, entriesOf, isObject } from '../../../model/json.ts';
-import { repeatedKeys } from '../../../protocol/repeated-keys.ts';
+import { repeatedKeys } from '../../../model/json-text.ts';
 import { declares } from '../../../protocol/view.ts';
 import { checkElicitation } from './elicit.ts';
 import { checkSampling } from './sampling.ts';

@@ -1,7 +1,7 @@
 import { isSelected } from '../../../cases/selection.ts';
 import { descriptorDigest, type Pin, pinnedListing } from '../../../evidence/pins.ts';
 import { type Check, defineRules, policy, type RuleSet } from '../../../judge/define.ts';
-import { changesBetween } from '../../../model/changes.ts';
+import { changesBetween, excerptOf } from '../../../model/changes.ts';
 import { type JsonObject, objectsOf } from '../../../model/json.ts';
 
 const CLAUSE = 'docs/config.md#descriptor-pins';
@@ -25,9 +25,10 @@ function checkTool(tool: JsonObject, pins: Pin[] | undefined, check: Check): voi
   const message = 'a tool differs from its pin';
   const holds = pins.some((pin) => pin.digest === digest);
   const { descriptor, digest: expected } = pins[0];
-  const changes = holds || !descriptor ? [] : changesBetween(descriptor, tool).slice(0, CHANGES_PER_TOOL);
+  const changes =
+    holds || !descriptor ? [] : changesBetween(descriptor, tool, { most: CHANGES_PER_TOOL, sorted: true });
   if (changes.length === 0) check('pins.tool-changed', holds, { message, subject, expected, actual: digest });
-  for (const { path, before, after } of changes) {
+  for (const { path, before, after } of changes.map(excerptOf)) {
     check('pins.tool-changed', false, { message, subject: `${subject}: ${path}`, expected: before, actual: after });
   }
 }

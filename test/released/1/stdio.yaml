@@ -1,3 +1,0 @@
-version: 1
-stdio: [node, "${CLI}", serve, --stdio]
-only: [golden-discover]
