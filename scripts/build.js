@@ -1,6 +1,7 @@
 // Bundles src/ into dist/. With --release it starts from an empty dist/ and adds the type declarations.
 import { execSync } from 'node:child_process';
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { createJiti } from 'jiti';
@@ -14,16 +15,8 @@ const { writeAtomically } = await jiti.import('../src/yaml/files.ts');
 
 // Each file costs start-up time, so what every run needs is kept in a few. A group takes in what its roots import.
 const GROUPS = {
-  engine: [
-    'config/resolve',
-    'config/headers',
-    'replay/run',
-    'evidence/seal',
-    'jobs/server/rules/index',
-    'jobs/server/rules/pins',
-    'report/terminal/index',
-  ],
-  command: ['jobs/server/command'],
+  engine: ['config/resolve', 'config/headers', 'jobs/server/run', 'evidence/seal', 'report/terminal/index'],
+  command: ['jobs/server/command', 'cli/job-command'],
   http: ['transport/http/index'],
 };
 const groups = Object.entries(GROUPS).map(([name, roots]) => ({
@@ -31,9 +24,15 @@ const groups = Object.entries(GROUPS).map(([name, roots]) => ({
   test: (id) => roots.some((root) => id === resolve(`src/${root}.ts`)),
 }));
 
+// Evidence names its judge by this, so that `verify` knows when other rules made it.
+const sources = readdirSync('src', { recursive: true }).filter((file) => file.endsWith('.ts'));
+const texts = sources.sort().map((file) => readFileSync(`src/${file}`, 'utf8'));
+const SOURCE_DIGEST = JSON.stringify(`sha256:${hash('sha256', texts.join('\0'))}`);
+
 const { output } = await build({
   input: { cli: './src/cli/main.ts', index: './src/index.ts', reference: './src/reference/server/index.ts' },
   platform: 'node',
+  transform: { define: { SOURCE_DIGEST } },
   external: (id) => Object.keys(dependencies).includes(id.split('/')[0]),
   checks: { ineffectiveDynamicImport: false },
   output: { chunkFileNames: '[name].[hash].js', codeSplitting: { groups } },

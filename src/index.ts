@@ -2,13 +2,14 @@ import { mergeHeaders } from './config/headers.ts';
 import { runOptionsOf, secretsOf, settingsOf, targetOf } from './config/resolve.ts';
 import type { Choices } from './config/types.ts';
 import { seal } from './evidence/seal.ts';
-import { loadJudge } from './judge/judge.ts';
+import { loadJudge } from './jobs/index.ts';
 import type { Evidence } from './model/evidence.ts';
 import type { Facts } from './replay/facts.ts';
 import { terminalReport } from './report/terminal/index.ts';
 import type { Target } from './transport/types.ts';
 
-export { type Verification, type VerifyOptions, verify } from './evidence/verify.ts';
+export type { Verification, VerifyOptions } from './evidence/verify.ts';
+export { verify } from './jobs/index.ts';
 export { UsageError } from './model/errors.ts';
 export type { CaseResult, Evidence, Finding, Verdict } from './model/evidence.ts';
 export type { Exchange } from './model/recording.ts';
@@ -35,21 +36,24 @@ export async function run(target: string | URL | string[] | object, options: Run
       : undefined;
 
   const headers = mergeHeaders(choices.headers);
-  const { replay } = await import('./replay/run.ts');
-  const recording = await replay({ ...runOptionsOf(handler ?? targetOf(choices), choices, facts, headers), signal });
+  const { replayServer } = await import('./jobs/server/run.ts');
+  const recording = await replayServer({
+    ...runOptionsOf(handler ?? targetOf(choices), choices, facts, headers),
+    signal,
+  });
   recording.target.command = choices.stdio;
-  return (await seal(recording, { secrets: secretsOf(choices, facts, headers) })).evidence;
+  return seal(recording, await loadJudge(recording.job), { secrets: secretsOf(choices, facts, headers) }).evidence;
 }
 
 /** Judges recorded transcripts, given as files or folders. */
 export async function check(paths: string[], options: CheckOptions = {}): Promise<Evidence> {
   const { choices } = (await import('./config/read.ts')).checkOptions(options);
   const { recordTranscripts } = await import('./jobs/check/recording.ts');
-  const recording = await recordTranscripts(paths, settingsOf(choices));
-  return (await seal(recording, { secrets: { paths: choices.redact } })).evidence;
+  const recording = recordTranscripts(paths, settingsOf(choices));
+  return seal(recording, await loadJudge(recording.job), { secrets: { paths: choices.redact } }).evidence;
 }
 
 /** Throws unless the verdict is a pass. The error's message is the report that the command line prints. */
 export async function assertPassed(evidence: Evidence): Promise<void> {
-  if (evidence.verdict !== 'pass') throw new Error(terminalReport(evidence, (await loadJudge(evidence.job)).rules));
+  if (evidence.verdict !== 'pass') throw new Error(terminalReport(evidence, await loadJudge(evidence.job)));
 }

@@ -1,18 +1,19 @@
 import { dirname, join } from 'node:path';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { digestOf } from '../evidence/digest.ts';
+import { addExamples } from '../jobs/flags.ts';
+import { verify } from '../jobs/index.ts';
+import { durationArgument } from '../jobs/release/flags.ts';
 import { assertNotAnInput } from '../jobs/release/overwrite.ts';
 import { attest } from '../jobs/release/rollback/attestation.ts';
 import { type KeySource, keyText, signingKey } from '../jobs/release/rollback/keys.ts';
 import { whyNotReady } from '../jobs/release/rollback/readiness.ts';
 import { type Proofs, readRecord } from '../jobs/release/rollback/record.ts';
-import { DURATION, DURATION_HINT, milliseconds } from '../jobs/release/time.ts';
+import { milliseconds } from '../jobs/release/time.ts';
 import { UsageError } from '../model/errors.ts';
-import { assertWritable } from '../yaml/files.ts';
+import { assertWritable, save } from '../yaml/files.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { hideInErrors } from './faults.ts';
-import { save } from './finish.ts';
-import { addExamples } from './flags.ts';
 import { printLines } from './output.ts';
 
 interface AttestFlags extends KeySource, Proofs {
@@ -23,13 +24,6 @@ interface AttestFlags extends KeySource, Proofs {
 const KEY_VARIABLE = 'MCP_CONFORM_ATTEST_KEY';
 const ATTESTATION_FILE = 'attestation.json';
 const DEFAULT_LIFETIME = '24h';
-const LONGEST = '366d';
-
-export function durationArgument(text: string): number {
-  if (!DURATION.test(text)) throw new InvalidArgumentError(DURATION_HINT);
-  if (milliseconds(text) > milliseconds(LONGEST)) throw new InvalidArgumentError(`The longest is ${LONGEST}.`);
-  return milliseconds(text);
-}
 
 function keySourceOf({ keyFile, keyEnv }: AttestFlags): KeySource {
   if (keyFile !== undefined || keyEnv !== undefined) return { keyFile, keyEnv };
@@ -38,7 +32,7 @@ function keySourceOf({ keyFile, keyEnv }: AttestFlags): KeySource {
 }
 
 async function sign(file: string, flags: AttestFlags): Promise<void> {
-  const record = await readRecord(file, flags);
+  const record = await readRecord(file, flags, verify);
   const secret = keyText(keySourceOf(flags));
   hideInErrors({ values: [secret], headers: [], words: [], paths: [] });
   const key = signingKey(secret);

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
 import { type Difference, diffEvidence } from '../evidence/diff.ts';
 import { EvidenceError, readEvidence } from '../evidence/read.ts';
+import { addExamples } from '../jobs/flags.ts';
+import { jobNamed } from '../jobs/index.ts';
+import { groupBy } from '../model/collections.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Evidence } from '../model/evidence.ts';
-import { counted, groupBy } from '../report/terminal/text.ts';
+import { counted } from '../report/terminal/text.ts';
 import { Exit, setExitCode } from './exit.ts';
-import { addExamples } from './flags.ts';
 import { printLines } from './output.ts';
 
 const SHOWN = 20;
@@ -30,7 +32,8 @@ export function define(command: Command): void {
     .argument('<later>', 'another')
     .option('--verbose', `show more than ${SHOWN} differences in a section`)
     .action((earlier: string, later: string, { verbose }: { verbose?: boolean }) => {
-      const differences = diffEvidence(read(earlier), read(later));
+      const [before, after] = [read(earlier), read(later)];
+      const differences = diffEvidence(before, after, jobNamed(after.job)?.diffSections);
       for (const [section, all] of groupBy(differences, (difference) => difference.section)) {
         const shown = verbose ? all : all.slice(0, SHOWN);
         printLines(`${section}:`);

@@ -1,29 +1,27 @@
-import { mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
-import { type Sealed, type SealOptions, seal } from '../evidence/seal.ts';
+import { type SealOptions, seal } from '../evidence/seal.ts';
+import { loadJudge } from '../jobs/index.ts';
+import type { Remark } from '../jobs/job.ts';
+import type { Evidence } from '../model/evidence.ts';
 import type { Recording } from '../model/recording.ts';
 import { FORMATS, render } from '../report/formats.ts';
+import type { Presentation } from '../report/presentation.ts';
 import { terminalReport } from '../report/terminal/index.ts';
-import { writeAtomically } from '../yaml/files.ts';
+import { save } from '../yaml/files.ts';
 import { type Context, EVIDENCE_FILE } from './context.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { hideInErrors } from './faults.ts';
 import { colourLevel, print, printLines } from './output.ts';
 
-export function save(file: string, text: string): string {
-  mkdirSync(dirname(file), { recursive: true });
-  writeAtomically(file, text);
-  return file;
-}
-
 export async function writeReports(
-  { evidence, rules }: Omit<Sealed, 'redactor'>,
+  evidence: Evidence,
+  job: Presentation,
   formats: string[],
   out: string,
 ): Promise<void> {
   for (const format of FORMATS.filter((name) => formats.includes(name))) {
-    const { fileName, text } = await render(format, evidence, rules);
+    const { fileName, text } = await render(format, evidence, job);
     printLines(`Report:   ${save(join(out, fileName), text)}`);
   }
 }
@@ -60,30 +58,31 @@ function described(recording: Recording, { choices, signal }: Context): Recordin
   };
 }
 
-/** Seals a recording, writes the evidence and reports, prints the result, and sets and returns the exit code. */
+/** Seals a recording, writes the evidence and reports, prints the result, and sets the exit code. */
 export async function finish(
   recording: Recording,
   context: Context,
-  afterwards?: (sealed: Sealed) => void,
-): Promise<number> {
+  afterwards?: (evidence: Evidence) => Remark,
+): Promise<void> {
   const { choices, secrets, signal, signKey, out, flags } = context;
   const interrupted = signal.aborted;
   const remarks: string[] = [];
-  const sealed = await seal(described(recording, context), {
+  const judge = await loadJudge(recording.job);
+  const sealed = seal(described(recording, context), judge, {
     secrets,
     baseline: await baselineStep(context, remarks),
   });
   hideInErrors(sealed.redactor);
-  const { rules } = sealed;
   const evidence = signKey
     ? (await import('../evidence/sign.ts')).signEvidence(sealed.evidence, signKey)
     : sealed.evidence;
 
-  print(terminalReport(evidence, rules, { colour: colourLevel(), verbose: flags.verbose }));
+  print(terminalReport(evidence, judge, { colour: colourLevel(), verbose: flags.verbose }));
   const file = save(join(out, EVIDENCE_FILE), `${JSON.stringify(evidence, null, 2)}\n`);
   printLines(`Evidence: ${file}${signKey ? ' (signed)' : ''}`, `Digest:   ${evidence.digest}`, ...remarks);
-  await writeReports({ evidence, rules }, choices.format ?? [], out);
-  const code = setExitCode(interrupted ? Exit.inconclusive : Exit[verdictAfterBaseline(evidence)]);
-  afterwards?.(sealed);
-  return code;
+  await writeReports(evidence, judge, choices.format ?? [], out);
+  const verdict = interrupted ? 'inconclusive' : verdictAfterBaseline(evidence);
+  const remark = afterwards?.(evidence);
+  if (remark) printLines(remark.text);
+  setExitCode(Exit[remark?.unfinished && verdict === 'pass' ? 'inconclusive' : verdict]);
 }

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Choices } from '../config/types.ts';
-import { LONGEST_WAIT_MS } from '../model/limits.ts';
+import { commaList, repeated, wholeNumber } from '../jobs/flags.ts';
+import type { FlagGroup } from '../jobs/job.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS } from '../replay/options.ts';
 import { FORMATS } from '../report/formats.ts';
 import type { TlsOptions } from '../transport/types.ts';
@@ -13,29 +14,6 @@ export interface Flags extends Omit<Choices, 'stdio' | 'headers' | 'tls'>, TlsOp
   verbose?: boolean;
   signKey?: string;
   updateBaseline?: boolean;
-  updatePins?: boolean;
-}
-
-export function addExamples(command: Command, ...examples: string[]): Command {
-  const lines = examples.map((example) => `  mcp-conform ${example}`);
-  return command.addHelpText('after', `\n${lines.length > 1 ? 'Examples' : 'Example'}:\n${lines.join('\n')}`);
-}
-
-export function wholeNumber(lowest: number, highest = LONGEST_WAIT_MS): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= lowest && Number(text) <= highest) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${lowest} to ${highest}.`);
-  };
-}
-
-export const portNumber = wholeNumber(0, 65_535);
-
-export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
-
-export function commaList(text: string, earlier: string[] = []): string[] {
-  const items = text.split(/[\s,]+/).filter(Boolean);
-  if (items.length === 0) throw new InvalidArgumentError('It is empty.');
-  return [...earlier, ...items];
 }
 
 const choice = (flags: string, description: string, ...values: string[]) =>
@@ -52,7 +30,7 @@ export function formatOption(): Option {
 }
 
 /** For every command that judges by rules the user may choose among. */
-export function addJudgingFlags(command: Command): Command {
+function addJudgingFlags(command: Command): Command {
   command
     .optionsGroup('Judging:')
     .addOption(choice('--profile <name>', 'hardened adds house rules to the specification', 'spec', 'hardened'))
@@ -65,7 +43,7 @@ export function addJudgingFlags(command: Command): Command {
 }
 
 /** For every command that writes evidence. */
-export function addOutputFlags(command: Command): Command {
+function addOutputFlags(command: Command): Command {
   return command
     .optionsGroup('Output:')
     .option('--out <dir>', 'where evidence.json goes (default: a new folder under reports/)')
@@ -78,7 +56,7 @@ export function addOutputFlags(command: Command): Command {
 }
 
 /** For every command that sends requests to a URL. */
-export function addConnectionFlags(command: Command): Command {
+function addConnectionFlags(command: Command): Command {
   return command
     .optionsGroup('Connection:')
     .option('-H, --header <header>', '"Name: value", sent with every request; repeatable', repeated)
@@ -93,7 +71,7 @@ export function addConnectionFlags(command: Command): Command {
 }
 
 /** For every command that replays cases. */
-export function addReplayFlags(command: Command): Command {
+function addCaseFlags(command: Command): Command {
   return command
     .optionsGroup('Cases:')
     .option('--cases <path>', 'your own case file or folder; repeatable', repeated)
@@ -104,9 +82,22 @@ export function addReplayFlags(command: Command): Command {
 }
 
 /** For a command that takes any kind of target. Pass the argument to `chooseFrom` or `prepare`. */
-export function addTargetArgument(command: Command): Command {
+function addTargetArgument(command: Command): Command {
   return command
     .argument('[target...]', 'a URL, a module or package folder, or with --stdio a command')
     .option('--stdio', 'run the command after -- and speak to it over stdio')
     .option('--path <path>', 'where an in-process target serves MCP (default: /mcp)');
+}
+
+const GROUPS: Record<FlagGroup, (command: Command) => Command> = {
+  target: addTargetArgument,
+  connection: addConnectionFlags,
+  cases: addCaseFlags,
+  judging: addJudgingFlags,
+  output: addOutputFlags,
+};
+
+export function addFlags(command: Command, ...groups: FlagGroup[]): Command {
+  for (const group of groups) GROUPS[group](command);
+  return command;
 }

@@ -4,17 +4,20 @@ import type { Command } from 'commander';
 import { CONFIG_FILE, defaultConfigFiles, emptyConfig } from '../config/load.ts';
 import { configText } from '../config/template.ts';
 import { seal } from '../evidence/seal.ts';
+import { addExamples } from '../jobs/flags.ts';
+import { loadJudge } from '../jobs/index.ts';
+import { replayServer } from '../jobs/server/run.ts';
 import { TargetError, UsageError } from '../model/errors.ts';
-import { replay } from '../replay/run.ts';
 import { shellWord } from '../report/terminal/reproduce.ts';
 import { assertWritable } from '../yaml/files.ts';
 import { chooseFrom } from './choose.ts';
 import { runOptions } from './context.ts';
-import { addConnectionFlags, addExamples, addTargetArgument, type Flags } from './flags.ts';
+import type { Flags } from './flags.ts';
+import { addFlags } from './flags.ts';
 import { printLines } from './output.ts';
 
 export function define(command: Command): void {
-  addConnectionFlags(addTargetArgument(command))
+  addFlags(command, 'target', 'connection')
     .description('Write a commented config from what a server offers. It calls no tool and overwrites nothing.')
     .option('--config <file>', `the file to write (default: ${CONFIG_FILE})`)
     .option('--verbose', 'show where a fault of ours arose')
@@ -24,10 +27,10 @@ export function define(command: Command): void {
         throw new UsageError(`${file} exists already; remove it, or name another file with --config`);
       assertWritable(file);
       const chosen = await chooseFrom({ ...flags, calls: 'none' }, target, emptyConfig());
-      const recording = await replay(runOptions(chosen), {
-        leaveOut: ({ phase }) => (phase === 'survey' ? undefined : 'init only lists what is offered'),
-      });
-      const { evidence, redactor } = await seal(recording, { secrets: chosen.secrets });
+      const recording = await replayServer(runOptions(chosen), ({ phase }) =>
+        phase === 'survey' ? undefined : 'init only lists what is offered',
+      );
+      const { evidence, redactor } = seal(recording, await loadJudge(recording.job), { secrets: chosen.secrets });
       if (!evidence.era?.chosen || evidence.incomplete) {
         throw new TargetError(`no config was written: ${evidence.incomplete ?? evidence.reason}`);
       }

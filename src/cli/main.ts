@@ -1,33 +1,35 @@
 import { Command, CommanderError } from 'commander';
+import { addExamples } from '../jobs/flags.ts';
+import { JOBS } from '../jobs/index.ts';
+import type { Job } from '../jobs/job.ts';
 import { UsageError } from '../model/errors.ts';
 import { TOOL_VERSION } from '../model/package.ts';
 import { Exit, guardProcess, leave, setExitCode } from './exit.ts';
 import { describeFault, redactMessage } from './faults.ts';
-import { addExamples } from './flags.ts';
 import { complain } from './output.ts';
 
 type Load = () => Promise<{ define(command: Command): void }>;
 
-const COMMANDS: [name: string, summary: string, load: Load][] = [
-  ['run', 'Test a server: at a URL, in-process or over stdio', () => import('../jobs/server/command.ts')],
-  ['check', 'Judge recorded transcripts offline', () => import('../jobs/check/command.ts')],
+type Entry = [name: string, summary: string, load: Load];
+
+function entryOf({ name, summary, loadCommand }: Job): Entry {
+  const load: Load = async () => {
+    const [{ define }, { cliFor }] = await Promise.all([loadCommand(), import('./job-command.ts')]);
+    return { define: (command) => define(command, cliFor(name)) };
+  };
+  return [name, summary, load];
+}
+
+const COMMANDS: Entry[] = [
+  ...JOBS.map(entryOf),
   ['verify', 'Check that evidence is intact and that its verdict follows from it', () => import('./verify.ts')],
   ['report', 'Render stored evidence', () => import('./report.ts')],
   ['diff', 'Show what changed between two evidence files', () => import('./diff.ts')],
   ['init', 'Write a config from what a server offers', () => import('./init.ts')],
   ['rules', 'List the rules, or explain one', () => import('./rules.ts')],
   ['serve', 'Run the reference server or gateway', () => import('./serve.ts')],
-  ['proxy', 'Test a proxy between this command and its own origin', () => import('../jobs/proxy/command.ts')],
   ['record', "Record a client's traffic with a server", () => import('./record.ts')],
-  ['client', 'Test a client against scripted servers', () => import('../jobs/client/command.ts')],
-  ['gateway', 'Test a gateway in front of scripted backends', () => import('../jobs/gateway/command.ts')],
-  ['health', 'Watch a deployed server for a while', () => import('../jobs/release/health/command.ts')],
   ['attest', 'Sign a record of the version to roll back to', () => import('./attest.ts')],
-  [
-    'gate',
-    'Decide from evidence whether to promote, hold or roll back',
-    () => import('../jobs/release/gate/command.ts'),
-  ],
 ];
 
 async function programFor(args: string[]): Promise<Command> {

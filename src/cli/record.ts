@@ -1,16 +1,18 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { isUrl, settingsOf, targetOf } from '../config/resolve.ts';
+import { settingsOf, targetOf } from '../config/resolve.ts';
+import { addExamples, portNumber } from '../jobs/flags.ts';
 import { Recorder } from '../jobs/proxy/record/recorder.ts';
 import { leadsTo, openTap } from '../jobs/proxy/tap.ts';
 import { remoteUpstream } from '../jobs/proxy/upstream.ts';
 import { UsageError } from '../model/errors.ts';
+import { isUrl } from '../protocol/url.ts';
 import { counted } from '../report/terminal/text.ts';
 import { assertWritable } from '../yaml/files.ts';
 import { chooseFrom } from './choose.ts';
 import { Exit, interruption, setExitCode, untilInterrupted } from './exit.ts';
 import { redactMessage } from './faults.ts';
-import { addExamples, type Flags, portNumber } from './flags.ts';
+import type { Flags } from './flags.ts';
 import { complain, printLines } from './output.ts';
 
 type RecordFlags = Flags & { port: number; host: string };

@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { verify } from '../evidence/verify.ts';
-import { loadJudge } from '../judge/judge.ts';
+import { addExamples } from '../jobs/flags.ts';
+import { loadJudge, verify } from '../jobs/index.ts';
 import { terminalReport } from '../report/terminal/index.ts';
 import { assertWritable } from '../yaml/files.ts';
 import { writeReports } from './finish.ts';
-import { addExamples, type Flags, formatOption } from './flags.ts';
+import { type Flags, formatOption } from './flags.ts';
 import { colourLevel, complain, print } from './output.ts';
 import { refuse } from './verify.ts';
 
@@ -20,11 +20,11 @@ export function define(command: Command): void {
       const { ok, evidence, problems, warning } = await verify(path);
       if (!ok || !evidence) return refuse(path, problems);
       if (warning) complain(`WARNING: ${warning}.`);
-      const { rules } = await loadJudge(evidence.job);
-      if (!format) return print(terminalReport(evidence, rules, { colour: colourLevel(), verbose }));
+      const job = await loadJudge(evidence.job);
+      if (!format) return print(terminalReport(evidence, job, { colour: colourLevel(), verbose }));
       const folder = out ?? (statSync(path).isDirectory() ? path : dirname(path));
       assertWritable(join(folder, 'report.html'));
-      await writeReports({ evidence, rules }, format, folder);
+      await writeReports(evidence, job, format, folder);
     });
   addExamples(command, 'report reports/ci/evidence.json --format html,sarif', 'report reports/ci --verbose');
 }

@@ -1,15 +1,16 @@
 import type { Command } from 'commander';
 import { globMatches } from '../cases/selection.ts';
+import { addExamples } from '../jobs/flags.ts';
 import { loadCatalogue } from '../jobs/index.ts';
 import type { Rule } from '../judge/define.ts';
+import { isHardenedOnly } from '../judge/define.ts';
 import { UsageError } from '../model/errors.ts';
 import { aligned, counted, someOf } from '../report/terminal/text.ts';
-import { addExamples } from './flags.ts';
 import { print, printLines } from './output.ts';
 
-function profileOf({ level, always, hardened }: Rule): string | undefined {
-  if (level === 'POLICY' && !always) return 'judged only under --profile hardened';
-  return hardened && 'fails the run under --profile hardened';
+function profileOf(rule: Rule): string | undefined {
+  if (isHardenedOnly(rule)) return 'judged only under --profile hardened';
+  return rule.hardened && 'fails the run under --profile hardened';
 }
 
 function explain(rule: Rule): string[] {

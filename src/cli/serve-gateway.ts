@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { addExamples, portNumber } from '../jobs/flags.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
 import type { GatewayConfig } from '../reference/gateway/config.ts';
 import { Exit, interruption, setExitCode } from './exit.ts';
-import { addExamples, portNumber } from './flags.ts';
 import { serveUntilInterrupted } from './listen.ts';
 import { complain, print } from './output.ts';
 

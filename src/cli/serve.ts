@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { addExamples, portNumber, wholeNumber } from '../jobs/flags.ts';
 import { referenceListener, serveReferenceStdio } from '../reference/server/index.ts';
-import { addExamples, portNumber, wholeNumber } from './flags.ts';
 import { serveUntilInterrupted } from './listen.ts';
 import { define as defineGateway } from './serve-gateway.ts';
 

@@ -1,11 +1,12 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
 import { readKey } from '../evidence/sign.ts';
-import { type Verification, verify } from '../evidence/verify.ts';
+import type { Verification } from '../evidence/verify.ts';
+import { addExamples } from '../jobs/flags.ts';
+import { verify } from '../jobs/index.ts';
 import type { Evidence } from '../model/evidence.ts';
 import { counted } from '../report/terminal/text.ts';
 import { Exit, setExitCode } from './exit.ts';
-import { addExamples } from './flags.ts';
 import { printLines } from './output.ts';
 
 const SHOWN = 20;

@@ -1,11 +1,11 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
+import { isUrl } from '../protocol/url.ts';
 import { type Facts, factProperties } from '../replay/facts.ts';
 import { firstMistake } from '../yaml/mistakes.ts';
 import { readOneYaml } from '../yaml/read.ts';
 import { whyBadHeader } from './headers.ts';
-import { isUrl } from './resolve.ts';
 import { choiceProperties, configSchema, sectionProperties } from './schema.ts';
 import type { Choices, Config } from './types.ts';
 

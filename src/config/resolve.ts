@@ -1,9 +1,10 @@
 import { normalize } from 'node:path';
 import { anyMatches } from '../cases/selection.ts';
 import { UsageError } from '../model/errors.ts';
-import { DEFAULT_LIMITS } from '../model/limits.ts';
 import type { EraPolicy, Settings } from '../model/recording.ts';
+import { DEFAULT_SETTINGS } from '../model/recording.ts';
 import type { Header } from '../model/wire.ts';
+import { httpUrl, isUrl } from '../protocol/url.ts';
 import type { Secrets } from '../redact/secrets.ts';
 import { type Facts, secretsIn } from '../replay/facts.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS, type RunOptions } from '../replay/options.ts';
@@ -13,13 +14,10 @@ import type { Choices } from './types.ts';
 
 const DEFAULT_START_TIMEOUT_MS = 30_000;
 
-export function isUrl(target: string): boolean {
-  return /^[a-z][a-z\d+.-]+:\/\//i.test(target);
-}
-
 export function settingsOf(choices: Choices): Settings {
-  const { profile = 'spec', failOn = 'error', only = [], skip = [], calls = 'read-only', limits } = choices;
-  return { profile, failOn, only, skip, calls, limits: { ...DEFAULT_LIMITS, ...limits } };
+  const usual = DEFAULT_SETTINGS;
+  const { profile = usual.profile, failOn = usual.failOn, only = [], skip = [], calls = usual.calls, limits } = choices;
+  return { profile, failOn, only, skip, calls, limits: { ...usual.limits, ...limits } };
 }
 
 export function secretsOf(choices: Choices, facts: Facts, headers: Header[]): Secrets {
@@ -39,9 +37,7 @@ function readTls({ ca, cert, key }: TlsOptions): TlsOptions {
 
 export function targetOf({ target, path, start, stdio, tls }: Choices): Target {
   if (target && isUrl(target)) {
-    if (!/^https?:$/.test(URL.parse(target)?.protocol ?? '')) {
-      throw new UsageError(`${target} is not a valid http:// or https:// URL`);
-    }
+    httpUrl(target);
     return { kind: 'http', url: target, start, tls: tls && readTls(tls) };
   }
   if (start) throw new UsageError('a start command needs the URL at which the server will listen');

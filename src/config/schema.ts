@@ -1,13 +1,10 @@
-import { configSection as client } from '../jobs/client/config.ts';
-import { configSection as gateway } from '../jobs/gateway/config.ts';
-import { configSection as proxy } from '../jobs/proxy/config.ts';
-import { configSection as health } from '../jobs/release/config.ts';
+import { JOBS } from '../jobs/index.ts';
 import type { JsonObject } from '../model/json.ts';
 import { DEFAULT_LIMITS, LONGEST_WAIT_MS } from '../model/limits.ts';
 import { factProperties } from '../replay/facts.ts';
 import { FORMATS } from '../report/formats.ts';
 import { described, flag, listOf, mapOf, oneOf, positive, record, text } from '../yaml/schema.ts';
-import type { Choices, SectionName } from './types.ts';
+import type { Choices } from './types.ts';
 
 const filled: JsonObject = { ...text, minLength: 1 };
 const milliseconds: JsonObject = { ...positive, maximum: LONGEST_WAIT_MS };
@@ -46,7 +43,9 @@ export const choiceProperties: Record<keyof Choices, JsonObject> = {
   pins: described('A file of pinned tool descriptors.', filled),
 };
 
-export const sectionProperties: Record<SectionName, JsonObject> = { proxy, client, gateway, health };
+export const sectionProperties: Record<string, JsonObject> = Object.fromEntries(
+  JOBS.flatMap(({ name, configSection }) => (configSection ? [[name, configSection]] : [])),
+);
 
 /** The JSON Schema of mcp-conform.yaml. */
 export const configSchema: JsonObject = {

@@ -6,10 +6,10 @@ import { packagePath } from '../model/package.ts';
 import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
 import { isCredentialName } from '../protocol/credentials.ts';
 import { listingsIn } from '../protocol/listing.ts';
+import { isUrl } from '../protocol/url.ts';
 import type { Redactor } from '../redact/index.ts';
 import { saysReadOnly } from '../replay/permits.ts';
 import { counted, inert, someOf } from '../report/terminal/text.ts';
-import { isUrl } from './resolve.ts';
 import type { Choices } from './types.ts';
 
 export interface Survey {

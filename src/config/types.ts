@@ -34,14 +34,12 @@ export interface Choices {
   pins?: string;
 }
 
-export type SectionName = 'proxy' | 'client' | 'gateway' | 'health';
-
 export interface Config {
   /** With paths already resolved. */
   choices: Choices;
   facts: Facts;
-  /** The other jobs' sections as written, checked against their schemas. */
-  sections: Partial<Record<SectionName, JsonObject>>;
+  /** The jobs' sections as written, checked against their schemas. */
+  sections: Record<string, JsonObject>;
   /** What paths in `sections` are relative to. */
   folder: string;
   /** The values of the `${VAR}` that stand for credentials. */

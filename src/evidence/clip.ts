@@ -1,3 +1,4 @@
+import type { Judge } from '../judge/judge.ts';
 import { directViews } from '../judge/views.ts';
 import type { Exchange, Recording } from '../model/recording.ts';
 import type { StreamEvent, Trip, WireResponse } from '../model/wire.ts';
@@ -43,14 +44,15 @@ function clipTrip<T extends Trip>(trip: T, limit: number): T {
 }
 
 /** Discovery and the first pass through each list: the rules read them to judge other exchanges. */
-function foundations(recording: Recording): Set<number | undefined> {
-  const { job, era } = recording;
+function foundations(recording: Recording, judge: Judge): Set<number | undefined> {
+  const { era } = recording;
+  const targets = new Map(judge.split(recording).flatMap((cases, index) => cases.map(({ name }) => [name, index])));
   const views = directViews(recording);
   const openings = views.filter(isOpening);
   const firsts = new Map<string, number[]>();
   for (const pages of [...openings.map((view) => [view]), ...listingsIn(views).map((listing) => listing.pages)]) {
     const [first] = pages;
-    const key = JSON.stringify([first?.method, first?.exchange.identity, job === 'check' && first?.exchange.case]);
+    const key = JSON.stringify([first?.method, first?.exchange.identity, targets.get(first?.exchange.case ?? '')]);
     const ids = pages.map(({ exchange }) => exchange.id);
     if (!firsts.has(key)) firsts.set(key, ids);
   }
@@ -58,12 +60,12 @@ function foundations(recording: Recording): Set<number | undefined> {
 }
 
 /** Shortens the large replies among `redacted`, the exchanges of `raw` after redaction. */
-export function clipExchanges(redacted: Exchange[], raw: Recording): Exchange[] {
+export function clipExchanges(redacted: Exchange[], raw: Recording, judge: Judge): Exchange[] {
   const limit = raw.settings.limits.storedBodyBytes;
   let whole: Set<number | undefined> | undefined;
   return redacted.map((exchange) => {
     if (![exchange, ...(exchange.origin ?? [])].some((trip) => isLarge(trip, limit))) return exchange;
-    whole ??= foundations(raw);
+    whole ??= foundations(raw, judge);
     if (whole.has(exchange.id)) return exchange;
     return { ...clipTrip(exchange, limit), origin: exchange.origin?.map((trip) => clipTrip(trip, limit)) };
   });

@@ -19,6 +19,9 @@ export interface Difference {
 
 type Section = Map<string, Json | undefined>;
 
+/** A job's own sections by title, each with the things in it by name. */
+export type DiffSections = (evidence: Evidence) => Record<string, Section>;
+
 const mapOf = (object: object): Section => new Map(Object.entries(object));
 
 /** How each step of each case was answered, without the ids, times and payloads that differ between runs. */
@@ -33,7 +36,7 @@ function repliesOf(views: View[]): Section {
   return new Map([...replies].map(([name, kinds]) => [name, [...kinds].sort().join(', ')]));
 }
 
-function sectionsOf(evidence: Evidence): Record<string, Section> {
+function sectionsOf(evidence: Evidence, own?: DiffSections): Record<string, Section> {
   const { verdict, job, target, era, settings, tool, casesDigest, findings, results } = evidence;
   const views = directViews(evidence);
   const listings = listingsIn(views);
@@ -54,6 +57,7 @@ function sectionsOf(evidence: Evidence): Record<string, Section> {
     server: mapOf(views.find(isOpening)?.result ?? {}),
     ...Object.fromEntries(lists),
     replies: repliesOf(views),
+    ...own?.(evidence),
   };
 }
 
@@ -63,9 +67,9 @@ function unnumbered(evidence: Evidence): Evidence {
 }
 
 /** What differs between two runs, apart from timing. */
-export function diffEvidence(earlier: Evidence, later: Evidence): Difference[] {
-  const afterwards = sectionsOf(unnumbered(later));
-  return Object.entries(sectionsOf(unnumbered(earlier))).flatMap(([section, before]) => {
+export function diffEvidence(earlier: Evidence, later: Evidence, own?: DiffSections): Difference[] {
+  const afterwards = sectionsOf(unnumbered(later), own);
+  return Object.entries(sectionsOf(unnumbered(earlier), own)).flatMap(([section, before]) => {
     const after = afterwards[section] as Section;
     return [...new Set([...before.keys(), ...after.keys()])].flatMap((name): Difference[] => {
       if (before.has(name) && after.has(name)) {

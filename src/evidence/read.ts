@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isJob } from '../jobs/index.ts';
 import { messageOf } from '../model/errors.ts';
 import { EVIDENCE_FORMAT, type Evidence } from '../model/evidence.ts';
 import { isObject, type Json } from '../model/json.ts';
@@ -41,7 +40,6 @@ export function intactEvidence(document: unknown): Evidence {
     ['notes', 'exercised'].find((key) => !Array.isArray(document[key])) ??
     (isListOfObjects(document.signatures ?? []) ? undefined : 'signatures');
   if (malformed) throw new EvidenceError(`its member "${malformed}" is missing or malformed`);
-  if (!isJob(document.job)) throw new EvidenceError(`its job ${JSON.stringify(document.job)} is unknown`);
   return document as unknown as Evidence;
 }
 

@@ -12,6 +12,8 @@ import { pairUp, restate } from './restate.ts';
 export interface Rejudged {
   /** The verdict of the stored exchanges, with no allowance for redaction. */
   verdict: Verdict;
+  /** The stated verdict is another one, and neither new rules nor milder ones would explain that. */
+  verdictIsUnfounded: boolean;
   /** Where the document contradicts itself, under any rules. */
   contradictions: string[];
   /** Where it differs from what these rules derive. */
@@ -65,6 +67,19 @@ function compareConclusions(evidence: Evidence, derived: Judgement): string[] {
   return differences;
 }
 
+/** Whether a verdict that these rules do not reach is also at odds with the rest of its own document. */
+function isUnfounded(
+  { verdict, findings, exercised, settings, cases, era, incomplete }: Evidence,
+  seen: Judgement,
+): boolean {
+  if (verdict === seen.verdict) return false;
+  const failures = (some: Finding[]) => some.filter((finding) => isFailure(finding, settings));
+  if (verdict === 'fail') return failures(findings).length === 0;
+  if (seen.verdict === 'fail') return failures(seen.findings).some(({ rule }) => exercised.includes(rule));
+  const stuck = cases.some(({ stopped }) => stopped && stopped.outcome !== 'not-applicable');
+  return verdict === 'pass' && (stuck || incomplete !== undefined || (era !== undefined && !era.chosen));
+}
+
 /** Judges the stored exchanges again and compares. Throws when they are too malformed to judge. */
 export function rejudge(evidence: Evidence, judge: Judge): Rejudged {
   const examination = judge.examine(evidence);
@@ -107,5 +122,11 @@ export function rejudge(evidence: Evidence, judge: Judge): Rejudged {
   if (evidence.baseline?.excused.some(({ finding }) => !isFailing(evidence.findings[finding]))) {
     contradictions.push('its baseline excuses a failure that is not listed');
   }
-  return { verdict: seen.verdict, contradictions, differences, explained };
+  return {
+    verdict: seen.verdict,
+    verdictIsUnfounded: isUnfounded(evidence, seen),
+    contradictions,
+    differences,
+    explained,
+  };
 }

@@ -1,5 +1,7 @@
-import type { Examination, Judge } from '../judge/judge.ts';
+import type { Judge } from '../judge/judge.ts';
+import type { Examination } from '../judge/ledger.ts';
 import type { CaseResult, Finding, Judgement } from '../model/evidence.ts';
+import { FINDINGS_RULE } from '../model/evidence.ts';
 import type { Recording } from '../model/recording.ts';
 
 /** Pairs each item with an unused one of `others` that has the same key. `rest` holds the others that are left. */
@@ -34,6 +36,6 @@ export function restate(
     else exercised.set(name, new Set(['*']));
   }
   // Concluding derives these again.
-  const found = findings.filter(({ rule }) => rule !== 'case.findings-yielded');
+  const found = findings.filter(({ rule }) => rule !== FINDINGS_RULE);
   return { ...judge.conclude(stored, { ...examination, findings: found, exercised, stalls }), findings };
 }

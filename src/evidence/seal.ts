@@ -1,5 +1,4 @@
-import type { Rule } from '../judge/define.ts';
-import { type Judge, loadJudge } from '../judge/judge.ts';
+import type { Judge } from '../judge/judge.ts';
 import {
   type BaselineEffect,
   EVIDENCE_FORMAT,
@@ -8,7 +7,7 @@ import {
   type Judgement,
   type RedactionEffect,
 } from '../model/evidence.ts';
-import { TOOL_NAME, TOOL_VERSION } from '../model/package.ts';
+import { TOOL_BUILD, TOOL_NAME, TOOL_VERSION } from '../model/package.ts';
 import type { Recording } from '../model/recording.ts';
 import type { Redactor } from '../redact/index.ts';
 import { redactorFor, type Secrets } from '../redact/secrets.ts';
@@ -26,7 +25,6 @@ export interface SealOptions {
 
 export interface Sealed {
   evidence: Evidence;
-  rules: ReadonlyMap<string, Rule>;
   /** Knows every secret of the run, for whatever else is written about it. */
   redactor: Redactor;
 }
@@ -77,19 +75,18 @@ function reconcile(judge: Judge, raw: Judgement, stored: Recording, redactor: Re
 }
 
 /** Judges a recording, removes its secrets and gives it a digest. */
-export async function seal(recording: Recording, { secrets = {}, baseline }: SealOptions = {}): Promise<Sealed> {
-  const judge = await loadJudge(recording.job);
+export function seal(recording: Recording, judge: Judge, { secrets = {}, baseline }: SealOptions = {}): Sealed {
   const examination = judge.examine(recording);
   const raw = judge.conclude(recording, examination);
 
   const redactor = redactorFor(secrets);
   teach(redactor, recording);
-  const stored = storedForm(recording, redactor);
+  const stored = storedForm(recording, redactor, judge);
   const { verdict, reason, ...judged } = wellFormed<Judged>(
     stored === recording ? { ...raw, redactionEffects: [] } : reconcile(judge, raw, stored, redactor),
   );
   const { exchanges, ...facts } = stored;
-  const tool = { name: TOOL_NAME, version: TOOL_VERSION, rules: rulesDigest(judge.rules) };
+  const tool = { name: TOOL_NAME, version: TOOL_VERSION, rules: rulesDigest(judge.rules), build: TOOL_BUILD };
   // In the order in which a person wants to read them.
   const unsealed: Unsealed = { format: EVIDENCE_FORMAT, verdict, reason, tool, ...facts, ...judged, exchanges };
   if (baseline) {
@@ -98,5 +95,5 @@ export async function seal(recording: Recording, { secrets = {}, baseline }: Sea
     const effect = baseline(unsealed, new Set(unfinished.map((name) => redactor.text(name))));
     unsealed.baseline = wellFormed(redactor.value(effect));
   }
-  return { evidence: { ...unsealed, digest: evidenceDigest(unsealed) }, rules: judge.rules, redactor };
+  return { evidence: { ...unsealed, digest: evidenceDigest(unsealed) }, redactor };
 }

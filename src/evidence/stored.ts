@@ -1,3 +1,4 @@
+import type { Judge } from '../judge/judge.ts';
 import type { CaseRecord, Exchange, Recording } from '../model/recording.ts';
 import type { Redactor } from '../redact/index.ts';
 import { clipExchanges } from './clip.ts';
@@ -16,7 +17,7 @@ export function teach(redactor: Redactor, recording: Recording): void {
 }
 
 /** The recording as it may be published, or the same object when nothing had to change. */
-export function storedForm(raw: Recording, redactor: Redactor): Recording {
+export function storedForm(raw: Recording, redactor: Redactor, judge: Judge): Recording {
   let changed = false;
   const noted = <T>(before: T, after: T): T => {
     changed ||= before !== after;
@@ -58,7 +59,9 @@ export function storedForm(raw: Recording, redactor: Redactor): Recording {
     settings: { ...settings, only: settings.only.map(text), skip: settings.skip.map(text) },
     era: era && { ...era, revision: text(era.revision), reason: text(era.reason) },
     cases: raw.cases.map(storedCase),
-    exchanges: clipExchanges(exchanges, raw).map((clipped, index) => noted(exchanges[index] as Exchange, clipped)),
+    exchanges: clipExchanges(exchanges, raw, judge).map((clipped, index) =>
+      noted(exchanges[index] as Exchange, clipped),
+    ),
     incomplete: text(raw.incomplete),
     notes: raw.notes.map(text),
     targetLog: text(raw.targetLog),

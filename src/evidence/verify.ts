@@ -1,8 +1,8 @@
 import type { KeyObject } from 'node:crypto';
-import { loadJudge } from '../judge/judge.ts';
+import type { Judge } from '../judge/judge.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Evidence } from '../model/evidence.ts';
-import { TOOL_VERSION } from '../model/package.ts';
+import { TOOL_BUILD, TOOL_VERSION } from '../model/package.ts';
 import { EvidenceError, intactEvidence, readEvidence } from './read.ts';
 import { type Rejudged, rejudge } from './rejudge.ts';
 import { whyUnsigned } from './sign.ts';
@@ -20,6 +20,8 @@ export interface Verification {
   problems: string[];
   /** What could not be derived again, and is taken from the document. */
   notRederived: string[];
+  /** Set when another build of this tool made it, and found something else. Says which build. */
+  otherJudge?: string;
   /** Set when the stored exchanges alone yield another verdict. Show it prominently. */
   warning?: string;
   /** What ties the document to its maker. Without it, someone could have rewritten exchanges and digest together. */
@@ -35,8 +37,18 @@ const refused = (problem: string, evidence?: Evidence): Verification => ({
   evidence,
 });
 
+/** Names the judge of a document, unless that was this very build. */
+function otherMaker({ tool }: Evidence): string | undefined {
+  if (tool.version !== TOOL_VERSION) return `version ${tool.version} made it, and this is ${TOOL_VERSION}`;
+  return tool.build === TOOL_BUILD ? undefined : `another build of version ${TOOL_VERSION} made it`;
+}
+
 /** `source` is a path or a parsed document. Only a file that cannot be read throws, with a UsageError. */
-export async function verify(source: string | object, { digest, key }: VerifyOptions = {}): Promise<Verification> {
+export async function verifyEvidence(
+  source: string | object,
+  judgeFor: (job: string) => Promise<Judge> | undefined,
+  { digest, key }: VerifyOptions = {},
+): Promise<Verification> {
   let evidence: Evidence;
   try {
     evidence = typeof source === 'string' ? readEvidence(source) : intactEvidence(source);
@@ -51,27 +63,28 @@ export async function verify(source: string | object, { digest, key }: VerifyOpt
   if (unsigned) return refused(unsigned, evidence);
   const anchor = key ? 'signature' : digest ? 'digest' : undefined;
 
-  const judge = await loadJudge(evidence.job);
-  const otherVersion = evidence.tool.version !== TOOL_VERSION;
-  const maker = `version ${evidence.tool.version} made it, and this is ${TOOL_VERSION}`;
+  const judge = await judgeFor(evidence.job);
+  if (!judge) return refused(`its job ${JSON.stringify(evidence.job)} is unknown`);
+  const maker = otherMaker(evidence);
   let rejudged: Rejudged;
   try {
     rejudged = rejudge(evidence, judge);
   } catch (error) {
-    return refused(`its recording cannot be judged: ${messageOf(error)}${otherVersion ? `; ${maker}` : ''}`, evidence);
+    return refused(`its recording cannot be judged: ${messageOf(error)}${maker ? `; ${maker}` : ''}`, evidence);
   }
 
-  const { verdict, contradictions, differences, explained } = rejudged;
+  const { verdict, contradictions, differences, explained, verdictIsUnfounded } = rejudged;
   const confirmed = verdict === evidence.verdict;
-  // Anyone can write another version number, so on its own it excuses details but never the verdict.
-  const excusable = otherVersion && (confirmed || anchor !== undefined);
+  // Anyone can name another build, so that alone excuses only what a change of the rules could explain.
+  const excusable = maker !== undefined && (!verdictIsUnfounded || anchor !== undefined);
   const problems = [...(excusable ? [] : differences), ...contradictions];
-  if (otherVersion && problems.length > 0) problems.push(`${maker}: use that version, or give --digest or --key`);
+  if (maker && problems.length > 0) problems.push(`${maker}: use that one, or give --digest or --key`);
   const ok = problems.length === 0;
   return {
     ok,
     problems,
     notRederived: [...explained, ...(excusable ? differences.map((text) => `${text} (${maker})`) : [])],
+    otherJudge: differences.length > 0 ? maker : undefined,
     warning:
       ok && !confirmed
         ? `the stored exchanges yield ${verdict}; the verdict ${evidence.verdict} rests on what could not be derived again`

@@ -1,46 +1,38 @@
-import type { Rule, RuleSet } from '../judge/define.ts';
-import type { Judgement } from '../model/evidence.ts';
-import type { Job, Recording } from '../model/recording.ts';
+import type { Verification, VerifyOptions } from '../evidence/verify.ts';
+import type { Rule } from '../judge/define.ts';
+import { rulesOf } from '../judge/define.ts';
+import type { Judge } from '../judge/judge.ts';
+import { judgeOf } from '../judge/judge.ts';
+import { UsageError } from '../model/errors.ts';
+import type { Presentation } from '../report/presentation.ts';
+import { checkJob } from './check/index.ts';
+import { clientJob } from './client/index.ts';
+import { gatewayJob } from './gateway/index.ts';
+import type { Job } from './job.ts';
+import { proxyJob } from './proxy/index.ts';
+import { gateJob, healthJob } from './release/index.ts';
+import { serverJob } from './server/index.ts';
+/** A job may import from the folders of those before it. */
+export const JOBS: Job[] = [serverJob, clientJob, proxyJob, gatewayJob, checkJob, healthJob, gateJob];
 
-export interface JobRules {
-  sets: RuleSet[];
-  /** Replaces the usual verdict, for a job that decides otherwise than by failed cases. */
-  verdict?: (recording: Recording, usual: Judgement) => Partial<Judgement>;
-}
+export const jobNamed = (name: string): Job | undefined => JOBS.find((job) => job.name === name);
 
-async function runJob(): Promise<JobRules> {
-  const [{ serverRules }, { pinRules }] = await Promise.all([
-    import('./server/rules/index.ts'),
-    import('./server/rules/pins.ts'),
-  ]);
-  return { sets: [...serverRules, pinRules] };
-}
-
-const proxyJob = async (): Promise<JobRules> => (await import('./proxy/rules/index.ts')).proxyJob;
-
-// Loaded on demand, so that `run` does not pay for the other jobs.
-const JOBS: Record<Job, () => Promise<JobRules>> = {
-  run: runJob,
-  // A recorded transcript may hold the three views of a proxy.
-  check: proxyJob,
-  proxy: proxyJob,
-  client: async () => (await import('./client/rules/index.ts')).clientJob,
-  gateway: async () => (await import('./gateway/rules/index.ts')).gatewayJob,
-  health: async () => (await import('./release/health/rules.ts')).healthJob,
-  gate: async () => (await import('./release/gate/rules.ts')).gateJob,
-};
-
-export function isJob(name: unknown): name is Job {
-  return typeof name === 'string' && Object.hasOwn(JOBS, name);
-}
-
-export function loadRuleSets(job: Job): Promise<JobRules> {
-  return JOBS[job]();
+/** The judge of a job, with what the reports must know of it. */
+export async function loadJudge(name: string): Promise<Judge & Presentation> {
+  const job = jobNamed(name);
+  if (!job) throw new UsageError(`there is no job ${name}`);
+  return { ...job, ...judgeOf((await job.loadRules()).jobRules) };
 }
 
 /** The rules of every job. */
 export async function loadCatalogue(): Promise<Map<string, Rule>> {
-  const jobs: JobRules[] = [];
-  for (const load of Object.values(JOBS)) jobs.push(await load());
-  return new Map(jobs.flatMap(({ sets }) => sets.flatMap(({ rules }) => rules)).map((rule) => [rule.id, rule]));
+  const rules: Rule[] = [];
+  for (const job of JOBS) rules.push(...rulesOf((await job.loadRules()).jobRules));
+  return new Map(rules.map((rule) => [rule.id, rule]));
+}
+
+/** `source` is a path or a parsed document. Only a file that cannot be read throws, with a UsageError. */
+export async function verify(source: string | object, options?: VerifyOptions): Promise<Verification> {
+  const { verifyEvidence } = await import('../evidence/verify.ts');
+  return verifyEvidence(source, (name) => jobNamed(name) && loadJudge(name), options);
 }

@@ -1,6 +1,7 @@
 import type { Era } from '../model/case.ts';
-import type { Severity } from '../model/evidence.ts';
+import type { Judgement, Severity } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
+import type { CaseRecord, Expectation, Recording } from '../model/recording.ts';
 import { MODERN_REVISION } from '../protocol/constants.ts';
 import { isAtLeast } from '../protocol/revisions.ts';
 import type { View } from '../protocol/view.ts';
@@ -65,6 +66,11 @@ export function defineRules(shared: Traits & Pick<Rule, 'era'>, statements: Reco
   return Object.entries(statements).map(([id, statement]) => ({ id, ...shared, ...statement }));
 }
 
+export function appliesTo(rule: Rule, view: View): boolean {
+  if (rule.transport && view.http !== (rule.transport === 'http')) return false;
+  return (rule.era === 'both' || rule.era === view.exchange.era) && isAtLeast(view.revision, rule.since);
+}
+
 export interface Detail {
   /** Never holds text from the target, which goes in `actual`, `path` or `subject`. */
   message: string;
@@ -85,20 +91,38 @@ export interface Reporter {
   on(subject: View | string): Check;
   /** Records that a case could not be judged to its end. */
   stall(caseName: string, reason: string): void;
+  /** Whether a rule has been reported for this exchange so far. */
+  reported(view: View, rule: string): boolean;
   /** Adds a table for readers of the evidence. */
   derive(name: string, table: Json): void;
 }
 
-/** Rules and their logic. Both hooks are pure functions of the recording. */
+/** Rules and their logic. Each hook is a pure function of the recording. */
 export interface RuleSet {
   rules: Rule[];
-  /** Judges one exchange of `scene.views`. */
+  /** Judges one exchange of `traffic.views`. */
   exchange?: (view: View, check: Check, traffic: Traffic) => void;
   /** Judges what only shows across exchanges. */
   traffic?: (traffic: Traffic, reporter: Reporter) => void;
+  /** Names the only rules that may judge an exchange by itself. Undefined means all of them. */
+  onlyRules?: (view: View, traffic: Traffic) => string[] | undefined;
+  /** Adjusts what a case demands of an exchange, once the rules have judged it. Undefined demands nothing. */
+  demand?: (expect: Expectation, view: View, traffic: Traffic, reporter: Reporter) => Expectation | undefined;
 }
 
-export function appliesTo(rule: Rule, view: View): boolean {
-  if (rule.transport && view.http !== (rule.transport === 'http')) return false;
-  return (rule.era === 'both' || rule.era === view.exchange.era) && isAtLeast(view.revision, rule.since);
+/** How one job's recordings are judged. */
+export interface JobRules {
+  sets: RuleSet[];
+  /** Groups the cases by target, where they were not all played against one. Each group is judged by itself. */
+  split?: (recording: Recording) => CaseRecord[][];
+  /** The exchanges come from files, which may leave out what a live run always records. */
+  fromFiles?: true;
+  /** Replaces the usual verdict, for a job that decides otherwise than by failed cases. */
+  verdict?: (recording: Recording, usual: Judgement) => Partial<Judgement>;
 }
+
+export const isHardenedOnly = ({ level, always }: Rule): boolean => level === 'POLICY' && !always;
+
+export const rulesOf = ({ sets }: JobRules): Rule[] => sets.flatMap(({ rules }) => rules);
+
+export const ruleIdsOf = (job: JobRules): string[] => rulesOf(job).map(({ id }) => id);

@@ -1,9 +1,11 @@
 import { describeAnswer, firstDifference, matches } from '../cases/answers.ts';
-import { requestFaults } from '../jobs/server/rules/request-faults.ts';
+import { EXPECTATION_RULE, FINDINGS_RULE } from '../model/evidence.ts';
 import { dig, nestsDeeperThan, splitPath } from '../model/json.ts';
 import type { Limits } from '../model/limits.ts';
+import type { Expectation } from '../model/recording.ts';
 import { describeReply, isThrottled, type View } from '../protocol/view.ts';
-import type { Reporter } from './define.ts';
+import type { Reporter, RuleSet } from './define.ts';
+import { defineRules, must } from './define.ts';
 import type { Traffic } from './traffic.ts';
 
 /** Why an exchange says nothing about conformance, if it does not. */
@@ -23,47 +25,46 @@ export function whyUnjudgeable(view: View, limits: Limits): string | undefined {
   return undefined;
 }
 
-/** Rules that say precisely what is wrong with a refusal whose code is right. */
-const STATUS_RULES = ['meta.missing-status', 'version.unsupported-status', 'capability.missing-status'];
+/** A case's own rules, for an expectation that names none and for the findings that a transcript lists. */
+export const caseRules: RuleSet = {
+  rules: defineRules(
+    { era: 'both' },
+    {
+      [EXPECTATION_RULE]: must(
+        'docs/transcripts.md',
+        'A case that names no rule gets the answer it expects.',
+        'Fix the server, or update the case.',
+        { needs: 'a case of your own' },
+      ),
+      [FINDINGS_RULE]: must(
+        'docs/transcripts.md',
+        'A recorded transcript yields every finding it lists.',
+        'Correct its findings list.',
+        { needs: 'a recorded transcript' },
+      ),
+    },
+  ),
+};
 
-const DERIVED_RULES = /^(header\.|meta\.missing|version\.unsupported|tasks\.name-mismatch|policy\.(?!tasks|content))/;
+/** Applies what each case demanded of its exchanges, unless a rule has already said the same. */
+export function judgeExpectations(sets: RuleSet[], traffic: Traffic, reporter: Reporter): void {
+  const byId = new Map(traffic.all.map((view) => [view.exchange.id, view]));
+  const wasServed = (view?: View) => view?.exchange.response?.clipped || (view?.reply && 'result' in view.reply);
+  for (const view of traffic.views) {
+    let { expect, twin } = view.exchange;
+    if (!expect || reporter.reported(view, expect.rule)) continue;
+    if (twin !== undefined && !wasServed(byId.get(twin))) {
+      reporter.stall(view.exchange.case, 'its well-formed twin was not served');
+      continue;
+    }
+    for (const { demand } of sets) if (expect && demand) expect = demand(expect, view, traffic, reporter);
+    if (expect) judgeExpectation(expect, view, reporter);
+  }
+}
 
-/** Applies what the case demanded of an exchange, unless a rule has already said the same. */
-export function judgeExpectation(
-  view: View,
-  twin: View | undefined,
-  broken: ReadonlySet<string>,
-  reporter: Reporter,
-  traffic: Traffic,
-): void {
-  const { expect, case: caseName, label } = view.exchange;
-  if (!expect || broken.has(expect.rule)) return;
-  if (
-    view.exchange.twin !== undefined &&
-    !twin?.exchange.response?.clipped &&
-    !(twin?.reply && 'result' in twin.reply)
-  ) {
-    reporter.stall(caseName, 'its well-formed twin was not served');
-    return;
-  }
-  // These rules know every answer that such a request may get, and have judged it already.
-  if (DERIVED_RULES.test(expect.rule) && requestFaults(view, traffic).length > 0 && expect.anyOf[0]?.error) return;
-  const statusReported = STATUS_RULES.some((rule) => broken.has(rule));
-  const answer = expect.anyOf.find((candidate) =>
-    matches(statusReported ? { ...candidate, status: undefined } : candidate, view),
-  );
-  if (
-    !answer &&
-    (view.status === 401 || view.status === 403) &&
-    view.exchange.twin === undefined &&
-    !expect.rule.startsWith('auth.')
-  ) {
-    reporter.stall(
-      caseName,
-      `the server answered HTTP ${view.status}: give credentials that allow this request with -H`,
-    );
-    return;
-  }
+function judgeExpectation(expect: Expectation, view: View, reporter: Reporter): void {
+  const { label } = view.exchange;
+  const answer = expect.anyOf.find((candidate) => matches(candidate, view));
   reporter.on(view)(expect.rule, answer !== undefined && !answer.severity, () => {
     const wanted = expect.anyOf.filter(({ severity }) => !severity);
     const detail = {

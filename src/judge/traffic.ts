@@ -3,13 +3,14 @@ import type { CaseRecord, Recording } from '../model/recording.ts';
 import { LISTS, type ListMethod, TASKS_EXTENSION } from '../protocol/constants.ts';
 import { type Listing, listingsIn } from '../protocol/listing.ts';
 import type { View } from '../protocol/view.ts';
+import { isOpening } from '../protocol/view.ts';
 
 /** The exchanges with one target, and what they reveal about it. Undefined means that they do not tell. */
 export class Traffic {
   readonly listings: Listing[];
   readonly capabilities?: JsonObject;
   readonly supportedVersions?: Json[];
-  /** The result of discovery, or of `initialize` in a legacy scene. */
+  /** The result of discovery, or of `initialize` in the legacy era. */
   readonly opening?: View;
   /** The revisions that `initialize` agreed to; empty for a modern-only server. */
   readonly legacyRevisions?: Json[];
@@ -24,10 +25,10 @@ export class Traffic {
     /** The exchanges between us and the target whose replies can be judged. */
     readonly views: View[],
     readonly hardened: boolean,
+    /** The exchanges come from a file, which may leave out what a live run always records. */
+    readonly fromFile: boolean,
   ) {
-    this.opening = views.find(
-      ({ method, modern, result }) => result && method === (modern ? 'server/discover' : 'initialize'),
-    );
+    this.opening = views.find(isOpening);
     const { capabilities, supportedVersions } = this.opening?.result ?? {};
     if (isObject(capabilities)) this.capabilities = capabilities;
     if (Array.isArray(supportedVersions)) this.supportedVersions = supportedVersions;

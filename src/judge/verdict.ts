@@ -1,6 +1,7 @@
 import type { CaseResult, Finding, Judgement } from '../model/evidence.ts';
+import { FINDINGS_RULE } from '../model/evidence.ts';
 import type { CaseRecord, Recording } from '../model/recording.ts';
-import type { Examination } from './judge.ts';
+import type { Examination } from './ledger.ts';
 
 /** Whether a finding fails a run with these settings. */
 export function isFailure(finding: Finding, { failOn }: Pick<Recording['settings'], 'failOn'>): boolean {
@@ -21,7 +22,7 @@ function againstAnticipated({ name, mustFind = [] }: CaseRecord, findings: Findi
     ),
     ...missing.map(
       (rule): Finding => ({
-        rule: 'case.findings-yielded',
+        rule: FINDINGS_RULE,
         severity: 'error',
         case: name,
         message: 'the transcript does not yield a finding that it lists',

@@ -92,10 +92,16 @@ export interface Summary {
 
 export interface Evidence extends Recording, Judgement {
   format: typeof EVIDENCE_FORMAT;
-  tool: { name: string; version: string; rules: string };
+  /** `build` identifies the code that judged it. */
+  tool: { name: string; version: string; rules: string; build?: string };
   redactionEffects: RedactionEffect[];
   baseline?: BaselineEffect;
   /** `sha256:` and the hex SHA-256 of the RFC 8785 form of the document without `digest` and `signatures`. */
   digest: string;
   signatures?: JsonObject[];
 }
+
+/** The rule that an expectation breaks when its case names none. */
+export const EXPECTATION_RULE = 'case.expectation';
+/** The rule that a recorded transcript breaks by not yielding a finding that it lists. */
+export const FINDINGS_RULE = 'case.findings-yielded';

@@ -13,3 +13,8 @@ export const { name: TOOL_NAME, version: TOOL_VERSION } = require(packagePath('p
   name: string;
   version: string;
 };
+
+declare const SOURCE_DIGEST: string | undefined;
+
+/** The build fills in a digest of the sources, so that two builds of one version can be told apart. */
+export const TOOL_BUILD = typeof SOURCE_DIGEST === 'string' ? SOURCE_DIGEST : 'unbuilt';

@@ -1,9 +1,8 @@
 import type { Answer, Era } from './case.ts';
 import type { JsonObject } from './json.ts';
 import type { Limits } from './limits.ts';
+import { DEFAULT_LIMITS } from './limits.ts';
 import type { TransportKind, Trip } from './wire.ts';
-/** The command that made a recording. It selects the rules that judge it. */
-export type Job = 'run' | 'check' | 'proxy' | 'client' | 'gateway' | 'health' | 'gate';
 export type Profile = 'spec' | 'hardened';
 export type EraPolicy = 'strict' | 'fallback' | 'legacy';
 
@@ -78,9 +77,19 @@ export interface Settings {
   intermediary?: true;
 }
 
+export const DEFAULT_SETTINGS: Settings = {
+  profile: 'spec',
+  failOn: 'error',
+  only: [],
+  skip: [],
+  calls: 'read-only',
+  limits: DEFAULT_LIMITS,
+};
+
 /** What a command observed: the whole input of the judge. */
 export interface Recording {
-  job: Job;
+  /** The command that made it, which selects the rules that judge it. */
+  job: string;
   startedAt: string;
   durationMs: number;
   target: { transport?: TransportKind; name: string; subject?: string; command?: string[] };

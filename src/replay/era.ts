@@ -1,10 +1,10 @@
 import { arrayOf, dig, isObject } from '../model/json.ts';
-import type { EraDecision } from '../model/recording.ts';
+import type { EraDecision, Expectation } from '../model/recording.ts';
 import { ErrorCode, LEGACY_REVISIONS, MetaKey, MODERN_REVISION } from '../protocol/constants.ts';
 import { headerValue } from '../protocol/headers.ts';
 import { describeReply, isThrottled, type View } from '../protocol/view.ts';
 import type { RunState } from './run-state.ts';
-import { expecting, Sender } from './sender.ts';
+import { Sender } from './sender.ts';
 import { confirm, initialize } from './session.ts';
 
 export const DISCOVER_CASE = 'golden-discover';
@@ -40,10 +40,10 @@ function obstacle(view: View): string | undefined {
     : undefined;
 }
 
-async function discover(run: RunState): Promise<View> {
+async function discover(run: RunState, expect: Expectation): Promise<View> {
   const sender = new Sender(run, DISCOVER_CASE, run.main);
   run.caseRecord(DISCOVER_CASE);
-  const outgoing = { request: run.discovered.simplest, expect: expecting('discover.implemented', { reply: 'result' }) };
+  const outgoing = { request: run.discovered.simplest, expect };
   const view = await sender.send(outgoing);
   const demanded = dig(view.error, 'data', 'requiredCapabilities');
   if (view.code !== missingCapability || !isObject(demanded)) return view;
@@ -81,11 +81,11 @@ async function tryLegacy(run: RunState, decision: EraDecision): Promise<EraDecis
 }
 
 /** Establishes the era by the policy of the run. No case is replayed without one. */
-export async function selectEra(run: RunState): Promise<EraDecision> {
+export async function selectEra(run: RunState, expect: Expectation): Promise<EraDecision> {
   const { era: policy } = run.options;
   if (policy === 'legacy') return tryLegacy(run, { policy, reason: '' });
 
-  const view = await discover(run);
+  const view = await discover(run, expect);
   const decision = { policy, probe: view.exchange.id, reason: `server/discover got ${whatWasSeen(view)}` };
   const supported = arrayOf(dig(view.error, 'data', 'supported'));
   if (view.code === unsupportedVersion && supported.length > 0 && !supported.includes(MODERN_REVISION)) {

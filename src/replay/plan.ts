@@ -1,14 +1,36 @@
 import { digestOfCases } from '../cases/digest.ts';
 import { selectCases } from '../cases/selection.ts';
-import { builtinCases } from '../jobs/server/builtin.ts';
-import { FLOWS } from '../jobs/server/flows/index.ts';
-import { loadJudge } from '../judge/judge.ts';
 import type { LiveCase } from '../model/case.ts';
-import type { Job } from '../model/recording.ts';
+import type { Expectation } from '../model/recording.ts';
+import type { Transport } from '../transport/types.ts';
 import { DISCOVER_CASE, INITIALIZE_CASE } from './era.ts';
 import type { Flow } from './flow.ts';
 import type { RunOptions } from './options.ts';
 import { flowOf } from './play-case.ts';
+
+/** What a job has replayed, and how. */
+export interface Suite {
+  job: string;
+  /** The ids of the job's rules, which cases and `--only` may name. */
+  rules: string[];
+  /** The rules that only `--profile hardened` judges. Without it, a case about one of them is not replayed. */
+  hardenedOnly: string[];
+  /** The cases that are written as code, and those that are written as data. */
+  flows: Flow[];
+  cases: LiveCase[];
+  /** The job's own cases, which start after those. */
+  further?: Flow[];
+  /** What the reply to the first `server/discover` must be. */
+  discovery: Expectation;
+  /** The only case that is played when the target refuses us with 401 before an era is established. */
+  whenUnauthorized?: Flow;
+  /** Why the job does not replay a case. */
+  leaveOut?: (flow: Flow) => string | undefined;
+  /** Why no further case is worth starting. */
+  whyGiveUp?: () => string | undefined;
+  /** Lets the job see or mark each request. */
+  wrap?: (transport: Transport) => Transport;
+}
 
 export interface Plan {
   flows: Flow[];
@@ -29,31 +51,34 @@ async function ownCases({ cases, settings }: RunOptions, rules: string[], taken:
 }
 
 /** Loads and selects the cases. Every mistake in them is found here, before anything is sent. */
-export async function planRun(options: RunOptions, job: Job, extra: Flow[]): Promise<Plan> {
+export async function planRun(options: RunOptions, suite: Suite): Promise<Plan> {
   const { settings } = options;
-  const { rules } = await loadJudge(job);
-  const written = await builtinCases();
-  const standard = [...FLOWS, ...written.map((live) => flowOf(live, true)), ...extra];
+  const { rules, cases: written, further: extra = [] } = suite;
+  const standard = [...suite.flows, ...written.map((live) => flowOf(live, true)), ...extra];
   const opening: Pick<Flow, 'name' | 'rule'>[] = [{ name: DISCOVER_CASE }, { name: INITIALIZE_CASE }];
   const own = await ownCases(
     options,
-    [...rules.keys()],
+    rules,
     [...opening, ...standard].map(({ name }) => name),
   );
   const ownFlows = own.map((live) => flowOf(live, false));
   const flows = [...standard, ...ownFlows];
 
-  const deselected = selectCases(settings, options.onlyOwnCases ? ownFlows : [...opening, ...flows], [...rules.keys()]);
+  const deselected = selectCases(settings, options.onlyOwnCases ? ownFlows : [...opening, ...flows], rules);
   const unwanted = (flow: Flow): string | undefined =>
     options.onlyOwnCases && !ownFlows.includes(flow) ? 'only your own cases were asked for' : deselected(flow);
   const needsExercise = flows.some((flow) => !unwanted(flow) && !flow.selfContained && flow.phase !== 'survey');
   return {
     flows,
     own: own.map(({ name }) => name),
-    digest: digestOfCases([...FLOWS.map(({ name }) => name), ...written, ...extra.map(({ name }) => name), ...own]),
+    digest: digestOfCases([
+      ...suite.flows.map(({ name }) => name),
+      ...written,
+      ...extra.map(({ name }) => name),
+      ...own,
+    ]),
     whyLeftOut(flow) {
-      const rule = rules.get(flow.rule ?? '');
-      if (rule?.level === 'POLICY' && !rule.always && settings.profile !== 'hardened')
+      if (suite.hardenedOnly.includes(flow.rule ?? '') && settings.profile !== 'hardened')
         return 'it runs under --profile hardened';
       const reason = unwanted(flow);
       // Other cases build on what these find.

@@ -1,6 +1,5 @@
-import { challengeFlow } from '../jobs/server/flows/auth.ts';
 import { messageOf, TargetError } from '../model/errors.ts';
-import type { Job, Recording } from '../model/recording.ts';
+import type { Recording } from '../model/recording.ts';
 import { now } from '../model/wire.ts';
 import { openTransport } from '../transport/open.ts';
 import type { Target, Transport } from '../transport/types.ts';
@@ -8,24 +7,12 @@ import { selectEra } from './era.ts';
 import { ruleInput } from './facts.ts';
 import { type Flow, PHASES } from './flow.ts';
 import type { RunOptions } from './options.ts';
+import type { Suite } from './plan.ts';
 import { type Plan, planRun } from './plan.ts';
 import { inPool } from './pool.ts';
 import { CaseStop, RunState } from './run-state.ts';
 import { Sender } from './sender.ts';
 import { endSession } from './session.ts';
-
-/** How another job builds on a run. */
-export interface Extension {
-  job?: Job;
-  /** Further cases. */
-  flows?: Flow[];
-  /** Why the job does not replay a case. */
-  leaveOut?: (flow: Flow) => string | undefined;
-  /** Why no further case is worth starting. */
-  whyGiveUp?: () => string | undefined;
-  /** Lets the job see or mark each request. */
-  wrap?: (transport: Transport) => Transport;
-}
 
 export function targetName(target: Target): string {
   if (target.kind === 'http') return target.url;
@@ -54,7 +41,7 @@ function whyNotHere({ era, transport }: Flow, run: RunState): string | undefined
     : undefined;
 }
 
-async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Extension): Promise<void> {
+async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Suite): Promise<void> {
   const chosen = plan.flows.filter((flow) => {
     const reason = whyNotHere(flow, run) ?? leaveOut?.(flow) ?? plan.whyLeftOut(flow);
     run.caseRecord(flow.name).stopped = reason ? { outcome: 'not-applicable', reason } : undefined;
@@ -76,67 +63,66 @@ async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Exten
   if (run.options.onlyOwnCases && !ranOwn) run.halt('none of your cases applies to this server');
 }
 
-async function perform(run: RunState, plan: Plan, extension: Extension): Promise<void> {
+async function perform(run: RunState, plan: Plan, suite: Suite): Promise<void> {
   try {
-    run.era = await selectEra(run);
-    if (run.era.chosen) await playAll(run, plan, extension);
-    else if (run.exchanges.at(-1)?.response?.status === 401) await play(run, challengeFlow);
+    run.era = await selectEra(run, suite.discovery);
+    if (run.era.chosen) await playAll(run, plan, suite);
+    else if (suite.whenUnauthorized && run.exchanges.at(-1)?.response?.status === 401)
+      await play(run, suite.whenUnauthorized);
   } catch (error) {
     if (!(error instanceof CaseStop)) throw error;
     run.halt(error.message);
   }
 }
 
-/** Replays the cases against a target and records all that happens. Judges nothing. */
-export async function replay(options: RunOptions, extension: Extension = {}): Promise<Recording> {
-  const { job = 'run', flows = [], wrap = (transport) => transport } = extension;
-  const { target, settings, signal, subject, startTimeoutMs } = options;
-  const plan = await planRun(options, job, flows);
-  const start = now();
-  const known = {
+/** The recording of a run that has sent nothing yet. */
+function emptyRecording({ target, settings, subject, facts, era }: RunOptions, job: string, plan: Plan): Recording {
+  return {
     job,
     startedAt: new Date().toISOString(),
     target: { transport: target.kind, name: targetName(target), subject },
     settings,
     casesDigest: plan.digest,
-    input: ruleInput(options.facts),
+    input: ruleInput(facts),
+    durationMs: 0,
+    era: { policy: era, reason: 'the target did not start' },
+    cases: [],
+    exchanges: [],
+    notes: [],
   };
+}
 
+/** Checks the cases, starts the target, lets `use` record what it does, and stops it again. */
+export async function withTarget(
+  options: RunOptions,
+  suite: Suite,
+  use: (transport: Transport, plan: Plan) => Promise<Partial<Recording>>,
+): Promise<Recording> {
+  const { target, settings, signal, startTimeoutMs } = options;
+  const plan = await planRun(options, suite);
+  const [start, empty] = [now(), emptyRecording(options, suite.job, plan)];
   let transport: Transport;
   try {
-    transport = wrap(await openTransport(target, { limits: settings.limits, startTimeoutMs, signal }));
+    transport = await openTransport(target, { limits: settings.limits, startTimeoutMs, signal });
   } catch (error) {
     if (!(error instanceof TargetError)) throw error;
-    const era = { policy: options.era, reason: 'the target did not start' };
-    return {
-      ...known,
-      durationMs: Math.round(now() - start),
-      era,
-      cases: [],
-      exchanges: [],
-      notes: [],
-      incomplete: error.message,
-    };
+    return { ...empty, durationMs: Math.round(now() - start), incomplete: error.message };
   }
+  transport = suite.wrap?.(transport) ?? transport;
+  const recorded = await use(transport, plan).finally(() => transport.close());
+  return { ...empty, durationMs: Math.round(now() - start), ...recorded, targetLog: transport.log() || undefined };
+}
 
-  const run = new RunState(options, transport);
-  const interrupt = (): void => run.halt('the run was interrupted');
-  signal?.addEventListener('abort', interrupt);
-  if (signal?.aborted) interrupt();
-  try {
-    await perform(run, plan, extension);
-  } finally {
-    signal?.removeEventListener('abort', interrupt);
-    await transport.close();
-  }
-  return {
-    ...known,
-    durationMs: Math.round(now() - start),
-    era: run.era,
-    cases: [...run.cases.values()],
-    exchanges: run.exchanges,
-    notes: [...run.notes].sort(),
-    incomplete: run.halted,
-    targetLog: transport.log() || undefined,
-  };
+/** Replays the cases against a target and records all that happens. Judges nothing. */
+export function replay(options: RunOptions, suite: Suite): Promise<Recording> {
+  const { signal } = options;
+  return withTarget(options, suite, async (transport, plan) => {
+    const run = new RunState(options, transport);
+    const interrupt = (): void => run.halt('the run was interrupted');
+    signal?.addEventListener('abort', interrupt);
+    if (signal?.aborted) interrupt();
+    await perform(run, plan, suite).finally(() => signal?.removeEventListener('abort', interrupt));
+    const { era, cases, exchanges, notes, halted } = run;
+    return { era, cases: [...cases.values()], exchanges, notes: [...notes].sort(), incomplete: halted };
+  });
 }

@@ -1,5 +1,5 @@
-import type { Rule } from '../judge/define.ts';
 import type { Evidence } from '../model/evidence.ts';
+import type { Presentation } from './presentation.ts';
 
 export const FORMATS = ['html', 'junit', 'sarif', 'markdown'] as const;
 
@@ -13,9 +13,9 @@ const RENDERERS = {
 export async function render(
   format: (typeof FORMATS)[number],
   evidence: Evidence,
-  rules: ReadonlyMap<string, Rule>,
+  job: Presentation,
 ): Promise<{ fileName: string; text: string }> {
   const { fileName, load } = RENDERERS[format];
   const [{ outlineOf }, { write }] = await Promise.all([import('./outline.ts'), load()]);
-  return { fileName, text: write(outlineOf(evidence, rules)) };
+  return { fileName, text: write(outlineOf(evidence, job)) };
 }

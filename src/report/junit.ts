@@ -1,8 +1,9 @@
+import { groupBy } from '../model/collections.ts';
 import type { CaseResult } from '../model/evidence.ts';
 import { lines, type Markup, markup } from './markup.ts';
 import { type Entry, factsOf, OUTCOMES, type Outline, stuckCases } from './outline.ts';
 import { entryLines, verdictLines } from './plain.ts';
-import { groupBy, someOf } from './terminal/text.ts';
+import { someOf } from './terminal/text.ts';
 
 interface Test {
   name: string;

@@ -1,8 +1,8 @@
 import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
-import type { Rule } from '../judge/define.ts';
 import { isFailure } from '../judge/verdict.ts';
+import { groupBy } from '../model/collections.ts';
 import type { BaselineEntry, CaseResult, Evidence, Finding, Outcome, Summary, Verdict } from '../model/evidence.ts';
-import { groupBy } from './terminal/text.ts';
+import type { Presentation } from './presentation.ts';
 
 /** What a finding means for the run, gravest first. */
 export const BEARINGS = {
@@ -32,9 +32,8 @@ export interface Entry extends Finding {
 export type Field = [label: string, text: string];
 
 /** What every format says, so that they cannot disagree. */
-export interface Outline {
+export interface Outline extends Presentation {
   evidence: Evidence;
-  rules: ReadonlyMap<string, Rule>;
   summary: Summary;
   /** The verdict after the baseline. */
   afterBaseline: Verdict;
@@ -87,14 +86,14 @@ function outdatedIn({ baseline }: Evidence): Outline['outdated'] {
   ];
 }
 
-export function outlineOf(evidence: Evidence, rules: ReadonlyMap<string, Rule>): Outline {
+export function outlineOf(evidence: Evidence, job: Presentation): Outline {
   const { verdict, reason, incomplete, baseline, derived } = evidence;
   const summary = (derived.summary ?? {}) as Summary;
   const afterBaseline = verdictAfterBaseline(evidence);
   const undecided = reason ?? incomplete ?? baseline?.unfinished ?? 'no reason was recorded';
   return {
+    ...job,
     evidence,
-    rules,
     summary,
     afterBaseline,
     headline: summary.headline ?? VERDICTS[verdict],

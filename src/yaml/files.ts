@@ -1,4 +1,14 @@
-import { existsSync, mkdtempSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, UsageError } from '../model/errors.ts';
 
@@ -45,4 +55,11 @@ export function assertWritable(file: string): void {
   } catch (error) {
     throw new UsageError(`${file}: cannot be written: ${causeOf(error)}`);
   }
+}
+
+/** Writes a file, and makes its folder if need be. Returns the path. */
+export function save(file: string, text: string): string {
+  mkdirSync(dirname(file), { recursive: true });
+  writeAtomically(file, text);
+  return file;
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { loadTranscripts } from '../../src/cases/load.ts';
 import { check, verify } from '../../src/index.ts';
-import { loadJudge } from '../../src/judge/judge.ts';
+import { loadJudge } from '../../src/jobs/index.ts';
 import { ROOT, runCli, scratch } from '../support/cli.js';
 
 const rules = new Set((await loadJudge('run')).rules.keys());

@@ -1,17 +1,17 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { seal } from '../../src/evidence/seal.ts';
 import { terminalReport } from '../../src/report/terminal/index.ts';
 import { shellWord } from '../../src/report/terminal/reproduce.ts';
 import { inert } from '../../src/report/terminal/text.ts';
 import { BEARER, call, discover, faultyCall, recording } from '../evidence/recordings.js';
+import { seal } from '../support/seal.js';
 
 const HOSTILE = '\x1b[2J\x9b\r\n::error::x\n  ::stop-commands::y ##[error]z ##vso[task.complete]\u202e\u2028';
 
 async function report(given, options, derived = {}) {
-  const { evidence, rules } = await seal(given);
-  return terminalReport({ ...evidence, derived }, rules, options);
+  const { evidence, judge } = await seal(given);
+  return terminalReport({ ...evidence, derived }, judge, options);
 }
 
 it('groups failures by cause and says how to act on them', async () => {
@@ -24,9 +24,9 @@ it('groups failures by cause and says how to act on them', async () => {
 });
 
 it("gives a warning's one line what was expected and what came", async () => {
-  const { evidence, rules } = await seal(recording([discover(), faultyCall()]));
+  const { evidence, judge } = await seal(recording([discover(), faultyCall()]));
   const findings = evidence.findings.map((finding) => ({ ...finding, severity: 'warning' }));
-  expect(terminalReport({ ...evidence, findings }, rules)).toMatch(
+  expect(terminalReport({ ...evidence, findings }, judge)).toMatch(
     /^! result\.type-present .*; expected: "complete"; actual: nothing$/m,
   );
 });

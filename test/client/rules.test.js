@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { settingsOf } from '../../src/config/resolve.ts';
-import { seal } from '../../src/evidence/seal.ts';
-import { clientJob } from '../../src/jobs/client/rules/index.ts';
+import { clientJob } from '../../src/jobs/client/index.ts';
 import { probeClients } from '../../src/jobs/client/run.ts';
 import { complaints } from '../support/judged.js';
+import { seal } from '../support/seal.js';
 import { BROKEN } from './variants.js';
 
 const PROBE = `${import.meta.dirname}/probe.js`;

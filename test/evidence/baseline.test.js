@@ -3,8 +3,8 @@ import { expect, it } from 'vitest';
 import { verdictAfterBaseline } from '../../src/evidence/after-baseline.ts';
 import { applyBaseline } from '../../src/evidence/baseline.ts';
 import { readBaseline, updatedBaseline } from '../../src/evidence/baseline-file.ts';
-import { seal } from '../../src/evidence/seal.ts';
 import { scratch } from '../support/cli.js';
+import { seal } from '../support/seal.js';
 import { call, discover, faultyCall, recording } from './recordings.js';
 
 const KNOWN = { rule: 'result.type-present', case: 'call' };

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { canonical, digestOf, evidenceDigest } from '../../src/evidence/digest.ts';
-import { seal } from '../../src/evidence/seal.ts';
-import { verify } from '../../src/evidence/verify.ts';
+import { verify } from '../../src/jobs/index.ts';
+import { seal } from '../support/seal.js';
 import { BEARER, call, discover, faultyCall, listing, recording, TOKEN, TOOL } from './recordings.js';
 
 const SEEDED = { seed: 7, numRuns: 100 };

@@ -2,11 +2,11 @@ import { generateKeyPairSync, verify as verifyBytes } from 'node:crypto';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { seal } from '../../src/evidence/seal.ts';
 import { signEvidence } from '../../src/evidence/sign.ts';
-import { verify } from '../../src/evidence/verify.ts';
+import { verify } from '../../src/jobs/index.ts';
 import { UsageError } from '../../src/model/errors.ts';
 import { scratch } from '../support/cli.js';
+import { seal } from '../support/seal.js';
 import { BEARER, discover, faultyCall, listing, recording, resealed } from './recordings.js';
 
 const failing = async (options) => (await seal(recording([discover(), listing(), faultyCall(options)]))).evidence;

@@ -1,12 +1,11 @@
 import { runOptionsOf } from '../../src/config/resolve.ts';
 import { descriptorDigest } from '../../src/evidence/pins.ts';
-import { seal } from '../../src/evidence/seal.ts';
-import { verify } from '../../src/evidence/verify.ts';
 import { BACKEND_NAMES, TOOL_PAGES, toolDescriptor } from '../../src/jobs/gateway/catalogue.ts';
 import { replayGateway } from '../../src/jobs/gateway/run.ts';
-import { loadJudge } from '../../src/judge/judge.ts';
+import { loadJudge, verify } from '../../src/jobs/index.ts';
 import { startGateway } from '../support/gateway.js';
 import { freePort } from '../support/port.js';
+import { seal } from '../support/seal.js';
 
 export const bearer = (token) => ({ Authorization: `Bearer ${token}` });
 export const backendUrl = (port) => `http://127.0.0.1:${port}/mcp`;

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { Case } from '../../src/jobs/gateway/names.ts';
-import { loadJudge } from '../../src/judge/judge.ts';
+import { loadJudge } from '../../src/jobs/index.ts';
 import { complaints } from '../support/judged.js';
 import { BROKEN, withIncoming } from './broken.js';
 import { failedRules, judgedReference, sealedAndVerified } from './rig.js';

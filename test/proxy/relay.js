@@ -3,10 +3,10 @@ import { createServer, request as send } from 'node:http';
 import { createGzip } from 'node:zlib';
 import { createParser } from 'eventsource-parser';
 import { runOptionsOf } from '../../src/config/resolve.ts';
-import { seal } from '../../src/evidence/seal.ts';
 import { replayThroughProxy } from '../../src/jobs/proxy/run.ts';
 import { parseJson } from '../../src/model/json.ts';
 import { freePort } from '../support/port.js';
+import { seal } from '../support/seal.js';
 
 export async function serve(listener) {
   const server = createServer(listener).listen(0, '127.0.0.1');

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { verify } from '../../src/evidence/verify.ts';
+import { verify } from '../../src/jobs/index.ts';
 import { resealed } from '../evidence/recordings.js';
 import { runCli, scratch, startCli } from '../support/cli.js';
 import { canary, inSamples } from './canary.js';

@@ -1,10 +1,10 @@
 import { applyBaseline } from '../../src/evidence/baseline.ts';
-import { seal } from '../../src/evidence/seal.ts';
 import { run } from '../../src/index.ts';
-import { loadJudge } from '../../src/judge/judge.ts';
+import { loadJudge } from '../../src/jobs/index.ts';
 import { referenceListener } from '../../src/reference/server/index.ts';
 import { render } from '../../src/report/formats.ts';
 import { call, discover, faultyCall, listing, recording } from '../evidence/recordings.js';
+import { seal } from '../support/seal.js';
 
 export const HOSTILE = [
   '</pre></title>"><img src=/leak onerror=alert(1)><script>alert(1)</script><!-- ]]> &amp;',
@@ -14,7 +14,7 @@ export const HOSTILE = [
 ].join('\n');
 
 export async function rendered(format, evidence) {
-  return (await render(format, evidence, (await loadJudge(evidence.job)).rules)).text;
+  return (await render(format, evidence, await loadJudge(evidence.job))).text;
 }
 
 /** Seals a recording, under a baseline if `entries` are given. */

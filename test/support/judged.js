@@ -1,6 +1,6 @@
 import { runOptionsOf } from '../../src/config/resolve.ts';
-import { loadJudge } from '../../src/judge/judge.ts';
-import { replay } from '../../src/replay/run.ts';
+import { loadJudge } from '../../src/jobs/index.ts';
+import { replayServer } from '../../src/jobs/server/run.ts';
 import { startMutant } from './mutant.js';
 
 /**
@@ -8,7 +8,7 @@ import { startMutant } from './mutant.js';
  * `timeout`, `limits`, `headers` and so on) and its `facts`. Returns the judgement and its `recording`.
  */
 export async function judgedTarget(target, { facts = {}, headers = {}, ...choices } = {}) {
-  const recording = await replay(runOptionsOf(target, choices, facts, Object.entries(headers)));
+  const recording = await replayServer(runOptionsOf(target, choices, facts, Object.entries(headers)));
   const judge = await loadJudge('run');
   return { ...judge.conclude(recording, judge.examine(recording)), recording };
 }

@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
-import { prepare } from '../../cli/context.ts';
-import { finish } from '../../cli/finish.ts';
-import { addExamples, addJudgingFlags, type Flags } from '../../cli/flags.ts';
+import { addExamples } from '../flags.ts';
+import type { Cli, SharedFlags } from '../job.ts';
 import { recordTranscripts } from './recording.ts';
 
-export function define(command: Command): void {
-  addJudgingFlags(command)
+export function define(command: Command, cli: Cli): void {
+  cli
+    .addFlags(command, 'judging')
     .argument('<transcript...>', 'files or folders of recorded transcripts')
-    .action(async (paths: string[], flags: Flags) => {
-      const context = await prepare(flags);
-      await finish(await recordTranscripts(paths, context.settings), context);
+    .action(async (paths: string[], flags: SharedFlags) => {
+      const { settings, finish } = await cli.prepare(flags);
+      await finish(recordTranscripts(paths, settings));
     });
   addExamples(command, 'check transcripts/', 'check session.yaml --format junit --out reports/session');
 }

@@ -2,13 +2,14 @@ import { digestOfCases } from '../../cases/digest.ts';
 import { loadTranscripts } from '../../cases/load.ts';
 import { exchangesOf } from '../../cases/recorded.ts';
 import { selectCases } from '../../cases/selection.ts';
-import { loadJudge } from '../../judge/judge.ts';
+import { ruleIdsOf } from '../../judge/define.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { CaseRecord, Exchange, Recording, Settings } from '../../model/recording.ts';
+import { jobRules } from './rules.ts';
 
 /** Turns recorded transcripts into a recording. Nothing is sent. */
-export async function recordTranscripts(paths: string[], settings: Settings): Promise<Recording> {
-  const rules = [...(await loadJudge('check')).rules.keys()];
+export function recordTranscripts(paths: string[], settings: Settings): Recording {
+  const rules = ruleIdsOf(jobRules);
   const transcripts = loadTranscripts(paths, new Set(rules), { maxBytes: settings.limits.transcriptBytes }).map(
     (transcript) => {
       if ('recorded' in transcript) return transcript.recorded;

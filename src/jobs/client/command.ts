@@ -1,19 +1,17 @@
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { prepare } from '../../cli/context.ts';
-import { finish } from '../../cli/finish.ts';
-import { addExamples, addJudgingFlags, type Flags, repeated, wholeNumber } from '../../cli/flags.ts';
-import { showProgress } from '../../cli/output.ts';
 import { UsageError } from '../../model/errors.ts';
 import { DEFAULT_CONCURRENCY } from '../../replay/options.ts';
+import { addExamples, repeated, wholeNumber } from '../flags.ts';
+import type { Cli, SharedFlags } from '../job.ts';
 import { type ClientSection, ROLES, type Role } from './config.ts';
 import type { Probe } from './probe.ts';
 import { probeClients } from './run.ts';
 
 const SCENARIO_TIMEOUT_MS = 20_000;
 
-type ClientFlags = Flags & { probe?: string[]; role?: Role };
+type ClientFlags = SharedFlags & { probe?: string[]; role?: Role };
 
 function namedProbe(text: string): Probe {
   const [, name, command] = /^([\w.-]+)=(.*\S)\s*$/s.exec(text) ?? [];
@@ -31,7 +29,7 @@ function probesOf(words: string[], named: string[], configured: ClientSection['p
   return probes;
 }
 
-export function define(command: Command): void {
+export function define(command: Command, cli: Cli): void {
   command
     .argument('[command...]', 'after --, a program that follows the probe contract')
     .optionsGroup('Probes:')
@@ -55,10 +53,9 @@ export function define(command: Command): void {
       `probes at once (default: one for each core, up to ${DEFAULT_CONCURRENCY})`,
       wholeNumber(1),
     );
-  addJudgingFlags(command).action(async (words: string[], { probe = [], role, ...flags }: ClientFlags) => {
-    const context = await prepare(flags);
-    const { config, choices, settings, signal, secrets } = context;
-    const section = (config.sections.client ?? {}) as ClientSection;
+  cli.addFlags(command, 'judging').action(async (words: string[], { probe = [], role, ...flags }: ClientFlags) => {
+    const { config, choices, settings, signal, secrets, finish } = await cli.prepare(flags);
+    const section = config.section as ClientSection;
     const probes = probesOf(words, probe, section.probes);
     secrets.words.push(...probes.flatMap((each) => each.command));
     const recording = await probeClients({
@@ -72,9 +69,9 @@ export function define(command: Command): void {
       onlyOwnCases: flags.onlyCases,
       timeoutMs: flags.timeout ?? SCENARIO_TIMEOUT_MS,
       concurrency: choices.concurrency ?? Math.min(availableParallelism(), DEFAULT_CONCURRENCY),
-      onProgress: showProgress,
+      onProgress: cli.showProgress,
     });
-    await finish(recording, context);
+    await finish(recording);
   });
   addExamples(
     command,

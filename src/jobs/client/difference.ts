@@ -1,3 +1,5 @@
+import type { DiffSections } from '../../evidence/diff.ts';
+import { objectsOf } from '../../model/json.ts';
 /** One thing that a client changed between the wire and its caller. The evidence lists them at `derived.differences`. */
 export type Difference = {
   probe: string;
@@ -8,4 +10,9 @@ export type Difference = {
   kind: 'lifted' | 'synthesised' | 'dropped' | 'changed';
   /** `additive`: a member that the specification does not define. `semantic`: the caller is told something else. */
   meaning: 'bookkeeping' | 'additive' | 'semantic';
+};
+
+export const diffSections: DiffSections = ({ derived }) => {
+  const telling = (objectsOf(derived.differences) as Difference[]).filter(({ meaning }) => meaning !== 'bookkeeping');
+  return { differences: new Map(telling.map(({ case: name, path, kind }) => [`${path} in ${name}`, kind])) };
 };

@@ -1,6 +1,6 @@
 import { digestOfCases } from '../../cases/digest.ts';
 import { selectCases } from '../../cases/selection.ts';
-import { loadJudge } from '../../judge/judge.ts';
+import { ruleIdsOf } from '../../judge/define.ts';
 import { UsageError } from '../../model/errors.ts';
 import { packagePath } from '../../model/package.ts';
 import type { CaseRecord, EraPolicy, Recording, Settings } from '../../model/recording.ts';
@@ -10,6 +10,7 @@ import { inPool } from '../../replay/pool.ts';
 import type { Role } from './config.ts';
 import { type Observed, TURNED_AWAY } from './observed.ts';
 import { type Probe, type ProbeRun, runProbe } from './probe.ts';
+import { jobRules } from './rules/index.ts';
 import { loadScenarios, type Scenario } from './scenario.ts';
 import { openScriptedServer, type Played } from './scripted/server.ts';
 
@@ -88,7 +89,7 @@ function recordOf({ name, probe, scenario, stopped, run }: Pairing): CaseRecord 
 export async function probeClients(options: ClientOptions): Promise<Recording> {
   const { probes, settings, role, era, cases, onlyOwnCases, signal } = options;
   if (onlyOwnCases && cases.length === 0) throw new UsageError('--only-cases needs your own scenarios: give --cases');
-  const rules = [...(await loadJudge('client')).rules.keys()];
+  const rules = ruleIdsOf(jobRules);
   const paths = onlyOwnCases ? cases : [packagePath('scenarios'), ...cases];
   const scenarios = loadScenarios(paths, new Set(rules), settings.limits.transcriptBytes);
   const pairings = scenarios.flatMap((scenario) =>

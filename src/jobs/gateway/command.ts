@@ -1,33 +1,21 @@
 import type { Command } from 'commander';
-import { chooseFrom } from '../../cli/choose.ts';
-import { prepare, runOptions } from '../../cli/context.ts';
-import { interruption, untilInterrupted } from '../../cli/exit.ts';
-import { finish } from '../../cli/finish.ts';
-import {
-  addConnectionFlags,
-  addExamples,
-  addJudgingFlags,
-  addReplayFlags,
-  type Flags,
-  wholeNumber,
-} from '../../cli/flags.ts';
-import { print, printLines } from '../../cli/output.ts';
-import type { Config } from '../../config/types.ts';
 import { descriptorDigest } from '../../evidence/pins.ts';
 import { UsageError } from '../../model/errors.ts';
+import { addExamples, wholeNumber } from '../flags.ts';
+import type { Cli, JobConfig, SharedFlags } from '../job.ts';
 import { Backends } from './backend/index.ts';
 import { BACKEND_NAMES, TOOL_PAGES, toolDescriptor } from './catalogue.ts';
 import { DEFAULT_WAIT_MS, type GatewayConfig, LONGEST_PATIENCE_MS } from './config.ts';
 import { replayGateway } from './run.ts';
 
-interface GatewayFlags extends Flags, Pick<GatewayConfig, 'backendHost' | 'legacyBackend' | 'wait'> {
+interface GatewayFlags extends SharedFlags, Pick<GatewayConfig, 'backendHost' | 'legacyBackend' | 'wait'> {
   backendPort?: number[];
   backendsOnly?: boolean;
   printPins?: boolean;
 }
 
-function gatewayConfig(flags: GatewayFlags, { sections, facts, fail }: Config): GatewayConfig {
-  const section: GatewayConfig = sections.gateway ?? {};
+function gatewayConfig(flags: GatewayFlags, { section: written, facts, fail }: JobConfig): GatewayConfig {
+  const section: GatewayConfig = written;
   const {
     backendPort: backendPorts = section.backendPorts ?? [],
     backendHost = section.backendHost,
@@ -41,7 +29,7 @@ function gatewayConfig(flags: GatewayFlags, { sections, facts, fail }: Config): 
   return { ...section, backendPorts, backendHost, legacyBackend, wait };
 }
 
-function printPins(): void {
+function printPins(cli: Cli): void {
   const backends = BACKEND_NAMES.map((backend) => {
     const descriptors = TOOL_PAGES.flat().map((kind) => toolDescriptor(backend, kind));
     const tools = descriptors.map((descriptor) => ({
@@ -51,27 +39,26 @@ function printPins(): void {
     }));
     return [backend, { version: 1, tools }];
   });
-  print(`${JSON.stringify(Object.fromEntries(backends), null, 2)}\n`);
+  cli.printLines(...JSON.stringify(Object.fromEntries(backends), null, 2).split('\n'));
 }
 
-async function serveBackends(flags: GatewayFlags): Promise<void> {
-  interruption();
-  const backends = await Backends.open(gatewayConfig(flags, (await chooseFrom(flags)).config));
-  printLines(...backends.all.map(({ name, url }) => `${name} ${url}`));
-  await untilInterrupted();
+async function serveBackends(flags: GatewayFlags, cli: Cli): Promise<void> {
+  const backends = await Backends.open(gatewayConfig(flags, await cli.readConfig(flags)));
+  cli.printLines(...backends.all.map(({ name, url }) => `${name} ${url}`));
+  await cli.untilInterrupted();
   await backends.close();
 }
 
-async function testGateway(url: string | undefined, flags: GatewayFlags): Promise<void> {
-  const context = await prepare(flags, url === undefined ? [] : [url]);
-  const { target } = context.choices;
+async function testGateway(url: string | undefined, flags: GatewayFlags, cli: Cli): Promise<void> {
+  const { choices, config, runOptions, finish } = await cli.prepare(flags, url === undefined ? [] : [url]);
+  const { target } = choices;
   if (!target) throw new UsageError("no target: give the gateway's URL, or set target in the config");
-  const options = runOptions(context);
+  const options = runOptions();
   if (options.target.kind !== 'http') throw new UsageError(`${target} is no URL: a gateway is tested over HTTP`);
-  await finish(await replayGateway(options, gatewayConfig(flags, context.config)), context);
+  await finish(await replayGateway(options, gatewayConfig(flags, config)));
 }
 
-export function define(command: Command): void {
+export function define(command: Command, cli: Cli): void {
   const port = wholeNumber(1, 65_535);
   command
     .argument('[url]', "the gateway's MCP endpoint")
@@ -90,12 +77,12 @@ export function define(command: Command): void {
     )
     .option('--backends-only', 'serve the backends until interrupted, and test nothing')
     .option('--print-pins', "print the backends' tool descriptors and their digests, and test nothing");
-  addJudgingFlags(addReplayFlags(addConnectionFlags(command))).action(
-    async (url: string | undefined, flags: GatewayFlags) => {
-      if (flags.printPins) printPins();
-      else await (flags.backendsOnly ? serveBackends(flags) : testGateway(url, flags));
-    },
-  );
+  cli
+    .addFlags(command, 'connection', 'cases', 'judging')
+    .action(async (url: string | undefined, flags: GatewayFlags) => {
+      if (flags.printPins) printPins(cli);
+      else await (flags.backendsOnly ? serveBackends(flags, cli) : testGateway(url, flags, cli));
+    });
   addExamples(
     command,
     `gateway http://localhost:8080/mcp --backend-port 9001 --backend-port 9002 -H 'Authorization: Bearer \${TOKEN}'`,

@@ -5,11 +5,13 @@ import type { Flow } from '../../replay/flow.ts';
 import type { RunOptions } from '../../replay/options.ts';
 import { replay, targetName } from '../../replay/run.ts';
 import { isAuthCase } from '../server/flows/auth.ts';
+import { serverSuite } from '../server/suite.ts';
 import type { ProxyConfig } from './config.ts';
 import { Correlator } from './correlator.ts';
 import { ANNOUNCER, proxyFlows } from './flows.ts';
 import { DEFAULT_IDLE_MS, idleFlows } from './idle.ts';
 import { referenceOrigin } from './origin.ts';
+import { jobRules } from './rules/index.ts';
 import { isNegative } from './rules/views.ts';
 import { openTap } from './tap.ts';
 import { remoteUpstream } from './upstream.ts';
@@ -67,8 +69,8 @@ export async function replayThroughProxy(
   const recording = await replay(
     { ...options, facts, settings: { ...settings, intermediary: true } },
     {
-      job: 'proxy',
-      flows: [...proxyFlows(reference), ...idleFlows(idle, correlator)],
+      ...(await serverSuite('proxy', jobRules)),
+      further: [...proxyFlows(reference), ...idleFlows(idle, correlator)],
       leaveOut,
       whyGiveUp: correlator.whyGiveUp,
       wrap: correlator.wrap,

@@ -1,10 +1,9 @@
-import { verify } from '../../evidence/verify.ts';
 import { UsageError } from '../../model/errors.ts';
 import type { Evidence } from '../../model/evidence.ts';
-import type { Job } from '../../model/recording.ts';
+import type { Verify } from '../job.ts';
 
 /** Evidence that a flag names: it must verify, and come from one of these commands. */
-export async function trustedEvidence(file: string, jobs: Job[]): Promise<Evidence> {
+export async function trustedEvidence(file: string, jobs: string[], verify: Verify): Promise<Evidence> {
   const { ok, evidence, problems } = await verify(file);
   if (!ok || !evidence) throw new UsageError(`${file}: it does not verify: ${problems[0]}`);
   if (jobs.includes(evidence.job)) return evidence;

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { transcriptFiles } from '../../cases/files.ts';
-import { loadJudge } from '../../judge/judge.ts';
+import { ruleIdsOf } from '../../judge/define.ts';
 import type { LiveCase } from '../../model/case.ts';
 import { packagePath } from '../../model/package.ts';
+import { serverRules } from './rules/index.ts';
 
 const FOLDERS = ['golden', 'negative'].map(packagePath);
 const CACHE = packagePath('dist/cases.json');
@@ -16,8 +17,7 @@ function sourceDigest(): string {
 
 async function parseCases(): Promise<LiveCase[]> {
   const { loadTranscripts } = await import('../../cases/load.ts');
-  const { rules } = await loadJudge('run');
-  return loadTranscripts(FOLDERS, new Set(rules.keys())).flatMap((transcript) =>
+  return loadTranscripts(FOLDERS, new Set(ruleIdsOf({ sets: serverRules }))).flatMap((transcript) =>
     'live' in transcript ? [transcript.live] : [],
   );
 }

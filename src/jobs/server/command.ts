@@ -1,48 +1,38 @@
 import type { Command } from 'commander';
-import { type Context, prepare, runOptions } from '../../cli/context.ts';
-import { Exit, setExitCode } from '../../cli/exit.ts';
-import { finish, save } from '../../cli/finish.ts';
-import {
-  addConnectionFlags,
-  addExamples,
-  addJudgingFlags,
-  addReplayFlags,
-  addTargetArgument,
-  type Flags,
-} from '../../cli/flags.ts';
-import { printLines } from '../../cli/output.ts';
 import { UsageError } from '../../model/errors.ts';
-import { replay } from '../../replay/run.ts';
-import { assertWritable } from '../../yaml/files.ts';
+import { assertWritable, save } from '../../yaml/files.ts';
+import { addExamples } from '../flags.ts';
+import type { Cli, Invocation, SharedFlags } from '../job.ts';
+import { replayServer } from './run.ts';
 
-async function runWithPins(file: string, context: Context): Promise<number> {
+async function runWithPins(file: string, update: boolean, { runOptions, finish }: Invocation): Promise<void> {
   const { pinsOf, pinsText, readPins } = await import('../../evidence/pins-file.ts');
-  if (!context.flags.updatePins) {
+  if (!update) {
     const pins = readPins(file);
-    const recording = await replay(runOptions(context));
-    return finish({ ...recording, input: { ...recording.input, pins } }, context);
+    const recording = await replayServer(runOptions());
+    return finish({ ...recording, input: { ...recording.input, pins } });
   }
   assertWritable(file);
-  const recording = await replay(runOptions(context));
-  return finish(recording, context, ({ evidence }) => {
+  const recording = await replayServer(runOptions());
+  return finish(recording, (evidence) => {
     const pins = pinsOf(recording, evidence);
-    if (pins) return printLines(`Pins:     ${save(file, pinsText(file, pins))} now lists ${pins.length}`);
-    printLines(`Pins:     ${file} was not updated, since the tools were not listed in full`);
-    if (evidence.verdict === 'pass') setExitCode(Exit.inconclusive);
+    if (pins) return { text: `Pins:     ${save(file, pinsText(file, pins))} now lists ${pins.length}` };
+    return { text: `Pins:     ${file} was not updated, since the tools were not listed in full`, unfinished: true };
   });
 }
 
-export function define(command: Command): void {
-  addJudgingFlags(addReplayFlags(addConnectionFlags(addTargetArgument(command))))
+export function define(command: Command, cli: Cli): void {
+  cli
+    .addFlags(command, 'target', 'connection', 'cases', 'judging')
     .optionsGroup('Judging:')
     .option('--pins <file>', 'fail if a tool was added, removed or changed')
     .option('--update-pins', 'write the listed tools to the pins file')
-    .action(async (target: string[], flags: Flags) => {
-      const context = await prepare(flags, target);
-      const { pins } = context.choices;
-      if (pins !== undefined) await runWithPins(pins, context);
-      else if (flags.updatePins) throw new UsageError('--update-pins needs --pins <file>');
-      else await finish(await replay(runOptions(context)), context);
+    .action(async (target: string[], { updatePins = false, ...flags }: SharedFlags & { updatePins?: boolean }) => {
+      const invocation = await cli.prepare(flags, target);
+      const { pins } = invocation.choices;
+      if (pins !== undefined) await runWithPins(pins, updatePins, invocation);
+      else if (updatePins) throw new UsageError('--update-pins needs --pins <file>');
+      else await invocation.finish(await replayServer(invocation.runOptions()));
     });
   addExamples(
     command,

@@ -1,10 +1,11 @@
 import { anyMatches } from '../../cases/selection.ts';
 import type { Rule } from '../../judge/define.ts';
+import { groupBy } from '../../model/collections.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import { isAtLeast } from '../../protocol/revisions.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { byReason, type Outline, skippedCases } from '../outline.ts';
-import { counted, groupBy } from '../terminal/text.ts';
+import { counted } from '../terminal/text.ts';
 import { brief, fold, type Section, table } from './parts.ts';
 
 const STATES = {

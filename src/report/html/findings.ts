@@ -16,13 +16,17 @@ function clause({ level, clause }: Rule): Markup {
   return markup`${level} · ${isLink(clause) ? markup`<a href="${clause}" rel="noreferrer">${name}</a>` : clause}`;
 }
 
-function proof(entry: Entry, { evidence }: Outline): Content {
+function proof(entry: Entry, { evidence, reproducible, judgesRequests }: Outline): Content {
   const exchange = evidence.exchanges[entry.exchange ?? -1];
   if (!exchange) return undefined;
-  const command = reproduction(evidence, exchange);
+  const command = reproducible && reproduction(evidence, exchange);
   return [
     markup`<p class="caption">${exchangeTitle(exchange)}</p>`,
-    exchangePanes(exchange, offenceOf(entry, exchange, evidence.job), evidence.exchanges[exchange.twin ?? -1]),
+    exchangePanes(
+      exchange,
+      offenceOf(entry, exchange, judgesRequests ?? false),
+      evidence.exchanges[exchange.twin ?? -1],
+    ),
     command && fold('Send it again', markup`<pre>${command}</pre>`, 'minor'),
   ];
 }

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import type { Job } from '../../model/recording.ts';
 import { lines, Markup, markup } from '../markup.ts';
 import { byReason, factsOf, OUTCOMES, type Outline, remarksOn, stated, stuckCases, tallyOf } from '../outline.ts';
 import { counted } from '../terminal/text.ts';
@@ -11,15 +10,6 @@ import { SCRIPT } from './script.ts';
 import { STYLE } from './style.ts';
 
 const MOST_ROWS = 1000;
-const TITLES: Record<Job, string> = {
-  run: 'Server conformance',
-  check: 'Recorded transcripts',
-  proxy: 'Proxy fidelity',
-  client: 'Client conformance',
-  gateway: 'Gateway conformance',
-  health: 'Health of a deployment',
-  gate: 'Release gate',
-};
 
 const hashSource = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 const POLICY = `default-src 'none'; style-src ${hashSource(STYLE)}; script-src ${hashSource(SCRIPT)}; base-uri 'none'; form-action 'none'`;
@@ -33,7 +23,7 @@ function banner(outline: Outline): Markup {
   };
   const tally = tallyOf(evidence).map(([outcome, count]) => badge(outcome, `${count} ${OUTCOMES[outcome]}`));
   return markup`<header class="${tone[afterBaseline]}"><div class="verdict">
-<p class="kicker">${evidence.tool.name} · ${TITLES[evidence.job]}</p>
+<p class="kicker">${evidence.tool.name} · ${outline.title}</p>
 <h1>${brief(headline)}</h1>
 ${remarksOn(outline).map((remark) => markup`<p class="remark">${brief(remark)}</p>`)}
 <p class="tally">${tally.length > 0 ? lines(tally) : badge('not-applicable', 'no case ran')} <span class="muted">${counted(evidence.exchanges.length, 'exchange')}, ${counted(evidence.exercised.length, 'rule')} judged</span></p>

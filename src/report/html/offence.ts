@@ -1,6 +1,6 @@
 import type { Finding } from '../../model/evidence.ts';
 import { dig, isObject, parseJson, splitPath } from '../../model/json.ts';
-import type { Exchange, Job } from '../../model/recording.ts';
+import type { Exchange } from '../../model/recording.ts';
 import type { StreamEvent, Trip, WireRequest, WireResponse } from '../../model/wire.ts';
 import type { Path } from './json-lines.ts';
 
@@ -32,22 +32,21 @@ function fit(message: Message, path: Path, actual: string | undefined): number {
 }
 
 /** A finding names no event, so all that fit it equally well are returned. */
-function holdersOf(path: Path, { actual }: Finding, exchange: Exchange, job: Job): Message[] {
+function holdersOf(path: Path, { actual }: Finding, exchange: Exchange, inRequest: boolean): Message[] {
   const forwarded = (exchange.origin ?? []).map(({ request }) => request);
-  // A client is judged by what it sent; everything else by what it answered or passed on.
-  const suspects = job === 'client' ? [exchange.request] : [...repliesOf(exchange), ...forwarded];
+  const suspects = inRequest ? [exchange.request] : [...repliesOf(exchange), ...forwarded];
   const fits = suspects.map((message) => fit(message, path, actual));
   const best = fits.reduce((one, other) => Math.max(one, other), 0);
   return suspects.filter((_, index) => fits[index] === best).slice(0, MOST_HOLDERS);
 }
 
-export function offenceOf(finding: Finding, exchange: Exchange, job: Job): Offence {
+export function offenceOf(finding: Finding, exchange: Exchange, inRequest: boolean): Offence {
   const { message, subject, expected, actual = '', rule } = finding;
   const text = [message, subject, finding.path, expected].join(' ').toLowerCase();
   const path = splitPath(finding.path ?? '');
   if (path.length > 0) {
     const named = [subject, path.at(-1)].map((name) => String(name).toLowerCase());
-    return { messages: holdersOf(path, finding, exchange, job), path, words: new Set(named) };
+    return { messages: holdersOf(path, finding, exchange, inRequest), path, words: new Set(named) };
   }
   const words = new Set(text.match(/[\w-]+/g));
   return { words, status: exchange.expect?.rule === rule || words.has('status') || /^HTTP \d/.test(actual) };

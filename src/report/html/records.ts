@@ -1,9 +1,10 @@
+import { groupBy } from '../../model/collections.ts';
 import type { CaseResult, Evidence } from '../../model/evidence.ts';
 import { arrayOf, type Json, objectsOf } from '../../model/json.ts';
 import type { Exchange } from '../../model/recording.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { OUTCOMES, type Outline, tallyOf } from '../outline.ts';
-import { counted, groupBy, shortened } from '../terminal/text.ts';
+import { counted, shortened } from '../terminal/text.ts';
 import { exchangePanes, exchangeTitle } from './exchange.ts';
 import { badge, brief, filters, fold, leftOut, type Section, table } from './parts.ts';
 

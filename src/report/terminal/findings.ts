@@ -1,13 +1,13 @@
 import type { ChalkInstance } from 'chalk';
 import { openFailures } from '../../evidence/after-baseline.ts';
-import type { Rule } from '../../judge/define.ts';
+import { groupBy } from '../../model/collections.ts';
 import type { BaselineEntry, Evidence, Finding } from '../../model/evidence.ts';
+import type { Presentation } from '../presentation.ts';
 import { blanksIn, reproduction } from './reproduce.ts';
-import { counted, groupBy, inert, shortened, someOf } from './text.ts';
+import { counted, inert, shortened, someOf } from './text.ts';
 
-export interface Page {
+export interface Page extends Presentation {
   evidence: Evidence;
-  rules: ReadonlyMap<string, Rule>;
   paint: ChalkInstance;
   verbose: boolean;
 }
@@ -27,7 +27,7 @@ function whereOf({ subject, path }: Finding): string {
   return distinct([subject, path]).join(' at ');
 }
 
-function inFull(group: Finding[], mark: string, { evidence, rules, paint, verbose }: Page): string[] {
+function inFull(group: Finding[], mark: string, { evidence, rules, reproducible, paint, verbose }: Page): string[] {
   const first = group[0] as Finding;
   const rule = rules.get(first.rule);
   const field = (label: string, text: string | undefined) =>
@@ -36,7 +36,7 @@ function inFull(group: Finding[], mark: string, { evidence, rules, paint, verbos
   const instances = [...groupBy(group, (finding) => `${finding.message} ${whereOf(finding)}`).values()];
   const shown = instances.slice(0, verbose ? undefined : INSTANCES).map(([finding]) => finding as Finding);
   const exchange = evidence.exchanges[first.exchange ?? -1];
-  const command = exchange && reproduction(evidence, exchange);
+  const command = reproducible && exchange && reproduction(evidence, exchange);
   const times = group.reduce((sum, { count = 1 }) => sum + count, 0);
   const cases = someOf(distinct(group.map((finding) => finding.case)), verbose ? group.length : INSTANCES);
   return [

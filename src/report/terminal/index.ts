@@ -1,9 +1,10 @@
 import { Chalk, type ColorSupportLevel } from 'chalk';
 import { verdictAfterBaseline } from '../../evidence/after-baseline.ts';
-import type { Rule } from '../../judge/define.ts';
+import { groupBy } from '../../model/collections.ts';
 import type { CaseResult, Evidence, Outcome, Summary } from '../../model/evidence.ts';
+import type { Presentation } from '../presentation.ts';
 import { findingLines, type Page } from './findings.ts';
-import { aligned, counted, groupBy, inert, shortened, someOf } from './text.ts';
+import { aligned, counted, inert, shortened, someOf } from './text.ts';
 
 export interface TerminalOptions {
   colour?: ColorSupportLevel;
@@ -54,8 +55,8 @@ function reasonLines(title: string, results: CaseResult[], { paint, verbose }: P
   return lines.length > 0 ? [paint.bold(title), ...lines, ''] : [];
 }
 
-function unmetNeeds({ evidence, rules, paint, verbose }: Page): string[] {
-  if (!verbose || evidence.job !== 'run' || !evidence.era?.chosen) return [];
+function unmetNeeds({ evidence, rules, listsUnmetNeeds, paint, verbose }: Page): string[] {
+  if (!verbose || !listsUnmetNeeds || !evidence.era?.chosen) return [];
   const { exercised, era } = evidence;
   const waiting = [...rules.values()].filter(
     (rule) => rule.needs && !exercised.includes(rule.id) && (rule.era === 'both' || rule.era === era.chosen),
@@ -107,14 +108,10 @@ function verdictLines({ headline }: Summary, { evidence, paint }: Page): string[
 }
 
 /** The report for a terminal or a CI log. It ends with the verdict, which is what stays on the screen. */
-export function terminalReport(
-  evidence: Evidence,
-  rules: ReadonlyMap<string, Rule>,
-  options: TerminalOptions = {},
-): string {
+export function terminalReport(evidence: Evidence, job: Presentation, options: TerminalOptions = {}): string {
   const page: Page = {
+    ...job,
     evidence,
-    rules,
     paint: new Chalk({ level: options.colour ?? 0 }),
     verbose: options.verbose ?? false,
   };

@@ -38,9 +38,8 @@ function curlLine({ request, response }: Exchange, target: string): string {
 }
 
 /** A shell command that sends an exchange's request again. Secrets in it are placeholders. */
-export function reproduction({ job, target, exchanges }: Evidence, exchange: Exchange): string | undefined {
-  if (job === 'check' || job === 'client' || exchange.link || exchange.request.body.length > LONGEST_BODY)
-    return undefined;
+export function reproduction({ target, exchanges }: Evidence, exchange: Exchange): string | undefined {
+  if (exchange.link || exchange.request.body.length > LONGEST_BODY) return undefined;
   if (exchange.transport !== 'stdio') return curlLine(exchange, target.name);
   const handshake = exchanges.filter(
     ({ id, connection, request }) =>

@@ -1,5 +1,5 @@
+import type { JobRules } from '../../../judge/define.ts';
 import type { Json } from '../../../model/json.ts';
-import type { JobRules } from '../../index.ts';
 import { conduct } from './conduct.ts';
 import { eras } from './eras.ts';
 import { lists } from './lists.ts';
@@ -12,7 +12,7 @@ import { tools } from './tools.ts';
 
 const LEGACY_ONLY = 'the client never spoke the modern protocol; to accept a legacy client, give --era fallback';
 
-export const clientJob: JobRules = {
+export const jobRules: JobRules = {
   sets: [conduct, eras, results, lists, tools, rounds, tasks, outOfReach],
   verdict(recording, usual) {
     const derived = { ...usual.derived, summary: summarise(recording, usual) as Json };

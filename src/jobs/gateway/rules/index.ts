@@ -1,8 +1,7 @@
-import type { RuleSet } from '../../../judge/define.ts';
+import type { JobRules, RuleSet } from '../../../judge/define.ts';
 import type { Judgement, Summary } from '../../../model/evidence.ts';
 import { type Json, objectsOf } from '../../../model/json.ts';
 import type { Recording } from '../../../model/recording.ts';
-import type { JobRules } from '../../index.ts';
 import { serverRules } from '../../server/rules/index.ts';
 import { type BackendName, marked } from '../catalogue.ts';
 import { back } from './back.ts';
@@ -36,7 +35,7 @@ function verdict({ exchanges, input, era }: Recording): Partial<Judgement> {
   return { verdict: 'inconclusive', reason: `no backend was reached: point the gateway at ${urls.join(' and ')}` };
 }
 
-export const gatewayJob: JobRules = {
+export const jobRules: JobRules = {
   sets: [...serverRules, back, catalogue, routing, credentialRules, faults, callers, relay, summary],
   verdict,
 };

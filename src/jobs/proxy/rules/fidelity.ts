@@ -90,7 +90,7 @@ export const fidelity: RuleSet = {
       const check = checkAt(Boundary.intermediary, client, reporter);
       judgeRedirect(client, undefined, traffic, check);
       // If nothing reaches the origin, the set-up is at fault and not the proxy.
-      const isConnected = forwarded.length > 0 || traffic.recording.job === 'check';
+      const isConnected = forwarded.length > 0 || traffic.fromFile;
       if (isConnected && judgePrivacy(client, undefined, forwarded, check))
         judgeOwnAnswer(client, traffic, forwarded, check);
     }

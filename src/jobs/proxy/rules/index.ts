@@ -1,8 +1,8 @@
+import type { JobRules } from '../../../judge/define.ts';
 import { isFailure } from '../../../judge/verdict.ts';
 import type { Finding, Judgement } from '../../../model/evidence.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { describeReply, viewOf } from '../../../protocol/view.ts';
-import type { JobRules } from '../../index.ts';
 import { serverRules } from '../../server/rules/index.ts';
 import { withBoundaries } from './blame.ts';
 import { fidelity } from './fidelity.ts';
@@ -23,8 +23,7 @@ function whyNotConnected(recording: Recording, usual: Judgement): string | undef
 }
 
 function verdict(recording: Recording, usual: Judgement): Partial<Judgement> {
-  const findings = withBoundaries(recording, usual.findings);
-  if (recording.job !== 'proxy') return { findings };
+  const findings = withBoundaries(recording, usual.findings, { sets: serverRules });
   const derived = { ...usual.derived, hops: hopTable(recording), summary: summaryOf(recording, findings) };
   const isProxyFault = (finding: Finding): boolean =>
     finding.rule.startsWith('proxy.') && finding.boundary !== Boundary.origin && isFailure(finding, recording.settings);
@@ -34,4 +33,4 @@ function verdict(recording: Recording, usual: Judgement): Partial<Judgement> {
   return { findings, derived, ...(reason && { verdict: 'inconclusive', reason }) };
 }
 
-export const proxyJob: JobRules = { sets: [...serverRules, fidelity], verdict };
+export const jobRules: JobRules = { sets: [...serverRules, fidelity], verdict };

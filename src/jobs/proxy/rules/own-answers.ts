@@ -115,13 +115,11 @@ export function judgeRedirect(client: View, origin: View | undefined, traffic: T
       boundary: blame(origin?.status === status),
     }));
   const host = headerValue(exchange.request.headers, 'host');
-  const front = URL.parse(
-    traffic.recording.job === 'proxy' ? traffic.recording.target.name : `http://${host ?? 'proxy.invalid'}`,
-  );
+  const front = URL.parse(traffic.fromFile ? `http://${host ?? 'proxy.invalid'}` : traffic.recording.target.name);
   const location = locationOf(client);
   const next = location === undefined ? null : URL.parse(location, front?.href);
   // A transcript without a Host header does not tell which address the client used.
-  if (!front || (traffic.recording.job !== 'proxy' && !host && next)) return;
+  if (!front || (traffic.fromFile && !host && next)) return;
   const isUpgrade = next?.protocol === 'https:' && front.protocol === 'http:' && next.hostname === front.hostname;
   const hostAtOrigin = headerValue(origin?.exchange.request.headers, 'host');
   check('proxy.redirect', next?.origin === front.origin || isUpgrade, () => ({

@@ -36,7 +36,7 @@ function differencesIn({ job, derived: { differences } }: Evidence): SdkDifferen
     .map(({ probe, case: name, path, kind, meaning }) => ({ probe, case: name, path, kind, meaning }));
 }
 
-/** `warning` is what `verify` said when the stored exchanges alone yield another verdict. */
+/** `warning` says why `verify` could confirm it only in part. */
 export function factsOf(file: string, evidence: Evidence, signer?: string, warning?: string): EvidenceFacts {
   const { digest, job, target, startedAt, durationMs, settings, tool, incomplete, baseline } = evidence;
   const standing = verdictAfterBaseline(evidence);

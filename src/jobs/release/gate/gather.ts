@@ -1,11 +1,11 @@
 import { digestOf } from '../../../evidence/digest.ts';
 import { whyUnsigned } from '../../../evidence/sign.ts';
-import { verify } from '../../../evidence/verify.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { dig, type Json, parseJson } from '../../../model/json.ts';
 import type { Recording, Settings } from '../../../model/recording.ts';
 import { readGivenFile } from '../../../yaml/files.ts';
 import { readOneYaml } from '../../../yaml/read.ts';
+import type { Verify } from '../../job.ts';
 import { ATTESTATION_KIND, type Attestation, type Signer, whyUnattested } from '../rollback/attestation.ts';
 import { candidateOf } from './decide.ts';
 import { factsOf } from './facts.ts';
@@ -39,12 +39,12 @@ function isAttestation(file: string): boolean {
   }
 }
 
-async function readAny(file: string, { evidenceSigners, rollbackSigners }: Trust): Promise<Input> {
-  const { ok, evidence, problems, warning } = await verify(file);
+async function readAny(file: string, { evidenceSigners, rollbackSigners }: Trust, verify: Verify): Promise<Input> {
+  const { ok, evidence, problems, warning, otherJudge } = await verify(file);
   if (!evidence && isAttestation(file)) return readAttestation(file, rollbackSigners);
   if (!ok || !evidence) return { file, digest: evidence?.digest, problem: `it does not verify: ${problems[0]}` };
   const signer = evidenceSigners.find(({ key }) => !whyUnsigned(evidence, key));
-  if (signer || evidenceSigners.length === 0) return factsOf(file, evidence, signer?.name, warning);
+  if (signer || evidenceSigners.length === 0) return factsOf(file, evidence, signer?.name, warning ?? otherJudge);
   return { file, digest: evidence.digest, problem: 'none of evidence.signers in the policy has signed it' };
 }
 
@@ -57,7 +57,7 @@ export interface Given {
 }
 
 /** Verifies each input. Whatever is wrong with one becomes a fact, not an exception. */
-export async function gather({ files, attestation, candidate, trust }: Given): Promise<GateInput> {
+export async function gather({ files, attestation, candidate, trust }: Given, verify: Verify): Promise<GateInput> {
   const inputs = new Map<string, Input>();
   const take = async (file: string, read: () => Input | Promise<Input>): Promise<void> => {
     const input = await Promise.resolve()
@@ -67,7 +67,7 @@ export async function gather({ files, attestation, candidate, trust }: Given): P
     const identity = 'problem' in input ? `file ${file}` : input.digest;
     if (!inputs.has(identity)) inputs.set(identity, input);
   };
-  for (const file of files) await take(file, () => readAny(file, trust));
+  for (const file of files) await take(file, () => readAny(file, trust, verify));
   const named = attestation ?? trust.attestation;
   if (named !== undefined) await take(named, () => readAttestation(named, trust.rollbackSigners));
   const all = [...inputs.values()];

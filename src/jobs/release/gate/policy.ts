@@ -1,7 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { UsageError } from '../../../model/errors.ts';
 import type { JsonObject } from '../../../model/json.ts';
-import type { Job } from '../../../model/recording.ts';
 import { type Loaded, readOneYaml } from '../../../yaml/read.ts';
 import { described, listOf, oneOf, positive, record, text } from '../../../yaml/schema.ts';
 import { boundProperties } from '../config.ts';
@@ -43,7 +42,7 @@ export const policySchema = fileSchema(
       listOf(
         record(
           {
-            job: oneOf(...(Object.keys(SOURCE_OF) as Job[])),
+            job: oneOf(...Object.keys(SOURCE_OF)),
             transport: oneOf('in-process', 'stdio', 'http'),
             target: words,
             count: positive,

@@ -1,9 +1,9 @@
+import type { JobRules } from '../../../judge/define.ts';
 import { defineRules, policy, type RuleSet } from '../../../judge/define.ts';
 import type { CaseResult, Judgement, Summary } from '../../../model/evidence.ts';
 import type { Json } from '../../../model/json.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { counted } from '../../../report/terminal/text.ts';
-import type { JobRules } from '../../index.ts';
 import { decide } from './decide.ts';
 import { type Decision, type GateInput, INPUTS_CASE, SOURCE_OF, SOURCES, TARGET_CASE, type Topic } from './types.ts';
 
@@ -121,4 +121,4 @@ function verdict(recording: Recording, usual: Judgement): Partial<Judgement> {
   };
 }
 
-export const gateJob: JobRules = { sets: [gateRules], verdict };
+export const jobRules: JobRules = { sets: [gateRules], verdict };

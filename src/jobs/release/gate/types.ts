@@ -1,5 +1,4 @@
 import type { Verdict } from '../../../model/evidence.ts';
-import type { Job } from '../../../model/recording.ts';
 import type { TransportKind } from '../../../model/wire.ts';
 import type { Bounds, Health } from '../health/window.ts';
 import type { Algorithm, KeySource } from '../rollback/keys.ts';
@@ -10,10 +9,10 @@ export const SOURCES = ['transcript', 'sdk', 'proxy', 'health'] as const;
 export type Source = (typeof SOURCES)[number];
 
 /** The one job whose evidence stands for each source. */
-export const JOB_OF: Record<Source, Job> = { transcript: 'run', sdk: 'client', proxy: 'proxy', health: 'health' };
+export const JOB_OF: Record<Source, string> = { transcript: 'run', sdk: 'client', proxy: 'proxy', health: 'health' };
 
 /** `check` and `gateway` can speak against a source, but not for it. */
-export const SOURCE_OF: Partial<Record<Job, Source>> = {
+export const SOURCE_OF: Partial<Record<string, Source>> = {
   run: 'transcript',
   check: 'transcript',
   client: 'sdk',
@@ -25,7 +24,7 @@ export const SOURCE_OF: Partial<Record<Job, Source>> = {
 /** Something that the policy lets through, until the end of the day `expires` in UTC. */
 export type Exception = { reason: string; expires?: string };
 type SignerEntry = KeySource & { name: string; algorithm?: Algorithm };
-export type Requirement = { job: Job; transport?: TransportKind; target?: string; count?: number };
+export type Requirement = { job: string; transport?: TransportKind; target?: string; count?: number };
 export type SdkDifference = { probe: string; case: string; path: string; kind: string; meaning: string };
 export type KnownFinding = { rule: string; case: string; subject?: string; expires?: string };
 
@@ -52,13 +51,14 @@ export function waivesEveryBoundary(waive: { source: Source }[]): boolean {
 export type EvidenceFacts = {
   file: string;
   digest: string;
-  job: Job;
+  job: string;
   target: string;
   transport?: TransportKind;
   subject?: string;
   startedAt: string;
   durationMs: number;
   /** The verdict after its baseline. */
+  /** The verdict after the baseline. */
   standing: Verdict;
   reason?: string;
   /** The trusted signer who signed it. */

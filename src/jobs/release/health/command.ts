@@ -1,26 +1,17 @@
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { durationArgument } from '../../../cli/attest.ts';
-import { type Context, EVIDENCE_FILE, prepare, runOptions } from '../../../cli/context.ts';
-import { finish } from '../../../cli/finish.ts';
-import {
-  addConnectionFlags,
-  addExamples,
-  addOutputFlags,
-  commaList,
-  type Flags,
-  wholeNumber,
-} from '../../../cli/flags.ts';
-import { complain } from '../../../cli/output.ts';
 import { UsageError } from '../../../model/errors.ts';
+import { addExamples, commaList, wholeNumber } from '../../flags.ts';
+import type { Cli, JobConfig, SharedFlags } from '../../job.ts';
 import { MAX_RATE, MAX_SAMPLES, PERCENTILES } from '../config.ts';
+import { durationArgument } from '../flags.ts';
 import { assertNotAnInput } from '../overwrite.ts';
 import { inWords, milliseconds } from '../time.ts';
 import { DEFAULTS, type Declared, declareWindow, type HealthChoices } from './declare.ts';
 import { type OnSample, observe } from './observe.ts';
 import { assertSamplesJudged } from './rules.ts';
 
-type HealthFlags = Flags & HealthChoices;
+type HealthFlags = SharedFlags & HealthChoices;
 
 const PROGRESS_INTERVAL_MS = 5_000;
 const WINDOW_FLAGS = ['samples', 'duration', 'rate', 'maxErrorRate', 'percentile', 'maxLatency', 'figures', 'against'];
@@ -38,8 +29,8 @@ function percentileArgument(text: string): number {
   throw new InvalidArgumentError(`Use one of: ${PERCENTILES.join(', ')}.`);
 }
 
-function windowChoices({ config, flags }: Context): HealthChoices {
-  const section: HealthChoices = config.sections.health ?? {};
+function windowChoices(flags: HealthFlags, config: JobConfig): HealthChoices {
+  const section: HealthChoices = config.section;
   const beside = (path: string | undefined) => path && resolve(config.folder, path);
   const given = Object.entries(flags).filter(([name]) => WINDOW_FLAGS.includes(name));
   return {
@@ -51,31 +42,31 @@ function windowChoices({ config, flags }: Context): HealthChoices {
 }
 
 /** Whole lines, since a CI runner ends a job that stays silent. */
-function progressOf({ bounds: { samples, duration } }: Declared): OnSample {
+function progressOf({ bounds: { samples, duration } }: Declared, cli: Cli): OnSample {
   const least = milliseconds(duration);
   let shownAt = 0;
   return ({ taken, unserved, elapsedMs }) => {
     if (elapsedMs - shownAt < PROGRESS_INTERVAL_MS) return;
     shownAt = elapsedMs;
     const time = `${inWords(elapsedMs)}${least > 0 ? ` of ${inWords(least)}` : ''}`;
-    complain(`Sampling: ${taken} of ${samples} samples, ${unserved} not served, ${time}`);
+    cli.complain(`Sampling: ${taken} of ${samples} samples, ${unserved} not served, ${time}`);
   };
 }
 
-async function watch(url: string | undefined, flags: HealthFlags): Promise<void> {
+async function watch(url: string | undefined, flags: HealthFlags, cli: Cli): Promise<void> {
   // The config's selection of cases and its baseline are about `run`.
   const forRun = { only: undefined, onlyCases: undefined, baseline: undefined };
-  const context = await prepare({ ...flags, ...forRun }, url === undefined ? [] : [url]);
-  const options = context.choices.target === undefined ? undefined : runOptions(context);
+  const invocation = await cli.prepare({ ...flags, ...forRun }, url === undefined ? [] : [url]);
+  const options = invocation.choices.target === undefined ? undefined : invocation.runOptions();
   if (options?.target.kind !== 'http') throw new UsageError("give the canary's URL, such as http://localhost:3000/mcp");
-  assertSamplesJudged(context.settings.skip);
-  const choices = windowChoices(context);
-  const declared = await declareWindow(choices, context.choices.subject);
-  assertNotAnInput(join(context.out, EVIDENCE_FILE), [choices.against, choices.figures]);
-  await finish(await observe({ ...options, onProgress: undefined }, declared, progressOf(declared)), context);
+  assertSamplesJudged(invocation.settings.skip);
+  const choices = windowChoices(flags, invocation.config);
+  const declared = await declareWindow(choices, invocation.choices.subject, cli.verify);
+  assertNotAnInput(invocation.evidenceFile, [choices.against, choices.figures]);
+  await invocation.finish(await observe({ ...options, onProgress: undefined }, declared, progressOf(declared, cli)));
 }
 
-export function define(command: Command): void {
+export function define(command: Command, cli: Cli): void {
   command
     .argument('[url]', "the canary's MCP endpoint")
     .optionsGroup('Window:')
@@ -92,7 +83,7 @@ export function define(command: Command): void {
       new Option('--calls <which>', 'which tools may be called (default: read-only)').choices(['read-only', 'none']),
     )
     .option('--skip <names>', 'rules whose violation is no error', commaList);
-  addOutputFlags(addConnectionFlags(command)).action(watch);
+  cli.addFlags(command, 'connection', 'output').action((url, flags) => watch(url, flags, cli));
   addExamples(
     command,
     'health https://canary.example.com/mcp --samples 300 --duration 10m --max-latency 800ms --subject 1.5.0',

@@ -1,4 +1,5 @@
 import { UsageError } from '../../../model/errors.ts';
+import type { Verify } from '../../job.ts';
 import { trustedEvidence } from '../trusted.ts';
 import { type Figures, readFigures } from './figures.ts';
 import type { Bounds, Health, Regression } from './window.ts';
@@ -24,8 +25,12 @@ export type Declared = {
 export const DEFAULTS = { samples: 100, duration: 0, maxErrorRate: 0, percentile: 95, rate: 10 };
 const DEFAULT_REGRESSION: Regression = { latency: 0.25, errorRate: 0 };
 
-async function admittedIn(file: string, allowed: Partial<Regression> = {}): Promise<Declared['admitted']> {
-  const { digest, target, derived, verdict } = await trustedEvidence(file, ['health']);
+async function admittedIn(
+  file: string,
+  verify: Verify,
+  allowed: Partial<Regression> = {},
+): Promise<Declared['admitted']> {
+  const { digest, target, derived, verdict } = await trustedEvidence(file, ['health'], verify);
   if (verdict !== 'pass') throw new UsageError(`${file}: its verdict is ${verdict}, so it is no admitted baseline`);
   const health = derived.health as Health;
   if (allowed.resources !== undefined && Object.keys(health.resources ?? {}).length === 0)
@@ -33,7 +38,11 @@ async function admittedIn(file: string, allowed: Partial<Regression> = {}): Prom
   return { digest, subject: target.subject, health, maxRegression: { ...DEFAULT_REGRESSION, ...allowed } };
 }
 
-export async function declareWindow(choices: HealthChoices, subject: string | undefined): Promise<Declared> {
+export async function declareWindow(
+  choices: HealthChoices,
+  subject: string | undefined,
+  verify: Verify,
+): Promise<Declared> {
   const { rate, tools, figures, against, maxRegression, ...bounds } = { ...DEFAULTS, ...choices };
   if (maxRegression && against === undefined)
     throw new UsageError('maxRegression needs the health evidence of an admitted build: give --against');
@@ -44,6 +53,6 @@ export async function declareWindow(choices: HealthChoices, subject: string | un
     rate,
     tools,
     figures: figures === undefined ? undefined : readFigures(figures, subject),
-    admitted: against === undefined ? undefined : await admittedIn(against, maxRegression),
+    admitted: against === undefined ? undefined : await admittedIn(against, verify, maxRegression),
   };
 }

@@ -8,8 +8,10 @@ import { toolRequest, toolRequests } from '../../../replay/requests.ts';
 import { replay } from '../../../replay/run.ts';
 import { CaseStop, type RunState } from '../../../replay/run-state.ts';
 import { type Outgoing, Sender } from '../../../replay/sender.ts';
+import { serverSuite } from '../../server/suite.ts';
 import { milliseconds } from '../time.ts';
 import type { Declared } from './declare.ts';
+import { jobRules } from './rules.ts';
 import { GUESSED, SAMPLE_CASE, WINDOW_CASE, whyUnserved } from './samples.ts';
 
 export type OnSample = (progress: { taken: number; unserved: number; elapsedMs: number }) => void;
@@ -90,8 +92,8 @@ export async function observe(options: RunOptions, declared: Declared, onSample?
   const recording = await replay(
     { ...options, cases: [], onlyOwnCases: false, concurrency: 1 },
     {
-      job: 'health',
-      flows: [window],
+      ...(await serverSuite('health', jobRules)),
+      further: [window],
       leaveOut: (flow) => (flow === window || isListing(flow) ? undefined : LEFT_OUT),
     },
   );

@@ -1,8 +1,8 @@
 import { anyMatches } from '../../../cases/selection.ts';
+import type { JobRules } from '../../../judge/define.ts';
 import { defineRules, policy, type RuleSet } from '../../../judge/define.ts';
 import { UsageError } from '../../../model/errors.ts';
 import { describeReply } from '../../../protocol/view.ts';
-import type { JobRules } from '../../index.ts';
 import { serverRules } from '../../server/rules/index.ts';
 import { SAMPLE_CASE, samplesAmong, WINDOW_CASE, whyUnserved } from './samples.ts';
 import { judgeWindow } from './verdict.ts';
@@ -72,4 +72,4 @@ export function assertSamplesJudged(skip: string[]): void {
     throw new UsageError(`--skip ${pattern} would leave out the window or its samples; change the window instead`);
 }
 
-export const healthJob: JobRules = { sets: [...serverRules, sampleRules], verdict: judgeWindow };
+export const jobRules: JobRules = { sets: [...serverRules, sampleRules], verdict: judgeWindow };

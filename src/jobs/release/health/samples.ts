@@ -1,7 +1,7 @@
 import { ErrorCode } from '../../../protocol/constants.ts';
 import { isResponse, isThrottled, type View } from '../../../protocol/view.ts';
 import { PERCENTILES } from '../config.ts';
-import type { Percentiles, Traffic } from './window.ts';
+import type { Measured, Percentiles } from './window.ts';
 
 export const WINDOW_CASE = 'health-window';
 /** Each sample is a case of its own, so that the judge says which of them break a rule. */
@@ -46,7 +46,7 @@ function latencyOf({ exchange, frames }: View): number {
   return (held ?? exchange.endedAt) - exchange.sentAt;
 }
 
-export function measure(samples: View[], failed: ReadonlySet<string>): Traffic {
+export function measure(samples: View[], failed: ReadonlySet<string>): Measured {
   const streams = samples.filter(({ sse }) => sse);
   const firstEvent = ({ exchange, frames }: View) => (frames[0]?.at ?? exchange.endedAt) - exchange.sentAt;
   return {

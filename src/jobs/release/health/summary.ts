@@ -1,6 +1,6 @@
+import { groupBy } from '../../../model/collections.ts';
 import type { Finding, Summary } from '../../../model/evidence.ts';
 import type { View } from '../../../protocol/view.ts';
-import { groupBy } from '../../../report/terminal/text.ts';
 import { PERCENTILES } from '../config.ts';
 import type { Declared } from './declare.ts';
 import { GUESSED, measure } from './samples.ts';

@@ -3,7 +3,7 @@ import { type Duration, inWords, milliseconds } from '../time.ts';
 export type Percentiles = Partial<Record<`p${number}` | 'max', number>>;
 
 /** What was measured, by us or by the user's monitoring. Times are in milliseconds. */
-export type Traffic = {
+export type Measured = {
   samples: number;
   errors: number;
   durationMs: number;
@@ -14,7 +14,7 @@ export type Traffic = {
 export type Resources = Record<string, number>;
 
 /** `derived.health` of health evidence. */
-export type Health = Traffic & { errorRate: number; resources?: Resources };
+export type Health = Measured & { errorRate: number; resources?: Resources };
 
 export type Bounds = {
   samples: number;
@@ -41,7 +41,7 @@ export interface Comparison {
 const NOISE_MS = 5;
 
 export const percent = (share: number): string => `${Number((share * 100).toFixed(2))}%`;
-export const errorRateOf = ({ samples, errors }: Traffic): number => (samples > 0 ? errors / samples : 0);
+export const errorRateOf = ({ samples, errors }: Measured): number => (samples > 0 ? errors / samples : 0);
 const inMs = (ms: number): string => `${Number(ms.toFixed(1))} ms`;
 const plainly = (value: number): string => String(Number(value.toPrecision(12)));
 
@@ -55,7 +55,7 @@ function atMost(rule: string, figure: string, seen: number | undefined, bound: n
 const unless = (tooSmall: boolean, comparison: Comparison): Comparison =>
   tooSmall ? { ...comparison, holds: undefined } : comparison;
 
-export function compareTraffic(traffic: Traffic, bounds: Bounds): Comparison[] {
+export function compareTraffic(traffic: Measured, bounds: Bounds): Comparison[] {
   const { samples, errors, durationMs, latencyMs, streams } = traffic;
   const { maxErrorRate, maxLatency, maxFirstEvent } = bounds;
   const at = `p${bounds.percentile}` as const;

@@ -1,10 +1,10 @@
 import { verdictAfterBaseline } from '../../../evidence/after-baseline.ts';
 import type { Evidence } from '../../../model/evidence.ts';
 import type { JsonObject } from '../../../model/json.ts';
-import type { Job } from '../../../model/recording.ts';
 import { firstMistake } from '../../../yaml/mistakes.ts';
 import { readOneYaml } from '../../../yaml/read.ts';
 import { described, flag, oneOf, text } from '../../../yaml/schema.ts';
+import type { Verify } from '../../job.ts';
 import { fileSchema, instant, words } from '../fields.ts';
 import { trustedEvidence } from '../trusted.ts';
 
@@ -60,10 +60,10 @@ export interface Proofs {
   health?: string;
 }
 
-export async function readRecord(file: string, proofs: Proofs = {}): Promise<RollbackRecord> {
+export async function readRecord(file: string, proofs: Proofs, verify: Verify): Promise<RollbackRecord> {
   const { value, fail } = readOneYaml<RollbackRecord>(file, rollbackRecordSchema);
-  const about = async (path: string, ...jobs: Job[]): Promise<Evidence> => {
-    const evidence = await trustedEvidence(path, jobs);
+  const about = async (path: string, ...jobs: string[]): Promise<Evidence> => {
+    const evidence = await trustedEvidence(path, jobs, verify);
     const { subject = 'no named build' } = evidence.target;
     if (subject !== value.previousVersion) fail(['previousVersion'], `${path} is about ${subject}, not this version`);
     return evidence;

@@ -154,7 +154,7 @@ export const http: RuleSet = {
     if (isHttpRefusal(view, traffic)) return;
     const type = mediaType(response.headers);
     // A recorded transcript need not state the response headers.
-    if (response.headers.length > 0 || traffic.recording.job !== 'check') {
+    if (response.headers.length > 0 || !traffic.fromFile) {
       check('http.response-content-type', type === 'application/json' || type === 'text/event-stream', {
         message: 'the reply has another Content-Type',
         expected: 'application/json or text/event-stream',

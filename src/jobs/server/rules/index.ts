@@ -1,4 +1,5 @@
-import { defineRules, must, type RuleSet } from '../../../judge/define.ts';
+import type { JobRules, RuleSet } from '../../../judge/define.ts';
+import { caseRules } from '../../../judge/expectation.ts';
 import { auth } from './auth.ts';
 import { cache } from './cache.ts';
 import { cancel } from './cancel.ts';
@@ -8,12 +9,14 @@ import { elicitRules } from './elicit.ts';
 import { error } from './error.ts';
 import { headerRules } from './header.ts';
 import { http } from './http.ts';
+import { latitude } from './latitude.ts';
 import { legacy } from './legacy.ts';
 import { legacyStreams } from './legacy-streams.ts';
 import { log } from './log.ts';
 import { meta } from './meta.ts';
 import { mrtr } from './mrtr.ts';
 import { page } from './page.ts';
+import { pinRules } from './pins.ts';
 import { policy } from './policy.ts';
 import { progress } from './progress.ts';
 import { prompts } from './prompts.ts';
@@ -30,25 +33,7 @@ import { tasks } from './tasks.ts';
 import { tools } from './tools.ts';
 import { version } from './version.ts';
 
-const caseRules = defineRules(
-  { era: 'both' },
-  {
-    'case.expectation': must(
-      'docs/transcripts.md',
-      'A case that names no rule gets the answer it expects.',
-      'Fix the server, or update the case.',
-      { needs: 'a case of your own' },
-    ),
-    'case.findings-yielded': must(
-      'docs/transcripts.md',
-      'A recorded transcript yields every finding it lists.',
-      'Correct its findings list.',
-      { needs: 'a recorded transcript' },
-    ),
-  },
-);
-
-/** A rule with no logic of its own is judged through the expectation of a case in golden/, negative/ or replay/flows/. */
+/** A rule with no logic of its own is judged through the expectation of a case in golden/, negative/ or flows/. */
 export const serverRules: RuleSet[] = [
   rpc,
   error,
@@ -80,5 +65,8 @@ export const serverRules: RuleSet[] = [
   legacy,
   legacyStreams,
   policy,
-  { rules: caseRules },
+  caseRules,
+  latitude,
 ];
+
+export const jobRules: JobRules = { sets: [...serverRules, pinRules] };

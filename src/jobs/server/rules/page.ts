@@ -64,7 +64,7 @@ export const page: RuleSet = {
     const firstPasses = LIST_METHODS.flatMap(
       (method) => traffic.listings.find((listing) => listing.method === method) ?? [],
     );
-    if (traffic.recording.job === 'check' || firstPasses.length === 0) return;
+    if (traffic.fromFile || firstPasses.length === 0) return;
     reporter.derive(
       'pages',
       firstPasses.flatMap(({ method, pages }) =>

@@ -1,4 +1,3 @@
-import type { Check } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
 import { dig, isObject, type Json } from '../../../model/json.ts';
 import { ErrorCode, MetaKey, MODERN_REVISION, NAME_SOURCE } from '../../../protocol/constants.ts';
@@ -33,7 +32,7 @@ export function mayPassForLegacy(view: View, traffic: Traffic): boolean {
   const header = view.http ? sentHeaders(view, 'mcp-protocol-version')[0] : undefined;
   if (version === undefined || isLegacyRevision(version)) {
     // A recorded transcript that says it is modern is taken at its word.
-    const couldBeDual = traffic.legacyRevisions !== undefined || traffic.recording.job !== 'check';
+    const couldBeDual = traffic.legacyRevisions !== undefined || !traffic.fromFile;
     return couldBeDual && (header === undefined || isLegacyRevision(header));
   }
   return (
@@ -242,11 +241,4 @@ export function requestFaults(view: View, traffic: Traffic): Fault[] {
     derived.set(view, faults);
   }
   return faults;
-}
-
-/** A result for a version that the server lacks is in no known revision, so only the failure to refuse is judged. */
-export function confined(check: Check, view: View, traffic: Traffic): Check {
-  const faults = view.result ? requestFaults(view, traffic) : [];
-  if (!faults.some(({ rule }) => rule === 'version.unsupported-error')) return check;
-  return (id, holds, detail) => (faults.some(({ rule }) => rule === id) ? check(id, holds, detail) : holds);
 }

@@ -139,7 +139,7 @@ export function checkDescriptors(traffic: Traffic, reporter: Reporter): void {
   }
   if (!first) return;
   checkUnique(first, reporter);
-  if (traffic.recording.job !== 'check') reporter.derive('tools', admission);
+  if (!traffic.fromFile) reporter.derive('tools', admission);
 
   checkOrder(first, listings, reporter);
 }

@@ -1,0 +1,8 @@
+import type { Job } from '../job.ts';
+export const checkJob: Job = {
+  name: 'check',
+  summary: 'Judge recorded transcripts offline',
+  title: 'Recorded transcripts',
+  loadRules: () => import('./rules.ts'),
+  loadCommand: () => import('./command.ts'),
+};

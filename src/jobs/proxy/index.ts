@@ -1,0 +1,12 @@
+import type { Job } from '../job.ts';
+import { configSection } from './config.ts';
+
+export const proxyJob: Job = {
+  name: 'proxy',
+  summary: 'Test a proxy between this command and its own origin',
+  title: 'Proxy fidelity',
+  reproducible: true,
+  configSection,
+  loadRules: () => import('./rules/index.ts'),
+  loadCommand: () => import('./command.ts'),
+};

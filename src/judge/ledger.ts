@@ -1,0 +1,111 @@
+import { isSelected } from '../cases/selection.ts';
+import type { Finding, Severity } from '../model/evidence.ts';
+import type { Json } from '../model/json.ts';
+import { nestsDeeperThan } from '../model/json.ts';
+import type { Recording } from '../model/recording.ts';
+import type { View } from '../protocol/view.ts';
+import type { Check, Detail, Reporter, Rule } from './define.ts';
+import { appliesTo, isHardenedOnly } from './define.ts';
+import type { Traffic } from './traffic.ts';
+/** What the rules found, before it is summed up. */
+export interface Examination {
+  findings: Finding[];
+  /** The rules exercised, by case. */
+  exercised: Map<string, Set<string>>;
+  /** Why a case could not be judged to its end. */
+  stalls: Map<string, string>;
+  derived: Record<string, Json>;
+  /** Every breach as `breachKey` writes it, including the repeats that `findings` only counts. */
+  breaches: Set<string>;
+}
+
+/** `place` is the id of an exchange, or the name of a case. */
+export const breachKey = (rule: string, place: number | string): string => `${rule} ${place}`;
+
+/** Beyond this many findings of one rule in one case, further ones are only counted. */
+const FINDINGS_PER_RULE = 25;
+const EXCERPT_LENGTH = 300;
+
+function excerpt(value: Json | undefined, limits: Recording['settings']['limits']): string {
+  if (value === undefined) return 'nothing';
+  const text = nestsDeeperThan(value, limits.nesting) ? 'a deeply nested value' : JSON.stringify(value);
+  return text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH).toWellFormed()}…` : text;
+}
+
+function severityOf(rule: Rule, lowered: Detail['severity'], traffic: Traffic, view: View | undefined): Severity {
+  const candidates = [rule.severity, lowered, rule.soften?.(traffic, view)];
+  const severity = (['info', 'warning'] as const).find((level) => candidates.includes(level)) ?? rule.severity;
+  return severity === 'warning' && rule.hardened && traffic.hardened ? 'policy' : severity;
+}
+
+/** Takes what the rules report about one target, and adds it to an examination. */
+export class Ledger implements Reporter {
+  readonly #groups = new Map<string, Map<string, Finding>>();
+
+  constructor(
+    readonly rules: ReadonlyMap<string, Rule>,
+    readonly traffic: Traffic,
+    readonly examination: Examination,
+  ) {}
+
+  on(subject: View | string): Check {
+    const [view, caseName] = typeof subject === 'string' ? [undefined, subject] : [subject, subject.exchange.case];
+    const { exercised } = this.examination;
+    const seen = exercised.get(caseName) ?? new Set();
+    exercised.set(caseName, seen);
+    return (id, holds, detail) => {
+      const rule = this.rules.get(id);
+      if (!rule) throw new Error(`unknown rule ${id}`);
+      if (holds && seen.has(id)) return holds;
+      const inForce = !isHardenedOnly(rule) || this.traffic.hardened;
+      if (!inForce || (view && !appliesTo(rule, view)) || !isSelected(this.traffic.recording.settings, caseName, id))
+        return holds;
+      seen.add(id);
+      if (!holds) this.#add(rule, caseName, view, typeof detail === 'function' ? detail() : detail);
+      return holds;
+    };
+  }
+
+  stall(caseName: string, reason: string): void {
+    if (!this.examination.stalls.has(caseName)) this.examination.stalls.set(caseName, reason);
+  }
+
+  derive(name: string, table: Json): void {
+    this.examination.derived[name] ??= table;
+  }
+
+  reported({ exchange }: View, rule: string): boolean {
+    return this.examination.breaches.has(breachKey(rule, exchange.id));
+  }
+
+  #add(rule: Rule, caseName: string, view: View | undefined, given: string | Detail): void {
+    const detail = typeof given === 'string' ? { message: given } : given;
+    const { severity: lowered, actual, ...rest } = detail;
+    const severity = severityOf(rule, lowered, this.traffic, view);
+    this.examination.breaches.add(breachKey(rule.id, view?.exchange.id ?? caseName));
+
+    const describe = (): Finding => {
+      const finding: Finding = { rule: rule.id, severity, case: caseName, exchange: view?.exchange.id, ...rest };
+      if (!('actual' in detail)) return finding;
+      const isWords = typeof actual === 'string' && !rest.path && actual.length <= EXCERPT_LENGTH;
+      return { ...finding, actual: isWords ? actual : excerpt(actual, this.traffic.recording.settings.limits) };
+    };
+    // Information is about a habit of the target, so it is given once for the whole run.
+    const isHabit = severity === 'info';
+    const groupKey = `${rule.id} ${severity} ${isHabit ? '' : caseName}`;
+    const group = this.#groups.get(groupKey) ?? new Map<string, Finding>();
+    this.#groups.set(groupKey, group);
+    const where = isHabit ? describe().actual : [rest.subject, rest.path?.replace(/\[\d+\]/g, '[]')];
+    const key = JSON.stringify([rest.message, rest.boundary, where]);
+    const same = group.get(key) ?? (group.size >= FINDINGS_PER_RULE ? group.values().next().value : undefined);
+    if (same) {
+      same.count = (same.count ?? 1) + 1;
+      // Cases run concurrently, so the one that is shown is chosen by name.
+      if (group.has(key) && caseName < same.case) Object.assign(same, { subject: undefined }, describe());
+      return;
+    }
+    const finding = describe();
+    group.set(key, finding);
+    this.examination.findings.push(finding);
+  }
+}
