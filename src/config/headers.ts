@@ -9,7 +9,7 @@ export function whyBadHeader(name: string, value: string): string | undefined {
   return undefined;
 }
 
-export function wireHeader(name: string, value: string): Header {
+function wireHeader(name: string, value: string): Header {
   const fault = whyBadHeader(name, value);
   if (fault) throw new UsageError(fault);
   return [name, Buffer.from(value.trim()).toString('latin1')];

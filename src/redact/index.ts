@@ -11,7 +11,6 @@ import { applyEdits } from './edits.ts';
 import { PERCENT, unescaped } from './escapes.ts';
 import { toJsonText } from './json-text.ts';
 import { inFormOf, isMirrorHeader, type Mirrors, ToolCatalogue } from './mirrors.ts';
-import { HeaderSet, Pass, redact } from './pass.ts';
 import { findEdits, isRangeProbe, type Search } from './scan.ts';
 
 /** Replaces secrets with numbered placeholders. Learn all texts first: an early one may hold a secret that a later one names. */
@@ -23,13 +22,6 @@ export class Redactor {
   readonly #unsettled: WireRequest[] = [];
   readonly #learning: Search;
   readonly #redacting: Search;
-  // Headers, labels and listings repeat through a run, and each distinct one is scanned once.
-  readonly #learnt = new Set<string>();
-  readonly #unmarked = new Set<string>();
-  readonly #learntHeaders = new HeaderSet();
-  /** By what a request mirrors. They hold for as long as no further secret is learnt. */
-  readonly #passes = new Map<string, Pass>();
-  #secretsInPasses = 0;
 
   /** `paths` name further secret arguments, such as `customer.ssn` or `items.*.card`. */
   constructor(options: { paths?: string[] } = {}) {
@@ -39,12 +31,7 @@ export class Redactor {
       return '';
     };
     this.#learning = { paths, withhold: learn };
-    this.#redacting = {
-      paths,
-      withhold: (secret) => this.#placeholders.of(secret),
-      known: this.#known,
-      unmarked: this.#unmarked,
-    };
+    this.#redacting = { paths, withhold: (secret) => this.#placeholders.of(secret), known: this.#known };
   }
 
   /** The values that are removed wherever they appear. */
@@ -62,11 +49,8 @@ export class Redactor {
   }
 
   learnHeaders(headers: Header[]): void {
-    for (const header of headers) {
-      if (this.#learntHeaders.has(header)) continue;
-      this.#learntHeaders.add(header);
-      const [name] = header;
-      const value = trimmedValue(header[1]);
+    for (const [name, sent] of headers) {
+      const value = trimmedValue(sent);
       if (isMirrorHeader(name) || /^mcp-name$/i.test(name)) {
         const { text, flaw } = decodeHeaderValue(value);
         if (flaw === 'unpadded' && isMirrorHeader(name)) this.#placeholders.reservePadded(text);
@@ -83,7 +67,7 @@ export class Redactor {
   }
 
   learnText(text: string): void {
-    if (isNew(this.#learnt, text) && findEdits(text, this.#learning).length === 0) this.#unmarked.add(text);
+    findEdits(text, this.#learning);
   }
 
   learnValue(value: unknown): void {
@@ -102,7 +86,7 @@ export class Redactor {
 
   text(text: string): string {
     this.#settle();
-    return this.#passFor(undefined).text(text);
+    return redact(text, this.#redacting);
   }
 
   value<T>(value: T): T {
@@ -116,16 +100,13 @@ export class Redactor {
     this.#settle();
     const { request, response } = trip;
     const mirrors = this.#tools.mirrorsOf(request);
-    const pass = this.#passFor(mirrors);
-    const clean = <Text extends string | undefined>(text: Text) => (text && pass.text(text)) as Text;
+    const search = mirrors ? this.#searchWith(mirrors) : this.#redacting;
+    const clean = <Text extends string | undefined>(text: Text) => (text && redact(text, search)) as Text;
     const cleanHeaders = (headers: Header[]) =>
       mapSame(headers, (header): Header => {
-        if (pass.plainHeaders.has(header)) return header;
         const value = trimmedValue(header[1]);
-        const redacted = this.#headerValue(header[0], value, request, pass.search, mirrors);
-        if (redacted !== value) return [header[0], header[1].replace(value, () => redacted)];
-        pass.plainHeaders.add(header);
-        return header;
+        const redacted = this.#headerValue(header[0], value, request, search, mirrors);
+        return redacted === value ? header : [header[0], header[1].replace(value, () => redacted)];
       });
     return patched<Trip>(trip, {
       request: patched(request, {
@@ -154,15 +135,6 @@ export class Redactor {
         if (value.length >= DISTINCTIVE_LENGTH) this.#known.add(value);
       }
     }
-    if (this.#secretsInPasses !== this.#known.values.size) this.#passes.clear();
-    this.#secretsInPasses = this.#known.values.size;
-  }
-
-  #passFor(mirrors: Mirrors | undefined): Pass {
-    const key = mirrors ? JSON.stringify([mirrors.paths, [...mirrors.values], mirrors.echoes]) : '';
-    const pass = this.#passes.get(key) ?? new Pass(mirrors ? this.#searchWith(mirrors) : this.#redacting);
-    this.#passes.set(key, pass);
-    return pass;
   }
 
   #searchWith(mirrors: Mirrors): Search {
@@ -188,8 +160,8 @@ export class Redactor {
   }
 }
 
-function isNew(seen: Set<string>, text: string): boolean {
-  return seen.size < seen.add(text).size;
+function redact(text: string, search: Search): string {
+  return applyEdits(text, findEdits(text, search));
 }
 
 /** `Mcp-Name` is redacted as the body's string is, so the two are equal afterwards only if they were before. */

@@ -22,8 +22,6 @@ export interface Search {
   echoes?: KnownValues | undefined;
   /** Arguments with these values are mirrored in a header. */
   mirrored?: ReadonlySet<string>;
-  /** Texts in which an earlier scan found that no name marks a secret. */
-  unmarked?: ReadonlySet<string>;
 }
 
 /** How many times JSON inside a string of JSON is opened. Deeper text is searched as plain text. */
@@ -41,7 +39,7 @@ export function findEdits(text: string, search: Search, embedding = 0): Edit[] {
   if (known?.values.has(text) || echoes?.values.has(text))
     return [{ start: 0, end: text.length, text: withhold(text) }];
   const byValue = () => (known?.edits(text, withhold) ?? []).concat(echoes?.edits(text, withhold) ?? []);
-  const hinted = !(embedding === 0 && search.unmarked?.has(text)) && CREDENTIAL_HINT.test(text);
+  const hinted = CREDENTIAL_HINT.test(text);
   const hasArguments = (search.paths.length > 0 || search.mirrored?.size) && text.includes('"arguments"');
   if (!hinted && !hasArguments && !(text.includes('\\') && NEEDS_DECODING.test(text))) {
     const found = byValue();

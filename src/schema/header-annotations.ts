@@ -1,4 +1,4 @@
-import { dig, isObject, type Json, type JsonObject, objectsOf } from '../model/json.ts';
+import { dig, type Json, type JsonObject, objectsOf } from '../model/json.ts';
 import { isCredentialName } from '../protocol/credentials.ts';
 import { type Place, pathTo, stepsTo, treeOf } from './tree.ts';
 
@@ -44,7 +44,8 @@ function mirroredType(schema: JsonObject): MirroredProperty['type'] {
   return types.size === 1 ? MIRRORABLE.find((type) => types.has(type)) : undefined;
 }
 
-function scan(root: Json): HeaderAnnotations {
+/** Finds and judges every `x-mcp-header` in a schema. Problem paths are relative to the schema. */
+export function scanHeaderAnnotations(root: Json): HeaderAnnotations {
   const found: HeaderAnnotations = { mirrored: [], problems: [], count: 0 };
   const taken = new Set<string>();
   const seen = new Set<string>();
@@ -69,16 +70,6 @@ function scan(root: Json): HeaderAnnotations {
     else if (hasForbiddenType(schema)) report('type', 'the property is not a string, an integer or a boolean');
     if (path && isToken) found.mirrored.push({ header, path, type: mirroredType(schema) });
   }
-  return found;
-}
-
-const scanned = new WeakMap<JsonObject, HeaderAnnotations>();
-
-/** Finds and judges every `x-mcp-header` in a schema. Problem paths are relative to the schema. */
-export function scanHeaderAnnotations(schema: Json): HeaderAnnotations {
-  if (!isObject(schema)) return { mirrored: [], problems: [], count: 0 };
-  const found = scanned.get(schema) ?? scan(schema);
-  scanned.set(schema, found);
   return found;
 }
 
