@@ -1,8 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-// Folders whose tests need more than Node, each run by a command of its own.
-const external = {
+// Folders whose tests take long or need more than Node, each run by a command of its own.
+const separate = {
+  slow: {},
   package: { globalSetup: 'test/package/setup.js', testTimeout: 600_000, hookTimeout: 600_000 },
   interop: {},
   'real-proxies': {},
@@ -31,10 +32,10 @@ export default defineConfig({
           ...offline,
           name: 'core',
           include: ['test/**/*.test.{js,ts}'],
-          exclude: Object.keys(external).map((name) => `test/${name}/**`),
+          exclude: Object.keys(separate).map((name) => `test/${name}/**`),
         },
       },
-      ...Object.entries(external).map(([name, own]) => ({
+      ...Object.entries(separate).map(([name, own]) => ({
         test: {
           ...shared,
           ...(name !== 'package' && offline),

@@ -10,8 +10,8 @@ export const readOnlyTool = (name) => ({
   annotations: { readOnlyHint: true },
 });
 
-/** The rules that the target below keeps, until a test edits its results. */
-export const NARROW = ['--only', 'result.type-present'];
+/** A rule that the target below keeps until a test edits its results, and few enough cases to be quick. */
+export const NARROW = ['--only', 'result.type-present', '--skip', 'negative-*'];
 
 export async function listen(server, scheme = 'http') {
   await once(server.listen(0, '127.0.0.1'), 'listening');
