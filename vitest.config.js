@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 // Folders whose tests take long or need more than Node, each run by a command of its own.
 const separate = {
@@ -21,10 +22,19 @@ const shared = {
 // Reading extra certificates doubles the start-up time of every Node process, and only npm needs them.
 const offline = { env: { NODE_EXTRA_CA_CERTS: '' } };
 
+// Vitest starts large files first, but these small ones run large tables and would finish long after the rest.
+const isLong = ({ moduleId }) => /\/(proofs|rules|odd-servers|gate)\.test\.js$/.test(moduleId);
+class LongFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+  }
+}
+
 export default defineConfig({
   test: {
     // More workers than cores, since tests spend much of their time waiting.
     maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: LongFirst },
     projects: [
       {
         test: {

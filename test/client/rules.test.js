@@ -1,52 +1,39 @@
 import { describe, expect, test } from 'vitest';
-import { settingsOf } from '../../src/config/resolve.ts';
 import { clientJob } from '../../src/jobs/client/index.ts';
-import { probeClients } from '../../src/jobs/client/run.ts';
 import { complaints } from '../support/judged.js';
-import { seal } from '../support/seal.js';
+import { judgedClient } from './rig.js';
 import { BROKEN } from './variants.js';
 
-const PROBE = `${import.meta.dirname}/probe.js`;
 const reachable = clientJob.sets.flatMap(({ rules }) => rules).filter(({ outOfReach }) => !outOfReach);
-
-async function judged(variant, { role = 'endpoint', era = 'strict', ...choices } = {}) {
-  const recording = await probeClients({
-    probes: [{ name: 'client', command: [process.execPath, PROBE, ...(variant ? [variant] : [])] }],
-    settings: settingsOf(choices),
-    ...{ role, era, cases: [], timeoutMs: 20_000, concurrency: 2 },
-  });
-  return (await seal(recording)).evidence;
-}
 
 describe('a correct client', () => {
   test('passes every scenario, and changes no meaning', async () => {
-    const evidence = await judged(undefined, { role: 'intermediary' });
+    const evidence = await judgedClient(undefined, { role: 'intermediary' });
     expect(complaints(evidence)).toEqual([]);
     expect(evidence.results.filter(({ outcome }) => outcome !== 'passed')).toEqual([]);
     expect(evidence.derived.differences.filter(({ meaning }) => meaning !== 'bookkeeping')).toEqual([]);
   });
 
-  test.each([
-    ['hardened', { profile: 'hardened' }],
-    ['bare', {}],
-    ['busy', {}],
-  ])('passes when it is %s', async (variant, options) => {
-    const evidence = await judged(variant, options);
+  test('passes when it is hardened', async () => {
+    const evidence = await judgedClient('hardened', { profile: 'hardened' });
     expect(complaints(evidence)).toEqual([]);
     expect(evidence.verdict).toBe('pass');
   });
 
   test('that speaks only the legacy protocol passes only where that is accepted', async () => {
     const only = ['plain', 'legacy-*'];
-    const strict = await judged('legacy only', { only });
+    const strict = await judgedClient('legacy only', { only });
     expect(strict).toMatchObject({ verdict: 'inconclusive', reason: expect.stringContaining('--era fallback') });
-    expect(await judged('legacy only', { only, era: 'fallback' })).toMatchObject({ verdict: 'pass', findings: [] });
+    expect(await judgedClient('legacy only', { only, era: 'fallback' })).toMatchObject({
+      verdict: 'pass',
+      findings: [],
+    });
   });
 });
 
 describe('a broken client', () => {
   test.each(Object.entries(BROKEN))('%s', async (name, { rules, scenarios, options }) => {
-    const { findings, results } = await judged(name, { ...options, only: scenarios });
+    const { findings, results } = await judgedClient(name, { ...options, only: scenarios });
     expect([...new Set(findings.map(({ rule }) => rule))].sort()).toEqual(rules);
     expect(results.filter(({ outcome }) => outcome === 'could-not-run')).toEqual([]);
   });

@@ -61,7 +61,7 @@ describe('a gateway with one fault', () => {
     ]);
   });
 
-  it.concurrent.each(Object.keys(BROKEN))('fails when it %s', async (name) => {
+  async function failsForItsFault(name) {
     const { rule, also = [], cases, gateway, replace, wrap = (listener) => listener } = BROKEN[name];
     const run = await judgedReference({
       only: cases,
@@ -75,5 +75,11 @@ describe('a gateway with one fault', () => {
       /^gateway → (caller|backend (alpha|beta))$/,
     );
     expect((await sealedAndVerified(run)).evidence.redactionEffects).toEqual([]);
-  });
+  }
+
+  // The order case delays a backend so briefly that the work of other tests could undo the delay.
+  const racesBackends = (name) => BROKEN[name].cases.includes(Case.order);
+  const names = Object.keys(BROKEN);
+  it.each(names.filter(racesBackends))('fails when it %s', failsForItsFault);
+  it.concurrent.each(names.filter((name) => !racesBackends(name)))('fails when it %s', failsForItsFault);
 });

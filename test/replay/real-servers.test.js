@@ -22,7 +22,7 @@ test('the same cases give the same results in-process, over HTTP and over stdio'
     await run(url),
     await run('--stdio', '--', 'node', BIN, 'serve', '--stdio'),
   ];
-  expect(runs.map(({ code }) => code)).toEqual([0, 0, 0]);
+  for (const { code, stdout } of runs) expect(code, stdout).toBe(0);
   const [inProcess, http, stdio] = runs.map(outcomes);
   expect(http).toEqual(inProcess);
   expect(Object.keys(stdio)).toEqual(Object.keys(http));

@@ -19,7 +19,8 @@ export async function rendered(format, evidence) {
 
 /** Seals a recording, under a baseline if `entries` are given. */
 export async function sealed(exchanges, rest, entries) {
-  const baseline = entries && ((draft, unfinished) => applyBaseline(entries, { draft, unfinished, partial: false }));
+  const baseline =
+    entries && ((unsealed, unfinished) => applyBaseline(entries, { unsealed, unfinished, partial: false }));
   return (await seal(recording(exchanges, rest), { baseline })).evidence;
 }
 

@@ -41,7 +41,7 @@ function control(proof, profile) {
   return controls.get(key);
 }
 
-test.concurrent.for(proofs)('$area: $id holds, and is broken as $severity ($number)', async (proof, { expect }) => {
+async function prove(proof, { expect }) {
   const { id, severity } = proof;
   const profile = severity === 'policy' ? 'hardened' : 'spec';
   const sound = await control(proof, profile);
@@ -60,4 +60,10 @@ test.concurrent.for(proofs)('$area: $id holds, and is broken as $severity ($numb
   if (severity === 'policy') expect((await play(proof, proof.broken)).verdict, 'without the profile').not.toBe('fail');
   if (severity === 'warning' && rules.get(id).hardened)
     expect(severitiesOf(await play(proof, proof.broken, 'hardened'), id)).toEqual(['policy']);
-});
+}
+
+// These cases cancel a call while it runs, and the work of other tests would upset their timing.
+const isTimed = ({ caseName }) => /^golden-cancel-/.test(caseName);
+const TITLE = '$area: $id holds, and is broken as $severity ($number)';
+test.for(proofs.filter(isTimed))(TITLE, prove);
+test.concurrent.for(proofs.filter((proof) => !isTimed(proof)))(TITLE, prove);

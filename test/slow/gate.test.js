@@ -1,3 +1,4 @@
+// The gate's inputs come from the release demo, which runs every job in full.
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
