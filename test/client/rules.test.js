@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { clientJob } from '../../src/jobs/client/index.ts';
+import { jobRules } from '../../src/jobs/client/rules/index.ts';
 import { complaints } from '../support/judged.js';
 import { judgedClient } from './rig.js';
 import { BROKEN } from './variants.js';
 
-const reachable = clientJob.sets.flatMap(({ rules }) => rules).filter(({ outOfReach }) => !outOfReach);
+const reachable = jobRules.sets.flatMap(({ rules }) => rules).filter(({ outOfReach }) => !outOfReach);
 
 describe('a correct client', () => {
   test('passes every scenario, and changes no meaning', async () => {
