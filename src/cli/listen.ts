@@ -1,20 +1,15 @@
-import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { messageOf, UsageError } from '../model/errors.ts';
+import type { RequestListener } from 'node:http';
+import { UsageError } from '../model/errors.ts';
+import { listen } from '../transport/listener.ts';
 import { interruption, untilInterrupted } from './exit.ts';
 import { printLines } from './output.ts';
 
 /** Prints the endpoint's URL once it accepts connections, and serves until the command is interrupted. */
 export async function serveUntilInterrupted(listener: RequestListener, host: string, port: number): Promise<void> {
   interruption();
-  const server = createServer(listener).listen(port, host);
-  await once(server, 'listening').catch((error) => {
-    const inUse = error.code === 'EADDRINUSE';
-    throw new UsageError(
-      `cannot listen on ${host}:${port}: ${inUse ? 'the port is in use; --port 0 picks a free one' : messageOf(error)}`,
-    );
+  const { origin } = await listen({ host, port }, listener).catch((error: Error) => {
+    throw new UsageError(error.message.replace(/in use$/, '$&; --port 0 picks a free one'));
   });
-  printLines(`http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}/mcp`);
+  printLines(`${origin}/mcp`);
   await untilInterrupted();
 }

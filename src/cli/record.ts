@@ -4,10 +4,10 @@ import { settingsOf, targetOf } from '../config/resolve.ts';
 import { addExamples, portNumber } from '../jobs/flags.ts';
 import { Recorder } from '../jobs/proxy/record/recorder.ts';
 import { leadsTo, openTap } from '../jobs/proxy/tap.ts';
-import { remoteUpstream } from '../jobs/proxy/upstream.ts';
 import { UsageError } from '../model/errors.ts';
 import { isUrl } from '../protocol/url.ts';
 import { counted } from '../report/terminal/text.ts';
+import { endpointOf } from '../transport/http/endpoint.ts';
 import { assertWritable } from '../yaml/files.ts';
 import { chooseFrom } from './choose.ts';
 import { Exit, interruption, setExitCode, untilInterrupted } from './exit.ts';
@@ -44,11 +44,11 @@ async function record(url: string, flags: RecordFlags): Promise<void> {
   const tap = await openTap({
     host,
     port,
-    upstream: await remoteUpstream(upstream, target.tls),
+    upstream: await endpointOf(upstream, target.tls),
     limits,
     receive: recorder.receive,
   });
-  printLines(redactMessage(`http://${host.includes(':') ? `[${host}]` : host}:${tap.port}${upstream.pathname}`));
+  printLines(redactMessage(tap.origin + upstream.pathname));
   complain('Point your client at that URL. Ctrl-C ends the recording.');
   await untilInterrupted();
   tap.close();

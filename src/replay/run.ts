@@ -123,6 +123,12 @@ export function replay(options: RunOptions, suite: Suite): Promise<Recording> {
     if (signal?.aborted) interrupt();
     await perform(run, plan, suite).finally(() => signal?.removeEventListener('abort', interrupt));
     const { era, cases, exchanges, notes, halted } = run;
-    return { era, cases: [...cases.values()], exchanges, notes: [...notes].sort(), incomplete: halted };
+    return {
+      era,
+      cases: [...cases.values()],
+      exchanges,
+      notes: [...notes, ...(transport.notes?.() ?? [])].sort(),
+      incomplete: halted,
+    };
   });
 }

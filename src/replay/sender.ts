@@ -185,6 +185,8 @@ export class Sender {
     if (outgoing.path) request.path = outgoing.path;
     const objection = run.permits.objection(request);
     if (objection) throw new NotPermitted('could-not-run', objection);
+    const obstacle = run.transport.whyUnsendable?.(request);
+    if (obstacle) throw new NotPermitted('not-applicable', obstacle);
 
     const reading = readTrip({ request, end: 'complete', sentAt: 0, endedAt: 0 });
     const startUp = run.http || channel.alive || !discovered.opening ? 0 : 3 * durationOf(discovered.opening);

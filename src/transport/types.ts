@@ -25,6 +25,10 @@ export interface Connection {
 export interface Transport {
   readonly kind: TransportKind;
   connect(): Connection;
+  /** Why the request could not reach the target as it is. */
+  whyUnsendable?(request: WireRequest): string | undefined;
+  /** What a reader of the evidence should know about the way to the target. */
+  notes?(): string[];
   /** The tail of what the target wrote outside the protocol, unredacted. */
   log(): string;
   /** Ends every connection and every process this transport started. */

@@ -165,7 +165,7 @@ test("a module's console output and uncaught errors go to the log while it is op
   const script = `
     import { createJiti } from 'jiti';
     const jiti = createJiti(${JSON.stringify(inRepository('src/model/limits.ts'))}, { fsCache: false });
-    const { openTransport } = await jiti.import('./transport/open.ts');
+    const { openTransport } = await jiti.import('../transport/open.ts');
     const options = { limits: (await jiti.import('./limits.ts')).DEFAULT_LIMITS, startTimeoutMs: 60_000 };
     const transport = await openTransport({ kind: 'in-process', module: ${JSON.stringify(module)} }, options);
     const trip = await transport.connect().send(${JSON.stringify(post())}, { timeoutMs: 60_000 }).done;

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -11,6 +11,10 @@ import { openTransport } from '../../src/transport/open.ts';
 export const PATIENT = { timeoutMs: 60_000 };
 
 export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
+
+// Throwaway P-256 keys, valid for a century. The CA signed a certificate for 127.0.0.1 and one for "client";
+// "named" is for mcp.test, and signs itself.
+export const pem = (name) => readFileSync(fixture(`tls/${name}.pem`), 'utf8');
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 10 });
 
@@ -32,6 +36,8 @@ export const ask = (transport, request = post(), options = PATIENT) => transport
 
 /** The texts that came back, whether as a body or as events. */
 export const texts = ({ response }) => response.events?.map(({ data }) => data) ?? [response.body];
+
+export const faultsIn = ({ findings }) => findings.filter(({ severity }) => severity !== 'info');
 
 export async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');

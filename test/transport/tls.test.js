@@ -1,12 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:https';
 import { expect, test } from 'vitest';
 import { UsageError } from '../../src/model/errors.ts';
-import { ask, fixture, listen, open, post } from './support.js';
+import { ask, listen, open, pem, post } from './support.js';
 
-// Throwaway P-256 keys. The CA signed a certificate for 127.0.0.1 and one for "client"; all are valid for a century.
-const pem = (name) => readFileSync(fixture(`tls/${name}.pem`), 'utf8');
 const ca = pem('ca');
 const client = { cert: pem('client'), key: pem('client-key') };
 

@@ -7,8 +7,8 @@ import { ENDPOINT } from '../../reference/front/index.ts';
 import type { Context, Dispatcher, RpcRequest } from '../../reference/front/messages.ts';
 import type { Caller } from '../../reference/server/auth.ts';
 import { referenceListener } from '../../reference/server/index.ts';
-import { localUpstream } from './local-upstream.ts';
-import type { Upstream } from './upstream.ts';
+import { MAX_HEADER_BYTES } from '../../transport/http/request.ts';
+import { type Listening, listen } from '../../transport/listener.ts';
 
 /** Values that a careless re-encoding drops or changes. */
 export const ADDITIVE: JsonObject = {
@@ -37,8 +37,7 @@ function enrich(object: JsonObject): JsonObject {
 
 export type Script = 'private' | 'unauthorized' | 'forbidden' | 'failure' | 'redirect' | 'endless' | 'silent';
 
-export interface ReferenceOrigin {
-  upstream: Upstream;
+export interface ReferenceOrigin extends Listening {
   /** A resource that behaves as the script says. It is new in each run, so no cache holds it. */
   uriOf(script: Script): string;
   /** Resolves when the script has begun. */
@@ -85,7 +84,7 @@ function scripts(): Record<Script, (request: RpcRequest, context: Context<Caller
 }
 
 /** The reference server, with everything in its replies that a proxy could lose. It takes any credentials. */
-export function referenceOrigin(publicHost: string): ReferenceOrigin {
+export async function referenceOrigin(publicHost: string): Promise<ReferenceOrigin> {
   const prefix = `reference://${randomUUID().slice(0, 8)}/`;
   const scripted = new Map(Object.entries(scripts()).map(([name, play]) => [prefix + name, play]));
   const starts = new EventEmitter();
@@ -104,8 +103,9 @@ export function referenceOrigin(publicHost: string): ReferenceOrigin {
         throw new RpcError(error.code, error.message, data, error.status);
       }
     };
+  const listener = referenceListener({ legacy: true, allowedHosts: [publicHost], wrap });
   return {
-    upstream: localUpstream(referenceListener({ legacy: true, allowedHosts: [publicHost], wrap })),
+    ...(await listen({ maxHeaderSize: MAX_HEADER_BYTES, keepAliveTimeout: 0 }, listener)),
     uriOf: (script) => prefix + script,
     started: (script) => once(starts, prefix + script),
   };

@@ -4,6 +4,7 @@ import { ENDPOINT } from '../../reference/front/index.ts';
 import type { Flow } from '../../replay/flow.ts';
 import type { RunOptions } from '../../replay/options.ts';
 import { replay, targetName } from '../../replay/run.ts';
+import { endpointOf, notesOn } from '../../transport/http/endpoint.ts';
 import { isAuthCase } from '../server/flows/auth.ts';
 import { serverSuite } from '../server/suite.ts';
 import type { ProxyConfig } from './config.ts';
@@ -14,7 +15,6 @@ import { referenceOrigin } from './origin.ts';
 import { jobRules } from './rules/index.ts';
 import { isNegative } from './rules/views.ts';
 import { openTap } from './tap.ts';
-import { remoteUpstream } from './upstream.ts';
 
 const DEFAULT_STREAM_WAIT_MS = 3_000;
 
@@ -36,7 +36,7 @@ export async function replayThroughProxy(
   const { originPort, originHost = '127.0.0.1', idle = DEFAULT_IDLE_MS, readsBody, routesOnHeaders } = config;
   const waitMs = config.streamWait ?? Math.min(DEFAULT_STREAM_WAIT_MS, Math.ceil(options.timeoutMs / 3));
   const url = config.upstream ? new URL(config.upstream) : undefined;
-  const reference = url ? undefined : referenceOrigin(new URL(targetName(options.target)).hostname);
+  const reference = url ? undefined : await referenceOrigin(new URL(targetName(options.target)).hostname);
   const correlator = new Correlator({
     endpoint: url ?? { pathname: ENDPOINT, search: '' },
     waitMs,
@@ -57,13 +57,16 @@ export async function replayThroughProxy(
   const leaveOut = (flow: Flow): string | undefined =>
     proxyAuthenticates && isAuthCase(flow) ? 'the reference origin asks for no credentials' : undefined;
 
-  const upstream = reference?.upstream ?? (await remoteUpstream(url as URL));
+  const upstream = await endpointOf(url ?? new URL(reference?.origin as string));
   const tap = await openTap({
     host: originHost,
     port: originPort,
     upstream,
     limits: settings.limits,
     receive: correlator.receive,
+  }).catch(async (error) => {
+    await reference?.close();
+    throw error;
   });
   const proxy = { origin: `${originHost}:${tap.port}`, upstream: config.upstream, waitMs, readsBody, routesOnHeaders };
   const recording = await replay(
@@ -75,6 +78,7 @@ export async function replayThroughProxy(
       whyGiveUp: correlator.whyGiveUp,
       wrap: correlator.wrap,
     },
-  ).finally(tap.close);
+  ).finally(() => Promise.all([tap.close(), reference?.close()]));
+  recording.notes.push(...notesOn(upstream));
   return { ...recording, exchanges: recording.exchanges.map(withLatitude), input: { ...recording.input, proxy } };
 }

@@ -1,30 +1,23 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { messageOf, UsageError } from '../../model/errors.ts';
+import type { ServerResponse } from 'node:http';
 import type { Limits } from '../../model/limits.ts';
 import type { Header } from '../../model/wire.ts';
 import { now, type StreamEvent, type Trip } from '../../model/wire.ts';
-import { headersFrom, headerValues } from '../../protocol/headers.ts';
+import { headerValues } from '../../protocol/headers.ts';
 import { isLoopbackUrl } from '../../protocol/loopback.ts';
 import type { Outcome } from '../../transport/ending.ts';
-import { MAX_HEADER_BYTES } from '../../transport/http/request.ts';
+import { HttpClient, type HttpReply } from '../../transport/http/client.ts';
+import type { Endpoint } from '../../transport/http/endpoint.ts';
+import { addressOf } from '../../transport/http/forward-proxy.ts';
+import { isMalformed, MAX_HEADER_BYTES } from '../../transport/http/request.ts';
+import { type Listening, listenAndRecord } from '../../transport/listener.ts';
 import { ReplyReader } from '../../transport/reply.ts';
-import type { Upstream, UpstreamReply } from './upstream.ts';
 
 const HOP_BY_HOP = ['connection', 'keep-alive', 'proxy-connection', 'te', 'trailer', 'transfer-encoding', 'upgrade'];
 
-async function listenOn(server: Server, host: string, port: number): Promise<number> {
-  await once(server.listen(port, host), 'listening').catch((error) => {
-    const cause = error.code === 'EADDRINUSE' ? 'the port is in use' : messageOf(error);
-    throw new UsageError(`cannot listen on ${host}:${port}: ${cause}`);
-  });
-  return (server.address() as AddressInfo).port;
-}
-
 /** Whether a tap on this port that forwarded to `url` would send its requests to itself. */
 export function leadsTo(url: URL, port: number): boolean {
-  return isLoopbackUrl(url.href) && Number(url.port || (url.protocol === 'https:' ? 443 : 80)) === port;
+  return isLoopbackUrl(url.href) && addressOf(url).port === port;
 }
 
 export function endToEnd(headers: Header[], ...others: string[]): Header[] {
@@ -48,23 +41,27 @@ export interface Route {
  * and as `reset` or `unreachable` when the upstream fails.
  */
 export class Passage {
-  readonly trip: Trip;
   readonly done: Promise<void>;
   open = true;
   readonly #body: Buffer;
   readonly #response: ServerResponse;
-  readonly #tap: TapOptions;
+  readonly #client: HttpClient;
+  readonly #limits: Limits;
   #settle = (): void => {};
-  #outgoing?: { destroy(): void };
+  #reply?: HttpReply;
   #reader?: ReplyReader;
 
-  constructor(request: IncomingMessage, body: Buffer, response: ServerResponse, tap: TapOptions) {
-    const { method = '', url: path } = request;
-    const sent = { method, path, headers: headersFrom(request.rawHeaders), body: body.toString() };
-    this.trip = { request: sent, end: 'interrupted', sentAt: now(), endedAt: now() };
+  constructor(
+    readonly trip: Trip,
+    body: Buffer,
+    response: ServerResponse,
+    client: HttpClient,
+    limits: Limits,
+  ) {
     this.#body = body;
     this.#response = response;
-    this.#tap = tap;
+    this.#client = client;
+    this.#limits = limits;
     this.done = new Promise((resolve) => {
       this.#settle = resolve;
     });
@@ -74,16 +71,13 @@ export class Passage {
   forward(route: Route): void {
     const { method, headers: received } = this.trip.request;
     const headers = endToEnd(route.headers ?? received, 'host', 'content-length', 'expect');
-    try {
-      this.#outgoing = this.#tap.upstream.send(
-        { method, path: route.path, headers, body: this.#body },
-        (reply) => this.#relay(reply, route).catch(this.#fail),
-        this.#fail,
+    const request = { method, path: route.path, headers, body: this.#body };
+    // Any server would refuse what HTTP forbids in this way.
+    if (isMalformed(request)) this.answer(400);
+    else
+      this.#relay(this.#client.send(request), route).catch((error) =>
+        this.end({ end: 'reset', endDetail: error.message }),
       );
-    } catch {
-      // Any server would refuse a header that HTTP forbids in this way.
-      this.answer(400);
-    }
   }
 
   /** Replies without the upstream, and without a body. */
@@ -103,25 +97,23 @@ export class Passage {
     this.open = false;
     Object.assign(this.trip, outcome, { endedAt: now() });
     this.#reader?.stop();
-    if (outcome.end !== 'complete') this.#outgoing?.destroy();
+    this.#reply?.end(outcome);
     if (!this.#response.headersSent) this.#response.writeHead(502, { 'Content-Length': 0 }).end();
     else if (outcome.end === 'reset') this.#response.socket?.end();
     else this.#response.end();
     this.#settle();
   }
 
-  readonly #fail = (error: NodeJS.ErrnoException): void => {
-    const connected = this.#reader || error.code === 'ECONNRESET' || error.code === 'EPIPE';
-    this.end({ end: connected ? 'reset' : 'unreachable', endDetail: error.message || error.code });
-  };
-
-  async #relay(reply: UpstreamReply, { onEvent, pace }: Route): Promise<void> {
-    const [status, headers] = [reply.statusCode as number, headersFrom(reply.rawHeaders)];
+  async #relay(reply: HttpReply, { onEvent, pace }: Route): Promise<void> {
+    this.#reply = reply;
+    const head = await reply.head;
+    if (!head || !this.open) return this.#fail(reply.outcome);
+    const { status, headers } = head;
     let unread: Outcome | undefined;
     const onFailure = (outcome: Outcome): void => {
       unread = outcome;
     };
-    const reader = new ReplyReader(status, headers, { limits: this.#tap.limits, onEvent, onFailure });
+    const reader = new ReplyReader(status, headers, { limits: this.#limits, onEvent, onFailure });
     this.#reader = reader;
     this.trip.response = reader.response;
     this.#response.writeHead(status, endToEnd(headers).flat());
@@ -135,9 +127,15 @@ export class Passage {
         if (!this.#response.write(piece)) await Promise.race([once(this.#response, 'drain'), this.done]);
       }
     }
+    if (reply.outcome?.end !== 'complete') return this.#fail(reply.outcome);
     this.#response.end();
     await reader.end();
     this.end(unread ?? { end: 'complete' });
+  }
+
+  #fail(outcome?: Outcome): void {
+    const connected = this.#reader || outcome?.end === 'reset';
+    this.end({ end: connected ? 'reset' : 'unreachable', endDetail: outcome?.endDetail });
   }
 }
 
@@ -151,45 +149,32 @@ function blocksOf(chunk: Buffer): Buffer[] {
 export interface TapOptions {
   host: string;
   port: number;
-  upstream: Upstream;
+  upstream: Endpoint;
   limits: Limits;
   /** Gets each request once it is whole, and must forward or answer it. */
   receive(passage: Passage): void;
 }
 
-export interface Tap {
-  port: number;
-  /** Ends what is still passing as `held-open`. */
-  close(): void;
-}
-
-/** A server that forwards to an upstream, and records each request with its reply. */
-export async function openTap(options: TapOptions): Promise<Tap> {
-  const { host, port, upstream, limits, receive } = options;
+/** A server that forwards to an upstream, and records each request with its reply. Closing ends open ones as `held-open`. */
+export async function openTap({ host, port, upstream, limits, receive }: TapOptions): Promise<Listening> {
+  const client = new HttpClient(upstream);
   const passing = new Set<Passage>();
-  const settings = { maxHeaderSize: MAX_HEADER_BYTES, requireHostHeader: false, keepAliveTimeout: 0 };
   // What a strict parser refuses could not be recorded. Bodies are framed anew, so nothing ambiguous passes on.
-  const server = createServer({ ...settings, insecureHTTPParser: true }, (incoming, response) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    incoming.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (size <= limits.responseBytes) chunks.push(chunk);
-    });
-    incoming.on('end', () => {
-      if (size > limits.responseBytes) return void response.writeHead(413).end();
-      const passage = new Passage(incoming, Buffer.concat(chunks), response, options);
-      passing.add(passage);
-      void passage.done.then(() => passing.delete(passage));
-      receive(passage);
-    });
+  const lenient = { maxHeaderSize: MAX_HEADER_BYTES, requireHostHeader: false, insecureHTTPParser: true };
+  const options = { host, port, maxBytes: limits.responseBytes, ...lenient };
+  const listening = await listenAndRecord(options, ({ trip, body, response }) => {
+    if (!body) return void response.writeHead(413).end();
+    const passage = new Passage(trip, body, response, client, limits);
+    passing.add(passage);
+    void passage.done.then(() => passing.delete(passage));
+    receive(passage);
   });
   return {
-    port: await listenOn(server, host, port),
+    ...listening,
     close() {
       for (const passage of passing) passage.end({ end: 'held-open' });
-      server.close().closeAllConnections();
-      upstream.close?.();
+      client.close();
+      return listening.close();
     },
   };
 }

@@ -1,27 +1,22 @@
-import { ClientRequest, type OutgoingHttpHeaders } from 'node:http';
+import { ClientRequest } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Header, WireRequest } from '../../model/wire.ts';
 import { headerValue, headerValues } from '../../protocol/headers.ts';
-import type { Dial } from './lane.ts';
+import { basicAuthorization } from './forward-proxy.ts';
 
 export const MAX_HEADER_BYTES = 2 ** 20;
 
-/** Node would act on these, where we only send them. */
+/** undici would refuse or act on these, where we only send them. */
 const FRAMING = /^(?:connection|content-length|expect|keep-alive|trailer|transfer-encoding|upgrade)$/i;
-const BODILESS = /^(?:GET|HEAD|DELETE|OPTIONS)$/;
+const NOT_IN_HTTP2 = /^(?:te|proxy-connection|http2-settings)$/i;
 
-export interface Endpoint {
-  /** The value of the Host header. */
-  host: string;
-  path: string;
-  /** Sent unless the request has its own. */
-  authorization?: string;
-  dial: Dial;
-}
+/** Without a path, it goes to that of the endpoint. */
+export type HttpRequest = Omit<WireRequest, 'body'> & { body: string | Buffer };
 
 /** The request as it will travel and be recorded. Text that does not fit one byte per character goes as UTF-8. */
-export function asSent(request: WireRequest, { authorization }: Endpoint): WireRequest {
+export function asSent(request: WireRequest, url: URL): WireRequest {
   const headers = request.headers.map((header): Header => [asBytes(header[0]), asBytes(header[1])]);
+  const authorization = basicAuthorization(url);
   return { ...request, headers: authorization ? withDefault(headers, 'Authorization', authorization) : headers };
 }
 
@@ -33,56 +28,59 @@ function withDefault(headers: Header[], name: string, value: string): Header[] {
   return headerValue(headers, name) === undefined ? [...headers, [name, value]] : headers;
 }
 
-function withHost(headers: Header[], { host }: Endpoint): Header[] {
-  return headerValue(headers, 'host') === undefined ? [['host', host], ...headers] : headers;
+/** Whether the request holds a character that HTTP forbids there. */
+export function isMalformed({ path = '', headers }: HttpRequest): boolean {
+  const isBad = ([name, value]: Header): boolean =>
+    !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~\x80-\xff]/.test(value);
+  return /[^!-\xff]/.test(path) || headers.some(isBad);
 }
 
-/** Whether Node would refuse to write the request, or write something else. */
-export function isIrregular({ method, path, headers }: WireRequest, endpoint: Endpoint): boolean {
-  return (
-    !/^(?!CONNECT$)[A-Z]+$/.test(method) ||
-    !/^\/[!-~]*$/.test(path ?? endpoint.path) ||
-    headerValues(headers, 'host').length > 1 ||
-    headers.some(
-      (header) =>
-        !/^[\w!#$%&'*+.^`|~-]+$/.test(header[0]) || FRAMING.test(header[0]) || /[^\t -~\x80-\xff]/.test(header[1]),
-    )
-  );
+/** Whether undici would refuse the request in either version of HTTP, or write something else. */
+export function isIrregular(request: HttpRequest): boolean {
+  const { method, path = '/', headers } = request;
+  const isPlain = /^(?!CONNECT$)[A-Z]+$/.test(method) && /^\/[!-~]*$/.test(path);
+  return !isPlain || isMalformed(request) || headers.some(([name]) => FRAMING.test(name));
 }
 
-function clientRequest(socket: Duplex, method: string, path?: string, headers?: string[]): ClientRequest {
-  const outgoing = new ClientRequest({
+/** Whether the request would reach an HTTP/2 server as it is, but for the letter case of its header names. */
+export function fitsHttp2(request: HttpRequest): boolean {
+  const { method, headers, body } = request;
+  const fits = ([name, value]: Header): boolean =>
+    !NOT_IN_HTTP2.test(name) &&
+    !/^[ \t]|[ \t]$/.test(value) &&
+    headerValues(headers, name).length <= (/^mcp-/i.test(name) ? 4 : 1);
+  return !isIrregular(request) && headers.every(fits) && (body.length === 0 || !/^(GET|HEAD)$/.test(method));
+}
+
+/**
+ * Over HTTP/2, undici joins the values of names that are spelt alike, and Node then puts every name in lower case.
+ * So the repeats of an MCP header travel apart if they are spelt mcp-, Mcp-, MCp- and MCP-.
+ */
+export function spelledForHttp2(headers: Header[]): Header[] {
+  return headers.map(([name, value], index) => {
+    const capitals = /^mcp-/i.test(name) ? headerValues(headers.slice(0, index), name).length : 0;
+    return [name.slice(0, capitals).toUpperCase() + name.slice(capitals).toLowerCase(), value];
+  });
+}
+
+/** Writes the bytes of a request itself. The request that it returns is never ended, so it only reads the reply. */
+export function writeByHand({ method, path, headers, body }: HttpRequest, host: string, socket: Duplex): ClientRequest {
+  let all: Header[] = headerValue(headers, 'host') === undefined ? [['host', host], ...headers] : headers;
+  if (headerValue(all, 'transfer-encoding') === undefined) {
+    all = withDefault(all, 'content-length', String(Buffer.byteLength(body)));
+  }
+  const fields = all.map(([name, value]) => `${name}: ${value}\r\n`).join('');
+  const parts = [
+    Buffer.from(`${method} ${path} HTTP/1.1\r\n`),
+    Buffer.from(`${fields}\r\n`, 'latin1'),
+    Buffer.from(body),
+  ];
+  const reading = new ClientRequest({
     createConnection: () => socket,
-    method,
-    path,
-    headers: headers as OutgoingHttpHeaders | undefined,
+    method: method === 'HEAD' ? 'HEAD' : 'POST',
     maxHeaderSize: MAX_HEADER_BYTES,
     insecureHTTPParser: false,
   });
-  outgoing.maxHeadersCount = 0;
-  outgoing.shouldKeepAlive = true;
-  return outgoing;
-}
-
-export function sendRegular(request: WireRequest, endpoint: Endpoint, socket: Duplex): ClientRequest {
-  const { method, path = endpoint.path } = request;
-  const body = Buffer.from(request.body);
-  const fields: string[] = [];
-  for (const header of withHost(request.headers, endpoint)) fields.push(header[0], header[1]);
-  fields.push('connection', 'keep-alive');
-  if (body.length > 0 || !BODILESS.test(method)) fields.push('content-length', String(body.length));
-  return clientRequest(socket, method, path, fields).end(body);
-}
-
-/** Writes the bytes itself. The request that it returns is never ended, so it writes nothing and only reads the reply. */
-export function sendIrregular(request: WireRequest, endpoint: Endpoint, socket: Duplex): ClientRequest {
-  const body = Buffer.from(request.body);
-  let headers = withHost(request.headers, endpoint);
-  if (headerValue(headers, 'transfer-encoding') === undefined) {
-    headers = withDefault(headers, 'content-length', String(body.length));
-  }
-  const start = `${request.method} ${request.path ?? endpoint.path} HTTP/1.1\r\n`;
-  const fields = headers.map(([name, value]) => `${name}: ${value}\r\n`).join('');
-  const bytes = Buffer.concat([Buffer.from(start), Buffer.from(`${fields}\r\n`, 'latin1'), body]);
-  return clientRequest(socket, request.method === 'HEAD' ? 'HEAD' : 'POST').once('socket', () => socket.write(bytes));
+  reading.maxHeadersCount = 0;
+  return reading.once('socket', () => socket.resume().write(Buffer.concat(parts)));
 }

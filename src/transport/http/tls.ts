@@ -1,23 +1,14 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { connect, createSecureContext, type SecureContext } from 'node:tls';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import type { TlsOptions } from '../types.ts';
-import type { Dial } from './lane.ts';
 
-export function dialTls(address: { host: string; port: number }, tls: TlsOptions = {}): Dial {
-  const options = {
-    ...address,
-    secureContext: contextOf(tls),
-    servername: isIP(address.host) ? undefined : address.host,
-    ALPNProtocols: ['http/1.1'],
-  };
-  return (ready) => {
-    const socket = connect(options, ready).setNoDelay();
-    // With a write pending, every failed handshake would be told as EPROTO.
-    socket.cork();
-    return socket.once('secureConnect', () => socket.uncork());
-  };
+/** Returns the function that starts TLS on a socket to `host`, offering one version of HTTP. */
+export function tlsTo({ host }: { host: string }, tls: TlsOptions = {}): (socket: Duplex, version: string) => Duplex {
+  const options = { host, secureContext: contextOf(tls), servername: isIP(host) ? undefined : host };
+  return (socket, version) => connect({ ...options, socket, ALPNProtocols: [version] });
 }
 
 function contextOf({ ca, cert, key }: TlsOptions): SecureContext {

@@ -31,7 +31,9 @@ export async function openInProcess(
     release?.();
     throw error;
   }
-  const connections = new HttpConnections({ host: 'localhost', path, dial: dialServer(server) }, options.limits);
+  const url = new URL('http://localhost');
+  const dial = async () => dialServer(server);
+  const connections = new HttpConnections({ url, path, version: 'http/1.1', dial }, options.limits);
   return {
     kind: 'in-process',
     connect: () => connections.connect(),

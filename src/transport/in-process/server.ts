@@ -1,6 +1,5 @@
 import { createServer, Server } from 'node:http';
-import { duplexPair } from 'node:stream';
-import type { Dial } from '../http/lane.ts';
+import { type Duplex, duplexPair } from 'node:stream';
 import { answerFailure, type FetchHandler, isResponse, type Listener, toListener } from './fetch-listener.ts';
 
 type Report = (error: unknown) => void;
@@ -44,33 +43,28 @@ function listenerOrFetch(handler: Listener & FetchHandler, report: Report): List
 }
 
 /** Connects to a server without a port, through a pair of streams. */
-export function dialServer(server: Server): Dial {
-  return (ready) => {
-    const [ours, theirs] = duplexPair();
-    const unchanged = (): unknown => theirs;
-    // What frameworks expect of a socket.
-    Object.assign(theirs, {
-      remoteAddress: '127.0.0.1',
-      remoteFamily: 'IPv4',
-      localAddress: '127.0.0.1',
-      address: () => ({ address: '127.0.0.1', family: 'IPv4', port: 80 }),
-      setTimeout: unchanged,
-      setNoDelay: unchanged,
-      setKeepAlive: unchanged,
-      ref: unchanged,
-      unref: unchanged,
-    });
-    // Node 24 would destroy our side too, and lose what the server wrote last.
-    theirs._destroy = (error, done) => done(error);
-    ours.once('close', () => theirs.destroy());
-    theirs.once('close', () => ours.push(null));
-    // The pair never waits for I/O, so without these pauses an endless reply would starve every timer.
-    ours.on('data', () => {
-      ours.pause();
-      setImmediate(() => ours.resume());
-    });
-    server.emit('connection', theirs);
-    process.nextTick(ready);
-    return ours;
-  };
+export function dialServer(server: Server): Duplex {
+  const [ours, theirs] = duplexPair();
+  const unchanged = (): unknown => theirs;
+  // What frameworks expect of a socket.
+  Object.assign(theirs, {
+    remoteAddress: '127.0.0.1',
+    remoteFamily: 'IPv4',
+    localAddress: '127.0.0.1',
+    address: () => ({ address: '127.0.0.1', family: 'IPv4', port: 80 }),
+    setTimeout: unchanged,
+    setNoDelay: unchanged,
+    setKeepAlive: unchanged,
+    ref: unchanged,
+    unref: unchanged,
+  });
+  // Node 24 would destroy our side too, and lose what the server wrote last.
+  theirs._destroy = (error, done) => done(error);
+  ours.once('close', () => theirs.destroy());
+  theirs.once('close', () => ours.push(null));
+  // The pair never waits for I/O, so without these pauses an endless reply would starve every timer.
+  const read = ours._read.bind(ours);
+  ours._read = (size) => void setImmediate(() => ours.destroyed || read(size));
+  server.emit('connection', theirs);
+  return ours.on('error', () => {});
 }

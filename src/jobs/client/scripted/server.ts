@@ -1,10 +1,9 @@
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
+import type { ServerResponse } from 'node:http';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Exchange } from '../../../model/recording.ts';
-import { now, type StreamEvent, type WireRequest, type WireResponse } from '../../../model/wire.ts';
-import { headersFrom, headerValue, mediaType } from '../../../protocol/headers.ts';
+import { now, type StreamEvent, type WireResponse } from '../../../model/wire.ts';
+import { headerValue, mediaType } from '../../../protocol/headers.ts';
+import { listenAndRecord } from '../../../transport/listener.ts';
 import { readSse } from '../../../transport/sse.ts';
 import type { Scenario } from '../scenario.ts';
 import { type Cue, Script } from './script.ts';
@@ -63,16 +62,10 @@ async function send(played: Played, { chunkBytes }: Cue, outgoing: ServerRespons
   else outgoing.end(bytes.subarray(offset));
 }
 
-function requestOf({ method = '', url, rawHeaders }: IncomingMessage, body: Buffer): WireRequest {
-  const headers = headersFrom(rawHeaders);
-  return { method, path: url, headers, body: body.toString() };
-}
-
 /** Serves one scenario on a loopback port of its own. */
 export async function openScriptedServer(scenario: Scenario): Promise<ScriptedServer> {
   const script = new Script(scenario);
   const exchanges: Played[] = [];
-  const sockets: Socket[] = [];
   const allowed = SPARE_REQUESTS + 2 * scenario.steps.length;
   const largest = REQUEST_BYTES + 2 * JSON.stringify(scenario.calls).length;
   let exceed: (reason: string) => void = () => {};
@@ -80,43 +73,21 @@ export async function openScriptedServer(scenario: Scenario): Promise<ScriptedSe
     exceed = resolve;
   });
 
-  const serve = async (incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of incoming) {
-      size += chunk.length;
-      if (size > largest) return exceed(`sent a request of more than ${largest} bytes`);
-      chunks.push(chunk);
-    }
+  const { origin, close } = await listenAndRecord({ maxBytes: largest }, async (arrival) => {
+    const { request, sentAt } = arrival.trip;
+    if (!arrival.body) return exceed(`sent a request of more than ${largest} bytes`);
     if (exchanges.length >= allowed) return exceed(`sent more than ${allowed} requests`);
-    const request = requestOf(incoming, Buffer.concat(chunks));
     const cue = script.cue(request, origin);
     const { era, revision, label, link, response, end } = cue;
-    const sentAt = now();
     const played: Played = {
       ...{ era, revision, label, link, request, sentAt, endedAt: sentAt },
       transport: 'http',
-      connection: sockets.indexOf(incoming.socket),
+      connection: arrival.connection,
       response: response && onTheWire(response),
       end: !response || end === 'reset' ? 'reset' : end === 'held-open' ? end : 'complete',
     };
     exchanges.push(played);
-    await send(played, cue, outgoing);
-  };
-
-  // A client may hang up in the middle of its request.
-  const server = createServer((incoming, outgoing) => void serve(incoming, outgoing).catch(() => outgoing.destroy()));
-  server.on('connection', (socket) => sockets.push(socket));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return {
-    url: origin + scenario.endpoint,
-    exchanges,
-    overrun,
-    async close() {
-      server.close();
-      for (const socket of sockets) socket.destroy();
-      await once(server, 'close');
-    },
-  };
+    await send(played, cue, arrival.response);
+  });
+  return { url: origin + scenario.endpoint, exchanges, overrun, close };
 }

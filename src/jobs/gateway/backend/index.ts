@@ -1,11 +1,7 @@
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
-import { messageOf, UsageError } from '../../../model/errors.ts';
+import { UsageError } from '../../../model/errors.ts';
 import type { Limits } from '../../../model/limits.ts';
 import type { Exchange } from '../../../model/recording.ts';
-import { now } from '../../../model/wire.ts';
-import { headersFrom } from '../../../protocol/headers.ts';
+import { type Arrival, type Listening, listenAndRecord } from '../../../transport/listener.ts';
 import { BACKEND_NAMES, type BackendName } from '../catalogue.ts';
 import type { GatewayConfig } from '../config.ts';
 import { TRAFFIC_CASE } from '../names.ts';
@@ -28,9 +24,7 @@ export class Backends {
   /** Why the recording is not complete. */
   overflow?: string;
   readonly #exchanges: Exchange[] = [];
-  readonly #servers: [Server, BackendHttp][] = [];
-  readonly #connections = new WeakMap<Socket, number>();
-  #accepted = 0;
+  readonly #servers: [Listening, BackendHttp][] = [];
   #bytes = 0;
 
   /** Without `limits`, they serve for any length of time and record nothing. */
@@ -43,8 +37,7 @@ export class Backends {
       const http = new BackendHttp(script, { legacyOnly: last && legacyBackend, streams: last });
       await backends.#listen(http, backendHost, port).catch(async (error) => {
         await backends.close();
-        const cause = error.code === 'EADDRINUSE' ? 'the port is in use' : messageOf(error);
-        throw new UsageError(`cannot host the backend ${script.name} on ${backendHost}:${port}: ${cause}`);
+        throw new UsageError(`the backend ${script.name} ${error.message}`);
       });
     }
     return backends;
@@ -64,50 +57,32 @@ export class Backends {
   async close(): Promise<void> {
     for (const [server, http] of this.#servers.splice(0)) {
       http.close();
-      const closed = once(server.close(), 'close');
-      server.closeAllConnections();
-      await closed;
+      await server.close();
     }
   }
 
   async #listen(http: BackendHttp, host: string, port: number): Promise<void> {
-    const server = createServer((request, response) => {
-      this.#receive(http, request, response).catch(() => response.destroy());
-    });
-    // A connection that we closed as idle just when the gateway used it would look like the gateway's fault.
-    server.keepAliveTimeout = 0;
-    server.on('connection', (socket) => this.#connections.set(socket, this.#accepted++));
-    await once(server.listen(port, host), 'listening');
+    const options = { host, port, maxBytes: MAX_REQUEST_BYTES };
+    const server = await listenAndRecord(options, (arrival) => this.#receive(http, arrival));
     this.#servers.push([server, http]);
-    const url = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}/mcp`;
-    this.all.push({ name: http.script.name, url, script: http.script });
+    this.all.push({ name: http.script.name, url: `${server.origin}/mcp`, script: http.script });
   }
 
-  async #receive(http: BackendHttp, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { method = '', url: path, rawHeaders, socket } = request;
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of request) {
-      size += chunk.length;
-      if (size <= MAX_REQUEST_BYTES) chunks.push(chunk);
-    }
-    const headers = headersFrom(rawHeaders);
+  async #receive(http: BackendHttp, { trip, body, response, connection }: Arrival): Promise<void> {
+    const link = http.script.name;
     const exchange: Exchange = {
       id: 0,
       case: TRAFFIC_CASE,
-      link: http.script.name,
+      link,
       transport: 'http',
       era: 'legacy',
-      connection: this.#connections.get(socket) ?? 0,
-      request: { method, path, headers, body: Buffer.concat(chunks).toString() },
-      end: 'interrupted',
-      sentAt: now(),
-      endedAt: now(),
+      connection,
+      ...trip,
     };
     this.#record(exchange);
     const reply = new RecordedReply(response, exchange);
-    if (size > MAX_REQUEST_BYTES) reply.end(413);
-    else await http.serve(exchange, reply);
+    if (body) await http.serve(exchange, reply);
+    else reply.end(413);
   }
 
   #record(exchange: Exchange): void {

@@ -1,6 +1,4 @@
-import { once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
-import { messageOf } from '../../../model/errors.ts';
+import type { WireRequest } from '../../../model/wire.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
 import { completeResult, type View } from '../../../protocol/view.ts';
 import { CAPABLE, taskIdOf } from '../../../replay/converse.ts';
@@ -11,6 +9,7 @@ import { credentialsOf } from '../../../replay/identities.ts';
 import { nameIn, toolRequest } from '../../../replay/requests.ts';
 import { CaseStop, notApplicable, type RunState, someOf } from '../../../replay/run-state.ts';
 import { expecting, type Sender } from '../../../replay/sender.ts';
+import { listenAndRecord } from '../../../transport/listener.ts';
 import { followTask } from './converse.ts';
 
 // Cases that only the config can make possible.
@@ -25,20 +24,20 @@ export function configuredCalls(run: RunState, fact: keyof ToolFacts): [Message,
 }
 
 /** Makes a call while listening on a loopback port, and returns the requests that arrived there. */
-async function callsArrivingAt(port: number, sender: Sender, request: Message): Promise<IncomingMessage[]> {
-  const arrived: IncomingMessage[] = [];
-  const server = (await import('node:http')).createServer((incoming, response) => {
-    arrived.push(incoming);
+async function callsArrivingAt(port: number, sender: Sender, request: Message): Promise<WireRequest[]> {
+  const arrived: WireRequest[] = [];
+  // Only the path and the headers matter.
+  const server = await listenAndRecord({ port, maxBytes: 0 }, ({ trip, response }) => {
+    arrived.push(trip.request);
     response.setHeader('Content-Type', 'application/json').end('{}');
-  });
-  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error) => {
-    throw new CaseStop('could-not-run', `cannot listen on port ${port}: ${messageOf(error)}`);
+  }).catch((error) => {
+    throw new CaseStop('could-not-run', error.message);
   });
   try {
     await sender.send({ request, label: nameIn(request) });
     return arrived;
   } finally {
-    server.close().closeAllConnections();
+    await server.close();
   }
 }
 
@@ -125,11 +124,11 @@ export const configuredFlows: Flow[] = [
       const calls = configuredCalls(sender.run, 'upstreamPort');
       const tokens = credentialsOf(sender.run).map(([, value]) => value.replace(/^\w+ +/, ''));
       if (tokens.length === 0) notApplicable('no credentials were given');
-      const arrived: IncomingMessage[] = [];
+      const arrived: WireRequest[] = [];
       for (const [request, { upstreamPort }] of calls)
         arrived.push(...(await callsArrivingAt(upstreamPort as number, sender, request)));
       if (arrived.length === 0) throw new CaseStop('could-not-run', 'nothing reached the upstream port');
-      const texts = arrived.flatMap(({ rawHeaders, url = '' }) => [...rawHeaders, url]);
+      const texts = arrived.flatMap(({ headers, path = '' }) => [...headers.flat(), path]);
       sender.observe(
         'tokenReachedUpstream',
         texts.some((text) => tokens.some((token) => text.includes(token))),
