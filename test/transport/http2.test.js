@@ -77,8 +77,7 @@ test('a sound server that speaks only HTTP/2 passes a whole run', async () => {
   const { code, stdout, evidence } = await runCli(['run', url, '--ca', fixture('tls/ca.pem')]);
   expect([code, faultsIn(evidence)], stdout).toEqual([0, []]);
   expect(evidence.notes).toContainEqual(expect.stringContaining('speaks only HTTP/2'));
-  const labels = evidence.exchanges.map(({ label }) => label).join();
-  expect(evidence.exchanges.map((exchange) => exchange.case)).toContain('negative-duplicate-headers-none-right');
-  expect(labels).toContain('unencoded UTF-8');
-  expect(labels).not.toContain('a control character');
+  const sent = evidence.exchanges.map((exchange) => exchange.case);
+  expect(sent).toEqual(expect.arrayContaining(['negative-duplicate-headers-none-right', 'negative-param-raw-bytes']));
+  expect(evidence.exchanges.map(({ label }) => label).join()).not.toContain('a control character');
 });
