@@ -41,7 +41,7 @@ type Play = (item: Item, steps?: LiveStep[]) => Promise<boolean>;
 /** Finds or makes the items of one kind, and plays each. */
 type Source = (sender: Sender, play: Play, live: LiveCase) => Promise<unknown>;
 
-/** The last two get past a check that looks only at how the Origin starts. */
+/** The last two origins get past a server that checks only how the Origin header starts. */
 const FOREIGN_ORIGINS = [
   'https://mcp-conform.invalid',
   'http://localhost.mcp-conform.invalid',
@@ -77,7 +77,7 @@ function namedItems({ discovered }: RunState): Item[] {
     const candidates = discovered.servedBy(method);
     const named = (test: (name: string) => boolean): Served | undefined =>
       candidates.find(({ request }) => test(nameIn(request)));
-    // One name whose Base64 form has padding to leave out, and one that cannot travel unencoded.
+    // Choose one name whose Base64 form has padding, and one that must be encoded to fit in a header.
     const usual =
       candidates.slice(0, 3).find(({ request }) => Buffer.byteLength(nameIn(request)) % 3 !== 0) ?? candidates[0];
     const chosen = new Set(

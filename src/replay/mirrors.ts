@@ -31,7 +31,7 @@ function mirrorsOf({ discovered, permits, options }: RunState, refused: boolean)
       const value = dig(valid, ...keys);
       if (value === undefined || typeof value === 'object') return [];
       const first = !types.has(typeof value);
-      // A refusal does not run the tool, so a slow one can stand in for a type that no quick one has.
+      // A slow tool is used only for the first argument of a type, and only where a refusal keeps it from running.
       if (!isQuick(view) && !(first && refused)) return [];
       types.add(typeof value);
       const fits = (other: Json | undefined): boolean =>

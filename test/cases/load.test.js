@@ -43,6 +43,17 @@ describe('a mistake gets its place and cause', () => {
     ['an unknown requirement', `${LIVE}requires: [tool]\n`, /:4:12: tool is nothing that a case can require/],
     ['an answer that demands nothing', `${LIVE}expect: {}\n`, /:4:1: this answer demands nothing/],
     ['nothing to send', 'name: one\nera: modern\n', /:1:1: there is nothing to send/],
+    ['an unknown identity', `${LIVE}identity: root\n`, /:4:11: the identity of a live case is one of anonymous, /],
+    [
+      'a condition without items',
+      `${LIVE}when: { first: true }\n`,
+      /:4:16: first does not exist; the case has no "each"/,
+    ],
+    [
+      'a condition on no member',
+      `${LIVE}each: task\nwhen: { id: 1 }\n`,
+      /:5:13: id does not exist; an item has taskId/,
+    ],
     ['a later format', `${LIVE}version: 2\n`, /:4:10: version has an unknown value/],
     [
       'a live key in a recording',

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { bearer, TOKEN, withSecondIdentity } from '../rules/credentials.js';
 import { scratch } from '../support/cli.js';
 import { judged } from '../support/judged.js';
 
@@ -28,6 +29,34 @@ steps:
   );
   expect(verdict).toBe('pass');
   expect(JSON.parse(sent[1].request.body).params.cursor).toBe('page-3');
+});
+
+test.each(['strict', 'legacy'])('each step is sent as the caller that it names, era %s', async (era) => {
+  const { options, ...setting } = withSecondIdentity();
+  const { result, sent } = await replayed(
+    `era: both
+request: { method: tools/list }
+steps:
+  - { identity: anonymous, expect: { status: 401 } }
+  - { identity: badToken, expect: { status: 401 } }
+  - { identity: secondIdentity, connection: new, expect: { reply: result } }
+  - { expect: { reply: result } }`,
+    { options: { ...options, legacy: era === 'legacy' } },
+    { ...setting, era },
+  );
+  const tokens = sent
+    .filter(({ request }) => request.body.includes('tools/list'))
+    .map(({ request }) => Object.fromEntries(request.headers).Authorization);
+  expect(tokens).toEqual([undefined, ...['mcp-conform-invalid-token', TOKEN.user, TOKEN.admin].map(bearer)]);
+  expect(result.outcome).toBe('passed');
+});
+
+test.each([
+  ['narrowToken', 'in-process', 'it needs auth.narrowToken in the config'],
+  ['anonymous', 'stdio', 'stdio has one caller'],
+])('a case as %s, %s, sends nothing and says why', async (identity, over, reason) => {
+  const { result, sent } = await replayed(`era: modern\n${echo}\nidentity: ${identity}`, {}, { over });
+  expect({ result, sent }).toMatchObject({ result: { outcome: 'not-applicable', reason }, sent: [] });
 });
 
 test('a capture that finds nothing is no pass', async () => {

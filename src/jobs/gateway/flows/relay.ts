@@ -7,7 +7,7 @@ import type { Message } from '../../../replay/discovered.ts';
 import { secondIdentity } from '../../../replay/identities.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
 import type { Sender } from '../../../replay/sender.ts';
-import { followTask } from '../../server/flows/converse.ts';
+import { followTask } from '../../server/flows/follow-task.ts';
 import { listen } from '../../server/flows/subscriptions.ts';
 import { resourceDescriptor } from '../catalogue.ts';
 import { Case, Label } from '../names.ts';

@@ -26,7 +26,7 @@ function endpointOf({ options: { target } }: RunState): URL {
   );
 }
 
-/** Looks where the challenge points and at the well-known URIs, but only on the target's own origin. */
+/** Fetches the resource metadata from the URL in the challenge or a well-known one, but only on the target's origin. */
 async function findMetadata(sender: Sender, challenged: View): Promise<void> {
   const endpoint = endpointOf(sender.run);
   const pointer = URL.parse(bearerChallenge(challenged.exchange.response?.headers)?.get('resource_metadata') ?? '');

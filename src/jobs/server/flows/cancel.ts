@@ -34,7 +34,7 @@ export const cancelFlows: Flow[] = [
       if (http && discovered.era === 'modern')
         notApplicable('over modern HTTP a call is cancelled by closing its stream');
       for (const [request] of configuredCalls(sender.run, 'slow')) {
-        // One whole run tells how long to listen for a response that should not come.
+        // An uncancelled call shows how long to wait before concluding that the cancelled one got no response.
         const whole = await sender.send(slowRequest(sender, request, 'uncancelled call'));
         const cancelled = await sender.send(slowRequest(sender, request, 'cancelled call'), async (live) => {
           if (!(await isUnderWay(live))) return;

@@ -10,7 +10,7 @@ import { nameIn, toolRequest } from '../../../replay/requests.ts';
 import { CaseStop, notApplicable, type RunState, someOf } from '../../../replay/run-state.ts';
 import { expecting, type Sender } from '../../../replay/sender.ts';
 import { listenAndRecord } from '../../../transport/listener.ts';
-import { followTask } from './converse.ts';
+import { followTask } from './follow-task.ts';
 
 // Cases that only the config can make possible.
 

@@ -16,7 +16,7 @@ import {
 import { type RunState, someOf } from '../../../replay/run-state.ts';
 import { expecting, FAILURES_TO_BLAME, type Sender } from '../../../replay/sender.ts';
 import { templateVariables } from '../../../schema/uri-template.ts';
-import { followTask } from './converse.ts';
+import { followTask } from './follow-task.ts';
 
 export const ANSWERED = expecting(
   'rpc.request-answered',
@@ -25,7 +25,7 @@ export const ANSWERED = expecting(
   { reply: 'stream', because: 'how a stream ends has rules of its own' },
 );
 
-/** What a request without capabilities may get, now that one with them has shown what the server wants. */
+/** Sets the acceptable answers to a request without capabilities, once the server has shown that it needs some. */
 function checkRefusal(bare: View, rule: string): void {
   const allowed = rule === 'tasks.required-error' ? [] : [ErrorCode.invalidParams];
   bare.exchange.expect = expecting(rule, { reply: 'result' }, { error: [ErrorCode.missingCapability, ...allowed] });
@@ -33,7 +33,7 @@ function checkRefusal(bare: View, rule: string): void {
 
 const mayBeChance = ({ code }: View): boolean => code !== undefined && code !== ErrorCode.missingCapability;
 
-/** Sends the bare request again, and goes on while it repeats an error that may be chance. */
+/** Repeats the request without capabilities: once, or up to `FAILURES_TO_BLAME` times while it gets the same error. */
 async function sendAgain(sender: Sender, request: Message, bare: View): Promise<View> {
   for (let sent = 2; ; sent++) {
     const again = await sender.send({ request, label: `${nameIn(request)} once more` });
@@ -41,7 +41,7 @@ async function sendAgain(sender: Sender, request: Message, bare: View): Promise<
   }
 }
 
-/** Sends a request with every capability and a log level, then again without: neither may carry over. */
+/** Sends a request with every capability and a log level, then again without, to see that the server forgot both. */
 async function withCapabilities(sender: Sender, request: Message, bare: View): Promise<void> {
   const { discovered, permits } = sender.run;
   const label = nameIn(request);
@@ -55,11 +55,11 @@ async function withCapabilities(sender: Sender, request: Message, bare: View): P
 
   const logged = notificationsOf(first, 'notifications/message').length > 0;
   const needsMore = last !== first || taskId !== undefined;
-  // An error that capabilities do not cure, or that does not repeat, is not for want of one.
+  // An error is blamed on a missing capability only if it repeats, and goes away when capabilities are declared.
   const failsAnyway = bare.code !== undefined && bare.code === (last.code ?? dig(finished?.result, 'error', 'code'));
   const mayLackCapability = needsMore && !failsAnyway;
   const isReadOnly = permits.callsNoWriter(request);
-  // A tool that may write is repeated only while it fails, so it succeeds no more often than otherwise.
+  // A tool that may write is called again only after a failure, so that repeating it causes no extra write.
   const isRepeated = isReadOnly ? logged || needsMore : mayLackCapability && mayBeChance(bare);
   const again = isRepeated ? await sendAgain(sender, request, bare) : bare;
   if (isReadOnly && logged)
@@ -72,7 +72,7 @@ async function withCapabilities(sender: Sender, request: Message, bare: View): P
 async function exercise(sender: Sender, request: Message, position: number): Promise<View> {
   const { discovered, notes } = sender.run;
   const label = nameIn(request);
-  // Tokens of both JSON types, each used once.
+  // Progress tokens alternate between strings and numbers, and none is used twice.
   const serial = sender.run.nextRequestId();
   const meta = { progressToken: position % 2 === 0 ? `progress-${serial}` : serial };
   const view = await sender.send({ request, meta, label, expect: ANSWERED });
@@ -98,7 +98,7 @@ async function exerciseAll(sender: Sender, requests: Message[]): Promise<void> {
       }
     });
   }
-  // On stdio a log is provably unasked for only while no request has asked for one.
+  // On stdio a log message names no request. So all requests without a log level go first: any log then is unasked for.
   const sent: [Message, View][] = [];
   for (const [position, request] of requests.entries()) sent.push([request, await exercise(sender, request, position)]);
   for (const [request, bare] of sent) if (isWorthRepeating(bare)) await withCapabilities(sender, request, bare);
@@ -122,7 +122,7 @@ function completionRequests(run: RunState): Message[] {
 
 async function complete(sender: Sender, requests: Message[]): Promise<void> {
   if (sender.run.discovered.advertises('completions')) return exerciseAll(sender, requests);
-  // Any argument may show that completions are offered without being advertised, unless the first is refused.
+  // Completions are not advertised. If the server answers the first request anyway, the others are tried too.
   const { result } = await exercise(sender, requests[0] as Message, 0);
   if (result) await exerciseAll(sender, requests.slice(1));
 }

@@ -13,7 +13,7 @@ import { statelessFlows } from './stateless.ts';
 import { subscriptionFlows } from './subscriptions.ts';
 import { taskFlows } from './tasks.ts';
 
-/** Within a phase they start in this order, so those that must wait come first. */
+/** Within a phase the flows start in this order. Those that spend time waiting come first, to overlap with the rest. */
 export const FLOWS: Flow[] = [
   ...subscriptionFlows,
   ...legacyFlows,

@@ -97,7 +97,7 @@ export const invalidFlows: Flow[] = [
       );
       for (const { request, view: twin } of someOf(demanding, 'no served prompt requires an argument')) {
         const required = requiredArguments(sender.run, request);
-        // Without any of them, and without just the last.
+        // Leave out all the required arguments, then only the last one.
         for (const missing of required.length > 1 ? [required, required.slice(-1)] : [required]) {
           const kept = entriesOf(request.params.arguments).filter(([name]) => !missing.includes(name));
           const label = `${nameIn(request)} without ${missing.join(', ')}`;
@@ -119,7 +119,7 @@ export const invalidFlows: Flow[] = [
           : expecting('legacy.resource-not-found', { error: [-32002, invalidParams] });
       const twin = discovered.servedBy('resources/read')[0]?.view ?? discovered.opening;
       for (const [index, uri] of someOf(missingResources(sender.run), 'a template may match any URI').entries()) {
-        // A server may serve more in its own scheme than it lists.
+        // The second URI is in the server's own scheme, where it may serve resources that it does not list.
         const anyOf = index === 0 ? expect.anyOf : [...expect.anyOf, { reply: 'result' as const }];
         await sender.send({
           request: { method: 'resources/read', params: { uri } },

@@ -24,12 +24,12 @@ async function inOwnSession(sender: Sender, opening: Opening, work: () => Promis
   await endSession(sender);
 }
 
-/** Until the notification the server may send nothing but pings and logs, so it is given time and a cause to. */
+/** Delays `notifications/initialized` and pings meanwhile. Until then the server may send only pings and logs. */
 async function confirmLate(sender: Sender): Promise<void> {
   let confirmed: Promise<void> | undefined;
   const outgoing = { request: sender.run.discovered.simplest, label: 'ping before initialized' };
   const { exchange } = await sender.send(outgoing, async (live) => {
-    // Operation begins with the notification, and the Java SDK holds every request until then.
+    // The Java SDK answers no request before the notification, so the wait for this reply is limited.
     await live.until(() => false, EARLY_PING_MS);
     confirmed ??= sender.run.pause(QUIET_MS).then(() => confirm(sender));
     await confirmed;

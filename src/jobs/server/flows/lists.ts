@@ -87,7 +87,7 @@ export const listFlows: Flow[] = [
     async play(sender) {
       const first = sender.run.discovered.listings.get('tools/list');
       if (!first?.complete || first.items.length < 2) notApplicable('there are fewer than two tools');
-      // A shuffle of a few tools often comes out the same.
+      // A server that shuffles a few tools often repeats an order by chance, so a short list is fetched more often.
       const passes = first.items.length < 6 ? 5 : 1;
       for (let pass = 0; pass < passes; pass++) await listAll(sender, 'tools/list', { label: 'repeated listing' });
     },

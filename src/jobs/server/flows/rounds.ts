@@ -68,8 +68,8 @@ function tampered(state: string): string {
 }
 
 /**
- * Capabilities between none and all, chosen by what the server asked for when it had all. They catch a server that
- * checks only for some capability, only for its kind, or only in the first round.
+ * Incomplete sets of capabilities, chosen by what the server asked for when all were declared. They catch a server that
+ * takes any capability for the one it needs, ignores modes such as `elicitation.form`, or checks only the first round.
  */
 function partialCapabilities({ result }: View): JsonObject[] {
   const asked = entriesOf(result?.inputRequests).map(([, request]) => String(dig(request, 'method')).split('/')[0]);

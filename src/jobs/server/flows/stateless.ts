@@ -7,7 +7,7 @@ import { notApplicable } from '../../../replay/run-state.ts';
 import { expecting, type Outgoing } from '../../../replay/sender.ts';
 import { endSession, initialize } from '../../../replay/session.ts';
 
-/** In this order, since a server might remember the capabilities of a request that it refused. */
+/** The request without capabilities goes first, since a server might remember those of a request that it refused. */
 const FAULTS: Outgoing[] = [
   { label: 'no clientCapabilities', meta: { [MetaKey.capabilities]: null } },
   { label: 'an unsupported version', meta: { [MetaKey.version]: '1999-01-01' } },
@@ -23,7 +23,7 @@ async function accepts(host: string, port: number): Promise<boolean> {
 
 export const statelessFlows: Flow[] = [
   {
-    // Several rules bind only a server without a legacy side, and only this tells.
+    // Finds out whether the server also speaks the legacy era. Several rules apply only if it does not.
     name: 'negative-legacy-opening',
     era: 'modern',
     phase: 'survey',

@@ -9,7 +9,7 @@ import type { RunState } from '../../../replay/run-state.ts';
 import { expecting, type Outgoing, type Sender } from '../../../replay/sender.ts';
 import { configuredCalls } from './configured.ts';
 
-/** How long a subscription is kept open for what it should not carry. */
+/** How long a subscription is kept open, to catch messages that should not be on it. */
 const LINGER_MS = 150;
 /** No deadline applies to a change notification, so this is generous. */
 const CHANGE_MS = 3_000;
@@ -41,9 +41,9 @@ export async function listen(sender: Sender, notifications: JsonObject, outgoing
     async (live) => {
       const { timeoutMs } = run.options;
       const hasBegun = (): boolean => live.messages.length > 0;
-      // Nothing has a deadline, so silence is recorded as a timeout.
+      // The specification sets no deadline for a reply, so this outwaits the request: silence is recorded as a timeout.
       await live.until(() => hasBegun() || live.status !== undefined, timeoutMs + 3 * CHANGE_MS);
-      // But a server that opens the stream has accepted the subscription, and has nothing left to wait for.
+      // Once the stream is open the subscription is accepted, and the acknowledgement should follow soon.
       await live.until(hasBegun, timeoutMs / 3);
       if (live.ended) return;
       unacknowledged = !hasBegun();
@@ -89,7 +89,7 @@ export const subscriptionFlows: Flow[] = [
         const calls = sender.run.variableCalls;
         const chatty = calls.find(({ view }) => view.messages.length > 1) ?? calls[0];
         const serial = sender.run.nextRequestId();
-        // The JSON type that its first call did not use.
+        // The token has the JSON type, string or number, that the first call of this tool did not use.
         const progressToken = typeof chatty?.view.meta.progressToken === 'number' ? String(serial) : serial;
         const meta = { progressToken, [MetaKey.logLevel]: 'debug' };
         await Promise.all([
@@ -112,7 +112,7 @@ export const subscriptionFlows: Flow[] = [
     era: 'modern',
     selfContained: true,
     play(sender) {
-      // A falsy id must tag its notifications too. On stdio another case may be using it.
+      // Notifications must carry the subscription's id even if it is 0. On stdio another case may be using that id.
       const request = sender.run.http ? { id: 0 } : {};
       return listen(sender, { toolsListChanged: false }, { request, expect: undefined }, linger);
     },
