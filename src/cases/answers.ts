@@ -1,5 +1,5 @@
 import type { Answer } from '../model/case.ts';
-import { childPath, isObject, type Json } from '../model/json.ts';
+import { childPath, isObject, type Json, jsonText } from '../model/json.ts';
 import { headerValue } from '../protocol/headers.ts';
 import type { View } from '../protocol/view.ts';
 import { isToolError } from '../protocol/view.ts';
@@ -74,9 +74,9 @@ export function describeAnswer({ status, error, reply, body, headers, events }: 
     http && status !== undefined && `HTTP ${[status].flat().join('/')}`,
     error !== undefined && (error === 'any' ? 'a JSON-RPC error' : `error ${[error].flat().join('/')}`),
     reply && REPLIES[reply][0],
-    body && `a body holding ${JSON.stringify(body)}`,
-    http && headers && `headers ${JSON.stringify(headers)}`,
-    events && `the events ${JSON.stringify(events)}`,
+    body && `a body holding ${jsonText(body)}`,
+    http && headers && `headers ${jsonText(headers)}`,
+    events && `the events ${jsonText(events)}`,
   ]
     .filter(Boolean)
     .join(' with ');

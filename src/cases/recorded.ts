@@ -1,5 +1,5 @@
 import type { HeaderMap, RecordedCase, RecordedTrip } from '../model/case.ts';
-import { isObject, type Json } from '../model/json.ts';
+import { isObject, type Json, jsonText } from '../model/json.ts';
 import type { Exchange } from '../model/recording.ts';
 import type { Header, StreamEvent, Trip } from '../model/wire.ts';
 import { headerValue, mediaType } from '../protocol/headers.ts';
@@ -13,7 +13,7 @@ export function headersOf(map: HeaderMap = {}): Header[] {
 }
 
 function textOf(value: Json | undefined): string {
-  return typeof value === 'string' ? value : (JSON.stringify(value ?? undefined) ?? '');
+  return typeof value === 'string' ? value : (jsonText(value ?? undefined) ?? '');
 }
 
 function eventOf(entry: Json, at: number): StreamEvent {

@@ -1,5 +1,5 @@
 import type { Answer, LiveCase, LiveStep, RecordedCase } from '../model/case.ts';
-import { childPath, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { childPath, isNumber, isObject, type Json, type JsonObject, jsonText } from '../model/json.ts';
 import { ErrorCode } from '../protocol/constants.ts';
 import { holdsPlaceholder } from '../protocol/placeholders.ts';
 import { isThrottled, type View, viewOf } from '../protocol/view.ts';
@@ -18,7 +18,7 @@ const literal = (text: string): string => text.replace(/\{\{\s*[\w.[\]-]+\s*\}\}
 function patternOf(value: Json | undefined, key: string, isOutput: boolean): Json | undefined {
   if (TRACE_ID.test(key) || (!isOutput && [...HANDLES, ...HINTS].includes(key))) return ANY;
   if (typeof value === 'string') return literal(normalised(value)).replace(/\[redacted-\d+\]/g, ANY);
-  if (typeof value === 'number') return normalised(`${key}:${value}`).endsWith('}}') ? ANY : value;
+  if (isNumber(value)) return normalised(`${key}:${value}`).endsWith('}}') ? ANY : value;
   if (Array.isArray(value)) return value.map((item) => patternOf(item, '', isOutput) as Json);
   if (!isObject(value)) return value;
   const names = Object.keys(value);
@@ -97,7 +97,7 @@ function answerOf({ method, result, code, reply, messages }: View): Answer {
 
 /** Why the replayed request is not quite the recorded one, if it is not. */
 function whyInexact({ messages }: View, params: Json | undefined): string | undefined {
-  if (holdsPlaceholder(JSON.stringify(params))) return 'a placeholder was sent for a redacted value';
+  if (holdsPlaceholder(jsonText(params))) return 'a placeholder was sent for a redacted value';
   const asked = messages.some((message) => 'method' in message && 'id' in message && message.method !== 'ping');
   return asked ? "the server's questions got made-up answers" : undefined;
 }

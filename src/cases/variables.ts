@@ -1,4 +1,4 @@
-import { dig, isObject, type Json, type JsonObject, splitPath } from '../model/json.ts';
+import { dig, isObject, type Json, type JsonObject, jsonText, splitPath } from '../model/json.ts';
 
 const VARIABLE = /(\\?)\{\{\s*([\w.[\]-]+)\s*\}\}/g;
 
@@ -18,7 +18,7 @@ export function fill<T>(template: T, variables: JsonObject): T | undefined {
   const inText = (text: string): string =>
     text.replace(VARIABLE, (whole, escaped, path) => {
       const value = escaped ? whole.slice(1) : lookUp(path);
-      return typeof value === 'string' ? value : JSON.stringify(value);
+      return typeof value === 'string' ? value : jsonText(value);
     });
   const walk = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(walk);

@@ -11,6 +11,7 @@ import { whyNotReady } from '../jobs/release/rollback/readiness.ts';
 import { type Proofs, readRecord } from '../jobs/release/rollback/record.ts';
 import { milliseconds } from '../jobs/release/time.ts';
 import { UsageError } from '../model/errors.ts';
+import { jsonText } from '../model/json.ts';
 import { assertWritable, save } from '../yaml/files.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { hideInErrors } from './faults.ts';
@@ -51,7 +52,7 @@ async function sign(file: string, flags: AttestFlags): Promise<void> {
     ...reasons.map((reason) => `  - ${reason}`),
     `Signer:      ${record.signer} (${attestation.algorithm})`,
     `Expires:     ${attestation.expiresAt}`,
-    `Attestation: ${save(output, `${JSON.stringify(attestation, null, 2)}\n`)}`,
+    `Attestation: ${save(output, `${jsonText(attestation, 2)}\n`)}`,
     `Digest:      ${digestOf(attestation)}`,
   );
   setExitCode(reasons.length > 0 ? Exit.fail : Exit.pass);

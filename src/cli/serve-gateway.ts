@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { addExamples, portNumber } from '../jobs/flags.ts';
 import { messageOf, UsageError } from '../model/errors.ts';
+import { jsonText } from '../model/json.ts';
 import type { GatewayConfig } from '../reference/gateway/config.ts';
 import { Exit, interruption, setExitCode } from './exit.ts';
 import { serveUntilInterrupted } from './listen.ts';
@@ -35,7 +36,7 @@ export function define(command: Command): void {
 /** JSON in which no character can steer a terminal or hide from a reviewer. */
 function asciiJson(value: unknown, indent?: number): string {
   const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `${JSON.stringify(value, null, indent).replace(/[^\n -~]/g, escaped)}\n`;
+  return `${jsonText(value, indent).replace(/[^\n -~]/g, escaped)}\n`;
 }
 
 async function serve(config: GatewayConfig, host: string, port: number): Promise<void> {

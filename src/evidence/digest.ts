@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import type { Rule } from '../judge/define.ts';
+import { writtenBy } from '../model/json.ts';
 
 export function sha256(text: string): string {
   return `sha256:${hash('sha256', text)}`;
@@ -23,9 +24,9 @@ function isFlawed(value: unknown): boolean {
   return Object.keys(value).some(isFlawed) || Object.values(value).some(isFlawed);
 }
 
-/** Equal for equal data, whatever the order of its keys. */
+/** Equal for equal data, whatever the order of its keys: the RFC 8785 form, except that a bigint keeps its digits. */
 export function canonical(value: unknown): string {
-  return canonicalize(wellFormed(value)) ?? '';
+  return writtenBy((data) => canonicalize(data) ?? '', wellFormed(value));
 }
 
 export function digestOf(value: unknown): string {

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { directViews } from '../judge/views.ts';
 import { UsageError } from '../model/errors.ts';
+import type { JsonObject } from '../model/json.ts';
+import { jsonText, parseJson } from '../model/json.ts';
 import type { Recording } from '../model/recording.ts';
 import { listingsIn } from '../protocol/listing.ts';
 import { readOneYaml } from '../yaml/read.ts';
@@ -33,13 +35,13 @@ export function pinsOf(raw: Recording, stored: Recording): Pin[] | undefined {
     .map((tool, index) => ({
       name: String(published[index]?.name),
       digest: descriptorDigest(tool),
-      descriptor: JSON.parse(canonical(published[index] ?? {})),
+      descriptor: parseJson(canonical(published[index] ?? {})) as JsonObject,
     }))
     .sort((one, other) => (one.name < other.name ? -1 : 1));
 }
 
 export function pinsText(file: string, tools: Pin[]): string {
   const document = { version: 1, tools };
-  if (/\.json$/i.test(file)) return `${JSON.stringify(document, null, 2)}\n`;
+  if (/\.json$/i.test(file)) return `${jsonText(document, 2)}\n`;
   return `# Written by mcp-conform --update-pins. The digests decide; the descriptors show what changed.\n${stringify(document, { lineWidth: 0 })}`;
 }

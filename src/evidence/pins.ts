@@ -1,13 +1,22 @@
 import type { JsonObject } from '../model/json.ts';
+import { rounded } from '../model/json.ts';
 import type { Listing } from '../protocol/listing.ts';
 import { digestOf } from './digest.ts';
+import { quoteIntegers } from './integers.ts';
 
 /** The digest decides. The descriptor, with secrets withheld, only serves to show what changed. */
 export type Pin = { name: string; digest: string; descriptor?: JsonObject };
 
 /** Covers every member of a tool descriptor, known or not, in any key order. */
 export function descriptorDigest(tool: JsonObject): string {
-  return digestOf(tool);
+  const quoted = quoteIntegers({ tool });
+  return digestOf(quoted.bigIntegers ? quoted : tool);
+}
+
+/** Version 0.1 took a pin's digest after rounding any integer past 2^53. */
+export function matchesPin(tool: JsonObject, pins: Pin[]): boolean {
+  const digests = [descriptorDigest(tool), digestOf(rounded(tool))];
+  return pins.some(({ digest }) => digests.includes(digest));
 }
 
 /** The listing that pins are about: the default identity's first pass through the tools. */

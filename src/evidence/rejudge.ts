@@ -1,7 +1,7 @@
 import type { Judge } from '../judge/judge.ts';
 import { isFailure } from '../judge/verdict.ts';
 import type { Evidence, Finding, Judgement, RedactionEffect, Verdict } from '../model/evidence.ts';
-import { dig } from '../model/json.ts';
+import { dig, jsonText } from '../model/json.ts';
 import type { Header, Trip } from '../model/wire.ts';
 import { namesSecret } from '../protocol/credentials.ts';
 import { decodeHeaderValue } from '../protocol/headers.ts';
@@ -45,7 +45,7 @@ function isCredible({ effect, rule, case: name }: RedactionEffect, evidence: Evi
     evidence.cases.find((record) => record.name === name)?.observed,
     exchanges.length > 0 ? exchanges.map(({ expect }) => expect) : evidence.input,
   ];
-  return trips.some((trip) => wasAltered(trip, credentialsCount)) || holdsPlaceholder(JSON.stringify(besides));
+  return trips.some((trip) => wasAltered(trip, credentialsCount)) || holdsPlaceholder(jsonText(besides));
 }
 
 const named = (finding: Pick<Finding, 'rule' | 'case'>): string => `${finding.rule} in ${finding.case}`;

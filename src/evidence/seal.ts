@@ -12,6 +12,7 @@ import type { Recording } from '../model/recording.ts';
 import type { Redactor } from '../redact/index.ts';
 import { redactorFor, type Secrets } from '../redact/secrets.ts';
 import { evidenceDigest, rulesDigest, wellFormed } from './digest.ts';
+import { quoteIntegers } from './integers.ts';
 import { pairUp, restate } from './restate.ts';
 import { storedForm, teach } from './stored.ts';
 
@@ -95,5 +96,6 @@ export function seal(recording: Recording, judge: Judge, { secrets = {}, baselin
     const effect = baseline(unsealed, new Set(unfinished.map((name) => redactor.text(name))));
     unsealed.baseline = wellFormed(redactor.value(effect));
   }
-  return { evidence: { ...unsealed, digest: evidenceDigest(unsealed) }, redactor };
+  const document = quoteIntegers(unsealed);
+  return { evidence: { ...document, digest: evidenceDigest(document) }, redactor };
 }

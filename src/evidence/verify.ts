@@ -2,7 +2,9 @@ import type { KeyObject } from 'node:crypto';
 import type { Judge } from '../judge/judge.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Evidence } from '../model/evidence.ts';
+import { jsonText } from '../model/json.ts';
 import { TOOL_BUILD, TOOL_VERSION } from '../model/package.ts';
+import { withExactIntegers } from './integers.ts';
 import { EvidenceError, intactEvidence, readEvidence } from './read.ts';
 import { type Rejudged, rejudge } from './rejudge.ts';
 import { whyUnsigned } from './sign.ts';
@@ -64,11 +66,11 @@ export async function verifyEvidence(
   const anchor = key ? 'signature' : digest ? 'digest' : undefined;
 
   const judge = await judgeFor(evidence.job);
-  if (!judge) return refused(`its job ${JSON.stringify(evidence.job)} is unknown`);
+  if (!judge) return refused(`its job ${jsonText(evidence.job)} is unknown`);
   const maker = otherMaker(evidence);
   let rejudged: Rejudged;
   try {
-    rejudged = rejudge(evidence, judge);
+    rejudged = rejudge(withExactIntegers(evidence), judge);
   } catch (error) {
     return refused(`its recording cannot be judged: ${messageOf(error)}${maker ? `; ${maker}` : ''}`, evidence);
   }

@@ -1,6 +1,6 @@
 import { describeAnswer, firstDifference, matches } from '../cases/answers.ts';
 import { EXPECTATION_RULE, FINDINGS_RULE } from '../model/evidence.ts';
-import { dig, nestsDeeperThan, splitPath } from '../model/json.ts';
+import { dig, jsonText, nestsDeeperThan, splitPath } from '../model/json.ts';
 import type { Limits } from '../model/limits.ts';
 import type { Expectation } from '../model/recording.ts';
 import { describeReply, isThrottled, type View } from '../protocol/view.ts';
@@ -78,7 +78,7 @@ function judgeExpectation(expect: Expectation, view: View, reporter: Reporter): 
       return {
         ...detail,
         path,
-        expected: JSON.stringify(dig(only.body, ...splitPath(path))),
+        expected: jsonText(dig(only.body, ...splitPath(path))),
         actual: dig(view.reply, ...splitPath(path)),
       };
     }

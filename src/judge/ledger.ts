@@ -1,7 +1,7 @@
 import { isSelected } from '../cases/selection.ts';
 import type { Finding, Severity } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
-import { nestsDeeperThan } from '../model/json.ts';
+import { jsonText, nestsDeeperThan } from '../model/json.ts';
 import type { Recording } from '../model/recording.ts';
 import type { View } from '../protocol/view.ts';
 import type { Check, Detail, Reporter, Rule } from './define.ts';
@@ -28,7 +28,7 @@ const EXCERPT_LENGTH = 300;
 
 function excerpt(value: Json | undefined, limits: Recording['settings']['limits']): string {
   if (value === undefined) return 'nothing';
-  const text = nestsDeeperThan(value, limits.nesting) ? 'a deeply nested value' : JSON.stringify(value);
+  const text = nestsDeeperThan(value, limits.nesting) ? 'a deeply nested value' : jsonText(value);
   return text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH).toWellFormed()}…` : text;
 }
 
@@ -96,7 +96,7 @@ export class Ledger implements Reporter {
     const group = this.#groups.get(groupKey) ?? new Map<string, Finding>();
     this.#groups.set(groupKey, group);
     const where = isHabit ? describe().actual : [rest.subject, rest.path?.replace(/\[\d+\]/g, '[]')];
-    const key = JSON.stringify([rest.message, rest.boundary, where]);
+    const key = jsonText([rest.message, rest.boundary, where]);
     const same = group.get(key) ?? (group.size >= FINDINGS_PER_RULE ? group.values().next().value : undefined);
     if (same) {
       same.count = (same.count ?? 1) + 1;

@@ -1,4 +1,4 @@
-import { childPath, dig, isObject, type Json } from './json.ts';
+import { childPath, dig, isObject, type Json, jsonText } from './json.ts';
 
 export interface Change {
   steps: (string | number)[];
@@ -12,7 +12,7 @@ const CONTEXT_LENGTH = 40;
 /** A change as short texts. Long values are shown from just before their first difference. */
 export function excerptOf(change: Change): { path: string; before: string; after: string } {
   const path = change.steps.reduce<string>(childPath, '');
-  const [before = '', after = ''] = [change.before, change.after].map((value) => JSON.stringify(value) ?? 'nothing');
+  const [before = '', after = ''] = [change.before, change.after].map((value) => jsonText(value) ?? 'nothing');
   let same = 0;
   while (same < before.length && before[same] === after[same]) same++;
   const start = Math.max(before.length, after.length) > SHOWN_LENGTH ? Math.max(0, same - CONTEXT_LENGTH) : 0;

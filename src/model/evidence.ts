@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from './json.ts';
+import type { Json, JsonObject, JsonPath } from './json.ts';
 import type { Recording } from './recording.ts';
 
 export const EVIDENCE_FORMAT = 1;
@@ -72,6 +72,8 @@ export interface BaselineEntry {
 
 /** What a baseline did to the exit code. It never changes the verdict. */
 export interface BaselineEffect {
+  /** The paths of the strings that stand for integers past 2^53. */
+  bigIntegers?: JsonPath[];
   digest: string;
   /** `finding` is a position in `findings`. */
   excused: { finding: number; reason?: string; expires?: string }[];
@@ -97,6 +99,8 @@ export interface Evidence extends Recording, Judgement {
   redactionEffects: RedactionEffect[];
   baseline?: BaselineEffect;
   /** `sha256:` and the hex SHA-256 of the RFC 8785 form of the document without `digest` and `signatures`. */
+  /** The paths of the strings that stand for integers past 2^53. */
+  bigIntegers?: JsonPath[];
   digest: string;
   signatures?: JsonObject[];
 }

@@ -1,4 +1,4 @@
-import { type JsonObject, objectsOf } from '../model/json.ts';
+import { type JsonObject, jsonText, objectsOf } from '../model/json.ts';
 import { isListMethod, LISTS, type ListMethod } from './constants.ts';
 import type { View } from './view.ts';
 
@@ -31,7 +31,7 @@ export function listingsIn(views: View[]): Listing[] {
   const open = new Map<string, View[]>();
   for (const view of views) {
     if (!isListMethod(view.method) || !view.result) continue;
-    const key = JSON.stringify([view.exchange.case, view.method, view.exchange.identity]);
+    const key = jsonText([view.exchange.case, view.method, view.exchange.identity]);
     if (view.params.cursor === undefined) {
       const pages = [view];
       passes.push({ method: view.method, pages });
@@ -42,7 +42,7 @@ export function listingsIn(views: View[]): Listing[] {
 }
 
 export function namesOf({ method, items }: Listing): string[] {
-  return items.map((item) => String(JSON.stringify(item[LISTS[method].key])));
+  return items.map((item) => String(jsonText(item[LISTS[method].key])));
 }
 
 /** Equal for listings with the same items, in any order. */

@@ -1,4 +1,4 @@
-import { childPath, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { childPath, isInteger, isNumber, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { type Feature, has } from './revisions.ts';
 
 /** A place where a message departs from its shape. */
@@ -53,13 +53,13 @@ export function is(expected: string, test: (value: Json | undefined) => boolean)
 }
 
 export const string = is('a string', (value) => typeof value === 'string');
-export const number = is('a number', (value) => typeof value === 'number');
-export const integer = is('an integer', Number.isInteger);
+export const number = is('a number', isNumber);
+export const integer = is('an integer', isInteger);
 export const boolean = is('a boolean', (value) => typeof value === 'boolean');
 export const anyObject = is('an object', isObject);
 export const anything = is('any JSON value', (value) => value !== undefined);
 export const fraction = is('a number from 0 to 1', (value) => typeof value === 'number' && value >= 0 && value <= 1);
-export const identifier = is('a string or an integer', (value) => typeof value === 'string' || Number.isInteger(value));
+export const identifier = is('a string or an integer', (value) => typeof value === 'string' || isInteger(value));
 
 export function oneOf(...allowed: string[]): Shape {
   return is(allowed.map((word) => JSON.stringify(word)).join(' or '), (value) => allowed.includes(value as string));
@@ -137,7 +137,7 @@ export function tagged(tag: string, variants: Members): Shape {
   return depending((value) => byTag.get(value[tag]) ?? unknownTag);
 }
 
-/** Adds demands to an object whose being an object another shape already judges. */
+/** Applies `shape` only to an object, so that a wrong type is not reported twice. */
 export function ifObject(shape: Shape): Shape {
   return (value, walk) => {
     if (isObject(value)) shape(value, walk);

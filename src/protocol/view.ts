@@ -1,4 +1,4 @@
-import { dig, isObject, type Json, type JsonObject, parseJson } from '../model/json.ts';
+import { dig, isInteger, isNumber, isObject, type Json, type JsonObject, parseJson } from '../model/json.ts';
 import type { Exchange } from '../model/recording.ts';
 import type { StreamEvent, Trip, WireRequest, WireResponse } from '../model/wire.ts';
 import { MetaKey, MODERN_REVISION } from './constants.ts';
@@ -115,7 +115,7 @@ function classify(trip: Trip, body: Json | undefined): Sent {
   if (typeof body.method !== 'string') return 'result' in body || 'error' in body ? 'response' : 'invalid';
   if (body.params !== undefined && !isObject(body.params)) return 'invalid';
   if (!('id' in body)) return 'notification';
-  return typeof body.id === 'string' || Number.isInteger(body.id) ? 'request' : 'invalid';
+  return typeof body.id === 'string' || isInteger(body.id) ? 'request' : 'invalid';
 }
 
 const objectOrEmpty = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
@@ -182,7 +182,7 @@ export function completeResult({ result }: Reading): JsonObject | undefined {
 export function isThrottled({ status, error, exchange }: View): boolean {
   if (status === 429 || (status === 503 && headerValue(exchange.response?.headers, 'retry-after') !== undefined))
     return true;
-  // No code is assigned to this, and stdio has no status.
+  // Rate limits have no error code, and stdio has no status, so the wording decides.
   return /\brate[ -]?limit(ed|\b.*(exceeded|reached))|too many requests/i.test(String(error?.message).slice(0, 200));
 }
 
@@ -192,7 +192,7 @@ export const isToolError = (view: View): boolean => completeResult(view)?.isErro
 export function describeReply(view: View): string {
   const { status, error, code, reply, frames, exchange } = view;
   let content = frames.length > 0 ? 'no JSON-RPC response' : 'no body';
-  if (error) content = typeof code === 'number' ? `error ${code}` : 'an error without a numeric code';
+  if (error) content = isNumber(code) ? `error ${code}` : 'an error without a numeric code';
   else if (reply) content = isToolError(view) ? 'a result with isError' : 'a result';
   else if (exchange.end === 'reset') content = view.http ? 'a closed connection' : 'the process exited';
   else if (!view.http) content = 'no response';

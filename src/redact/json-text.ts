@@ -1,8 +1,8 @@
-import { isObject } from '../model/json.ts';
+import { isObject, jsonText } from '../model/json.ts';
 
 /** `JSON.stringify` for data of any depth. */
 export function toJsonText(data: unknown): string {
-  const pending = (value: unknown) => (typeof value === 'object' && value ? value : (JSON.stringify(value) ?? 'null'));
+  const pending = (value: unknown) => (typeof value === 'object' && value ? value : (jsonText(value) ?? 'null'));
   const stack = [pending(data)];
   let text = '';
   for (let next = stack.pop(); next !== undefined; next = stack.pop()) {
@@ -15,7 +15,7 @@ export function toJsonText(data: unknown): string {
     text += keyed ? '{' : '[';
     stack.push(keyed ? '}' : ']');
     for (const [index, [key, value]] of [...members.entries()].reverse()) {
-      stack.push(pending(value), `${index > 0 ? ',' : ''}${keyed ? `${JSON.stringify(key)}:` : ''}`);
+      stack.push(pending(value), `${index > 0 ? ',' : ''}${keyed ? `${jsonText(key)}:` : ''}`);
     }
   }
   return text;

@@ -1,6 +1,6 @@
 import { headersOf } from '../cases/recorded.ts';
 import type { Era, Stimulus } from '../model/case.ts';
-import { dig, entriesOf, isObject, type Json, type JsonObject, splitPath } from '../model/json.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject, jsonText, splitPath } from '../model/json.ts';
 import { TOOL_NAME, TOOL_VERSION } from '../model/package.ts';
 import type { Header, WireRequest } from '../model/wire.ts';
 import { MetaKey, MODERN_REVISION, NAME_SOURCE } from '../protocol/constants.ts';
@@ -92,7 +92,7 @@ function overridden(headers: Header[], names: string[], replacements: Header[]):
 export function compose(stimulus: Stimulus, context: Context): WireRequest {
   const { httpMethod: method = 'POST', headers: changes = {} } = stimulus;
   const message = messageOf(stimulus, context);
-  const body = stimulus.body ?? (stimulus.request ? JSON.stringify(message) : '');
+  const body = stimulus.body ?? (stimulus.request ? jsonText(message) : '');
   if (!context.http) return { method, headers: [], body };
   const derived: Header[] = [
     ...(method === 'POST' ? [['Content-Type', 'application/json'] as Header] : []),

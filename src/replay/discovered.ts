@@ -1,5 +1,5 @@
 import type { Era } from '../model/case.ts';
-import { dig, type Json, type JsonObject } from '../model/json.ts';
+import { dig, type Json, type JsonObject, jsonText } from '../model/json.ts';
 import { LISTS, type ListMethod, TASKS_EXTENSION } from '../protocol/constants.ts';
 import type { Listing } from '../protocol/listing.ts';
 import type { View } from '../protocol/view.ts';
@@ -84,7 +84,7 @@ export class Discovered {
       Number(!isLight(view)) * 4 +
       Number((view.result?.resultType ?? 'complete') !== 'complete') * 2 +
       Number(view.result?.isError === true);
-    const name = ({ request }: Served): string => JSON.stringify(request.params);
+    const name = ({ request }: Served): string => jsonText(request.params);
     return this.served
       .filter(({ request }) => request.method === method)
       .sort((a, b) => cost(a) - cost(b) || (name(a) < name(b) ? -1 : 1));

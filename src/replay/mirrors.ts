@@ -29,7 +29,7 @@ function mirrorsOf({ discovered, permits, options }: RunState, refused: boolean)
     const schema = discovered.item('tools/list', tool)?.inputSchema as JsonObject;
     return scanHeaderAnnotations(schema ?? null).mirrored.flatMap(({ header: name, path: keys }): Mirror[] => {
       const value = dig(valid, ...keys);
-      if (value === undefined || typeof value === 'object') return [];
+      if (value === undefined || typeof value === 'object' || typeof value === 'bigint') return [];
       const first = !types.has(typeof value);
       // A slow tool is used only for the first argument of a type, and only where a refusal keeps it from running.
       if (!isQuick(view) && !(first && refused)) return [];

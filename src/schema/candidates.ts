@@ -1,4 +1,4 @@
-import { arrayOf, dig, type Json, type JsonObject } from '../model/json.ts';
+import { arrayOf, dig, type Json, type JsonObject, jsonText } from '../model/json.ts';
 import { TYPES } from './keywords.ts';
 import { quickCheck } from './quick-check.ts';
 import { declaredNames, itemSchemas, memberSchemas, readingsOf, requiredNames } from './readings.ts';
@@ -118,7 +118,7 @@ export function* candidates(schemas: Json[], site: Site): Generator<Json> {
   const seen = new Set<string>();
   for (const reading of readingsOf(site.tree, schemas)) {
     for (const guess of guesses(reading, site)) {
-      const text = JSON.stringify(guess);
+      const text = jsonText(guess);
       if (seen.has(text) || text.length > LARGEST_TEXT) continue;
       seen.add(text);
       if (schemas.every((schema) => quickCheck(site.tree, schema, guess) !== false)) yield guess;

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Ajv, AnySchema, Options, ValidateFunction } from 'ajv';
-import { isObject, type Json, type JsonObject } from '../model/json.ts';
+import { isObject, type Json, type JsonObject, jsonText } from '../model/json.ts';
 import { type Dialect, KEYWORDS, KEYWORDS_OF_ANY_DIALECT } from './keywords.ts';
 import { compilePattern, isMultiple } from './scalars.ts';
 import { treeOf } from './tree.ts';
@@ -65,7 +65,7 @@ export function compilerFor(dialect: Dialect): Compiler {
     // One instance per schema: ids cannot clash, and an interrupted compilation leaves nothing behind.
     const ajv = new Validator({ ...OPTIONS, ignoreKeywordsWithRef: dialect === 'draft-07' });
     // Tracking what was evaluated makes ajv throw on some schemas, so it is on only where it is needed.
-    ajv.opts.unevaluated &&= JSON.stringify(schema).includes('"unevaluated');
+    ajv.opts.unevaluated &&= jsonText(schema).includes('"unevaluated');
     for (const keyword of [...inert, 'multipleOf']) ajv.removeKeyword(keyword);
     ajv.addKeyword({
       keyword: 'multipleOf',

@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../model/json.ts';
+import { isInteger, isNumber, isObject, type Json } from '../model/json.ts';
 
 export type Dialect = '2020-12' | '2019-09' | 'draft-07';
 
@@ -47,7 +47,7 @@ const boolean = form('a boolean', (value) => typeof value === 'boolean');
 const schema = form('a schema (an object or a boolean)', isSchema, 'schemas');
 const schemaList = form('a non-empty array of schemas', (value) => Array.isArray(value) && value.length > 0, 'schemas');
 const schemaMap = form('an object of schemas', isObject, 'named');
-const count = form('an integer of 0 or more', (value) => Number.isInteger(value) && (value as number) >= 0);
+const count = form('an integer of 0 or more', (value) => isInteger(value) && value >= 0);
 
 /** Each key lists the keywords that share a form. */
 type Forms = Record<string, Form>;
@@ -55,14 +55,14 @@ type Forms = Record<string, Form>;
 const everyDialect: Forms = {
   '$schema $ref $comment title description pattern format contentMediaType contentEncoding': string,
   'readOnly writeOnly uniqueItems': boolean,
-  'maximum exclusiveMaximum minimum exclusiveMinimum': form('a number', (value) => typeof value === 'number'),
+  'maximum exclusiveMaximum minimum exclusiveMinimum': form('a number', isNumber),
   'maxLength minLength maxItems minItems maxProperties minProperties': count,
   'enum examples': form('an array', Array.isArray),
   'const default': form('any value', () => true),
   'contains additionalProperties propertyNames if then else not': schema,
   'allOf anyOf oneOf': schemaList,
   'definitions properties patternProperties': schemaMap,
-  multipleOf: form('a number above 0', (value) => typeof value === 'number' && value > 0),
+  multipleOf: form('a number above 0', (value) => isNumber(value) && value > 0),
   required: form('an array of distinct strings', isNameList),
   dependencies: mapOf(
     'schemas or arrays of distinct strings',

@@ -1,6 +1,17 @@
-import { arrayOf, dig, entriesOf, isObject, type Json, type JsonObject } from '../model/json.ts';
+import {
+  arrayOf,
+  dig,
+  entriesOf,
+  isInteger,
+  isNumber,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapScalars,
+  writtenBy,
+} from '../model/json.ts';
 import { KEYWORDS } from './keywords.ts';
-import { compilePattern, isMultiple } from './scalars.ts';
+import { asWritten, compilePattern, isMultiple } from './scalars.ts';
 import type { Tree } from './tree.ts';
 
 /** Undefined where the answer depends on something that is left to ajv. */
@@ -24,17 +35,18 @@ function every<T>(items: Iterable<T>, test: (item: T) => Answer): Answer {
 const not = (answer: Answer): Answer => (answer === undefined ? undefined : !answer);
 
 function hasType(value: Json, type: Json | undefined): boolean {
-  if (type === 'integer') return Number.isInteger(value);
+  if (type === 'integer') return isInteger(value);
+  if (type === 'number') return isNumber(value);
   return type === (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
 }
 
 /** Equal for equal JSON values, whatever the order of their members. */
 function identity(value: Json): Json {
   if (typeof value === 'string') return `"${value}`;
-  if (typeof value !== 'object') return value;
-  return JSON.stringify(value, (_, part: Json) =>
-    isObject(part) ? Object.fromEntries(entriesOf(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
-  );
+  if (typeof value !== 'object') return asWritten(value);
+  const sorted = (_: string, part: Json) =>
+    isObject(part) ? Object.fromEntries(entriesOf(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part;
+  return writtenBy((data) => JSON.stringify(data, sorted), mapScalars(value, asWritten));
 }
 
 function matches(source: string, text: string): Answer {
@@ -45,12 +57,13 @@ function matches(source: string, text: string): Answer {
   }
 }
 
-function numberHolds(keyword: string, limit: number, value: number): Answer {
+function numberHolds(keyword: string, operand: number | bigint, given: number | bigint): Answer {
+  const [limit, value] = [asWritten(operand), asWritten(given)];
   if (keyword === 'minimum') return value >= limit;
   if (keyword === 'maximum') return value <= limit;
   if (keyword === 'exclusiveMinimum') return value > limit;
   if (keyword === 'exclusiveMaximum') return value < limit;
-  return keyword !== 'multipleOf' || isMultiple(value, limit);
+  return keyword !== 'multipleOf' || isMultiple(given, operand);
 }
 
 function stringHolds(keyword: string, operand: Json, value: string): Answer {
@@ -104,7 +117,7 @@ function keywordHolds(tree: Tree, schema: JsonObject, keyword: string, value: Js
     case 'const':
       return identity(operand) === identity(value);
     case 'enum':
-      if (typeof value !== 'object') return arrayOf(operand).includes(value);
+      if (typeof value === 'string') return arrayOf(operand).includes(value);
       return arrayOf(operand).map(identity).includes(identity(value));
     case '$ref': {
       const target = tree.targets.get(schema);
@@ -126,7 +139,7 @@ function keywordHolds(tree: Tree, schema: JsonObject, keyword: string, value: Js
     }
   }
   if (LEFT_TO_AJV.has(keyword)) return undefined;
-  if (typeof value === 'number') return numberHolds(keyword, operand as number, value);
+  if (isNumber(value)) return numberHolds(keyword, operand as number, value);
   if (typeof value === 'string') return stringHolds(keyword, operand, value);
   if (Array.isArray(value)) return arrayHolds(tree, schema, keyword, value);
   return !isObject(value) || objectHolds(tree, schema, keyword, value);

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../model/json.ts';
-import { compilePattern } from './scalars.ts';
+import { isNumber, numberFrom } from '../model/json.ts';
+import { asWritten, compilePattern } from './scalars.ts';
 
 const LONGEST = 10_000;
 const VARIANTS = 20;
@@ -25,11 +26,14 @@ const FORMATS = new Map<unknown, string>(
 
 /** The values of a numeric keyword in schemas that all apply. */
 export function limitsOf(schemas: JsonObject[], ...keywords: string[]): number[] {
-  return schemas.flatMap((schema) => keywords.map((key) => schema[key])).filter((limit) => typeof limit === 'number');
+  return schemas
+    .flatMap((schema) => keywords.map((key) => schema[key]))
+    .filter(isNumber)
+    .map(Number);
 }
 
 /** Guesses near 1, or near the bound closest to it. The caller keeps those that fit. */
-export function* numberGuesses(schemas: JsonObject[], integer: boolean): Generator<number> {
+export function* numberGuesses(schemas: JsonObject[], integer: boolean): Generator<number | bigint> {
   const low = Math.max(...limitsOf(schemas, 'minimum', 'exclusiveMinimum'));
   const high = Math.min(...limitsOf(schemas, 'maximum', 'exclusiveMaximum'));
   const centre = Math.min(Math.max(1, low), high);
@@ -42,6 +46,10 @@ export function* numberGuesses(schemas: JsonObject[], integer: boolean): Generat
       }
     }
   }
+  // Past 2^53 the guesses above are rounded, and may all miss a narrow range.
+  const bounds = schemas.flatMap((one) => [one.minimum, one.exclusiveMinimum, one.maximum, one.exclusiveMaximum]);
+  for (const bound of bounds.map(asWritten).filter((one) => typeof one === 'bigint'))
+    yield* [bound, bound + 1n, bound - 1n].map((guess) => numberFrom(String(guess)));
   if (!integer) yield* [centre, (low + high) / 2].filter(Number.isFinite);
 }
 

@@ -1,4 +1,4 @@
-import { arrayOf, dig, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { arrayOf, dig, isNumber, isObject, type Json, type JsonObject } from '../model/json.ts';
 import { withinBudget } from './budget.ts';
 import { candidates, take } from './candidates.ts';
 import { scanHeaderAnnotations } from './header-annotations.ts';
@@ -109,7 +109,7 @@ function hasType({ reading }: Argument, ...types: string[]): boolean {
 
 function outsideValues({ reading }: Argument): Json[] {
   const listed = reading.flatMap((one) => (one.const === undefined ? arrayOf(one.enum) : [one.const]));
-  const numbers = listed.filter((value) => typeof value === 'number');
+  const numbers = listed.filter(isNumber).map(Number);
   const above = limitsOf(reading, 'maximum', 'exclusiveMaximum');
   if (numbers.length > 0) above.push(numbers.reduce((a, b) => Math.max(a, b)));
   // Whole numbers, so that rounding repairs nothing and a header can carry them.

@@ -1,5 +1,5 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
-import { childPath, type Json } from '../model/json.ts';
+import { childPath, type Json, jsonText, rounded } from '../model/json.ts';
 import { withinBudget } from './budget.ts';
 import { compilerFor } from './compile.ts';
 import { quickCheck } from './quick-check.ts';
@@ -11,14 +11,17 @@ interface Prepared {
   validity: SchemaVerdict;
   /** Uses something on which ajv is known to refuse valid values. */
   beyondAjv: boolean;
+  comparesNumbers: boolean;
   compiled?: ValidateFunction;
 }
 
+/** The keywords that cannot come to fail because integers were rounded. */
+const SURVIVES_ROUNDING = /^(type|required|additionalProperties|pattern|enum|const|m(in|ax)[a-zA-Z]+)$/;
 const KEPT_SCHEMAS = 256;
 const prepared = new Map<string, Prepared>();
 
 function prepare(schema: Json): Prepared {
-  const text = JSON.stringify(schema);
+  const text = jsonText(schema);
   let entry = prepared.get(text);
   if (!entry) {
     const uses = (...keys: string[]) => keys.some((key) => text.includes(`"${key}":`));
@@ -26,7 +29,8 @@ function prepare(schema: Json): Prepared {
       uses('__proto__', '$dynamicRef') ||
       (uses('unevaluatedProperties') && uses('if')) ||
       (uses('unevaluatedItems') && uses('if', 'anyOf', 'oneOf', 'contains', 'dependentSchemas'));
-    entry = { tree: treeOf(structuredClone(schema)), validity: checkSchema(schema), beyondAjv };
+    const comparesNumbers = /"(\w+imum|multipleOf|enum|const|uniqueItems)":/.test(text);
+    entry = { tree: treeOf(structuredClone(schema)), validity: checkSchema(schema), beyondAjv, comparesNumbers };
     if (prepared.size >= KEPT_SCHEMAS) prepared.clear();
     prepared.set(text, entry);
   }
@@ -60,17 +64,22 @@ export function validateValue(schema: Json, value: Json, budgetMs: number): Sche
   if (holds) return { status: 'valid' };
 
   const compile = compilerFor(entry.tree.dialect ?? '2020-12');
+  let wasRounded = false;
   const second = withinBudget(budgetMs, () => {
-    entry.compiled ??= compile(schema);
+    // Ajv knows no bigint.
+    const [plainSchema, plainValue] = [rounded(schema), rounded(value)];
+    wasRounded = entry.comparesNumbers && (plainSchema !== schema || plainValue !== value);
+    entry.compiled ??= compile(plainSchema);
     // The last error is the one that decided; those before it belong to its branches.
-    const error = entry.compiled(value) ? undefined : entry.compiled.errors?.at(-1);
+    const error = entry.compiled(plainValue) ? undefined : entry.compiled.errors?.at(-1);
     entry.compiled.errors = null;
     return error;
   });
-  if ('value' in second && second.value && !entry.beyondAjv) return describe(second.value, value);
+  const error = 'value' in second ? second.value : undefined;
+  const inDoubt = wasRounded && !SURVIVES_ROUNDING.test(error?.keyword ?? '');
+  if (error && !entry.beyondAjv && !inDoubt) return describe(error, value);
   if (holds === false) return { status: 'invalid', path: '', message: 'does not satisfy the schema' };
   if ('reason' in second) return { status: 'unknown', reason: second.reason };
-  return second.value
-    ? { status: 'unknown', reason: 'the validator does not support this schema' }
-    : { status: 'valid' };
+  if (inDoubt) return { status: 'unknown', reason: 'under this schema, integers past 2^53 cannot be compared exactly' };
+  return error ? { status: 'unknown', reason: 'the validator does not support this schema' } : { status: 'valid' };
 }

@@ -1,5 +1,5 @@
 import { Ajv, type ErrorObject } from 'ajv';
-import { childPath, type Json, type JsonObject } from '../model/json.ts';
+import { childPath, type Json, type JsonObject, jsonText } from '../model/json.ts';
 
 export type Path = (string | number)[];
 
@@ -30,7 +30,7 @@ const TYPE_WORDS: Record<string, string> = {
 };
 
 const folded = (name: unknown): string =>
-  (typeof name === 'string' ? name : String(JSON.stringify(name))).toLowerCase().replace(/[\s_-]|s$/g, '');
+  (typeof name === 'string' ? name : String(jsonText(name))).toLowerCase().replace(/[\s_-]|s$/g, '');
 
 function choices(given: unknown, known: unknown[]): string {
   const near = known.find((name) => folded(name) === folded(given));
@@ -45,6 +45,7 @@ function causeOf({ keyword, params, parentSchema, data, message }: ErrorObject, 
       return `${name} has an unknown value; ${choices(data, params.allowedValues)}`;
     case 'type': {
       const types = String(params.type).split(',');
+      if (typeof data === 'bigint' && /integer|number/.test(params.type)) return `${name} is too large`;
       const quote = types.includes('string') && typeof data !== 'object' ? '; put it in quotes' : '';
       return `${name} must be ${types.map((type) => TYPE_WORDS[type]).join(' or ')}${quote}`;
     }
@@ -71,5 +72,5 @@ export function firstMistake(schema: JsonObject, value: Json): Mistake | undefin
   }
   const key = error.params.additionalProperty;
   const known = Object.keys(error.parentSchema?.properties ?? {});
-  return { path: [...path, key], atKey: true, cause: `unknown key ${JSON.stringify(key)}; ${choices(key, known)}` };
+  return { path: [...path, key], atKey: true, cause: `unknown key ${jsonText(key)}; ${choices(key, known)}` };
 }

@@ -12,7 +12,7 @@ import {
   type YAMLError,
 } from 'yaml';
 import { messageOf, UsageError } from '../model/errors.ts';
-import { type Json, type JsonObject, nestsDeeperThan } from '../model/json.ts';
+import { type Json, type JsonObject, nestsDeeperThan, numberFrom } from '../model/json.ts';
 import { DEFAULT_LIMITS } from '../model/limits.ts';
 import { firstMistake, type Path } from './mistakes.ts';
 
@@ -86,47 +86,50 @@ export function readYaml<T>(file: string, schema: JsonObject, options: ReadOptio
   // YAML ends a line at a lone CR too, but the parser does not.
   const source = readText(file, options.maxBytes ?? DEFAULT_LIMITS.transcriptBytes).replace(/\r\n?/g, '\n');
 
-  return parseAllDocuments(source, { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
-    const [problem] = [...document.errors, ...document.warnings];
-    if (problem) failAt(problem.pos[0], syntaxCause(problem, source));
-    let firstAlias: number | undefined;
-    visit(document, {
-      Alias(_, node, ancestors) {
-        firstAlias ??= node.range?.[0];
-        const original = node.resolve(document);
-        if (!original) failAt(node.range?.[0], `there is no anchor &${node.source}; quote text that starts with *`);
-        if (ancestors.includes(original as never)) failAt(node.range?.[0], 'this alias refers to what contains it');
-      },
-      Pair(_, { key }) {
-        if (isMap(key)) failAt(key.range?.[0], 'a key must be text; quote a value that starts with {{');
-      },
-      Scalar(key, node) {
-        const { onVariable } = options;
-        if (!onVariable || key === 'key' || typeof node.value !== 'string') return;
-        node.value = node.value.replace(/\$(\$?)\{(\w+)\}/g, (whole, escaped, name) => {
-          if (escaped) return whole.slice(1);
-          const value = process.env[name] || failAt(node.range?.[0], `the environment variable ${name} is not set`);
-          onVariable(name, value);
-          return value;
-        });
-      },
-    });
+  return parseAllDocuments(source, { lineCounter, prettyErrors: false, merge: true, intAsBigInt: true }).flatMap(
+    (document) => {
+      const [problem] = [...document.errors, ...document.warnings];
+      if (problem) failAt(problem.pos[0], syntaxCause(problem, source));
+      let firstAlias: number | undefined;
+      visit(document, {
+        Alias(_, node, ancestors) {
+          firstAlias ??= node.range?.[0];
+          const original = node.resolve(document);
+          if (!original) failAt(node.range?.[0], `there is no anchor &${node.source}; quote text that starts with *`);
+          if (ancestors.includes(original as never)) failAt(node.range?.[0], 'this alias refers to what contains it');
+        },
+        Pair(_, { key }) {
+          if (isMap(key)) failAt(key.range?.[0], 'a key must be text; quote a value that starts with {{');
+        },
+        Scalar(key, node) {
+          if (typeof node.value === 'bigint') node.value = numberFrom(String(node.value));
+          const { onVariable } = options;
+          if (!onVariable || key === 'key' || typeof node.value !== 'string') return;
+          node.value = node.value.replace(/\$(\$?)\{(\w+)\}/g, (whole, escaped, name) => {
+            if (escaped) return whole.slice(1);
+            const value = process.env[name] || failAt(node.range?.[0], `the environment variable ${name} is not set`);
+            onVariable(name, value);
+            return value;
+          });
+        },
+      });
 
-    let value: Json;
-    try {
-      value = document.toJS({ maxAliasCount: ALIAS_LIMIT });
-    } catch (error) {
-      const bomb = error instanceof ReferenceError;
-      return failAt(firstAlias, bomb ? `aliases expand past the limit of ${ALIAS_LIMIT}` : messageOf(error));
-    }
-    if (value === null) return [];
-    const place = (path: Path): string => placeAt(offsetOf(document, path, false));
-    const fail = (path: Path, cause: string): never => failAt(offsetOf(document, path, false), cause);
-    if (nestsDeeperThan(value, DEFAULT_LIMITS.nesting)) fail([], TOO_DEEP);
-    const mistake = firstMistake(schema, value);
-    if (mistake) failAt(offsetOf(document, mistake.path, mistake.atKey), mistake.cause);
-    return [{ value: value as T, place, fail }];
-  });
+      let value: Json;
+      try {
+        value = document.toJS({ maxAliasCount: ALIAS_LIMIT });
+      } catch (error) {
+        const bomb = error instanceof ReferenceError;
+        return failAt(firstAlias, bomb ? `aliases expand past the limit of ${ALIAS_LIMIT}` : messageOf(error));
+      }
+      if (value === null) return [];
+      const place = (path: Path): string => placeAt(offsetOf(document, path, false));
+      const fail = (path: Path, cause: string): never => failAt(offsetOf(document, path, false), cause);
+      if (nestsDeeperThan(value, DEFAULT_LIMITS.nesting)) fail([], TOO_DEEP);
+      const mistake = firstMistake(schema, value);
+      if (mistake) failAt(offsetOf(document, mistake.path, mistake.atKey), mistake.cause);
+      return [{ value: value as T, place, fail }];
+    },
+  );
 }
 
 /** Reads a file that holds one document. An empty file counts as an empty mapping. */

@@ -1,4 +1,4 @@
-import { isObject, type Json, nestsDeeperThan, parseJson } from '../../model/json.ts';
+import { isObject, type Json, jsonText, nestsDeeperThan, parseJson } from '../../model/json.ts';
 import type { Limits } from '../../model/limits.ts';
 import { startChild } from '../../transport/child.ts';
 import type { LogTail } from '../../transport/log-tail.ts';
@@ -29,7 +29,7 @@ function outputOf(line: Json | undefined): Output | undefined {
   const { result, error = null } = line;
   if (error === null) return result === undefined ? undefined : { result };
   if (result !== undefined && result !== null) return undefined;
-  return { error: typeof error === 'string' ? error : JSON.stringify(error) };
+  return { error: typeof error === 'string' ? error : jsonText(error) };
 }
 
 /** Runs a probe once, as the probe contract says, and reads what it printed. */
@@ -56,7 +56,7 @@ export async function runProbe(
   const timer = setTimeout(cutShort, timeoutMs, `did not finish within ${timeoutMs} ms`);
   const interrupt = () => cutShort('was interrupted');
   signal?.addEventListener('abort', interrupt);
-  child.write(`${JSON.stringify({ calls: calls.map(({ method, params }) => ({ method, params })) })}\n`);
+  child.write(`${jsonText({ calls: calls.map(({ method, params }) => ({ method, params })) })}\n`);
   child.endInput();
   const ending = await Promise.race([cut, overrun, child.exited]);
   clearTimeout(timer);

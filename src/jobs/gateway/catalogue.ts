@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../../model/json.ts';
+import { jsonText } from '../../model/json.ts';
 import { LISTS, type ListMethod } from '../../protocol/constants.ts';
 
 // What the scripted backends list. Users pin these descriptors, so a change here is a breaking one.
@@ -42,7 +43,7 @@ const mark = (backend: BackendName, kind: Kind): string => `(mcp-conform ${backe
 
 /** Says which scripted item a descriptor stands for, whatever a gateway has named it. */
 export function markOf(descriptor: Json | undefined): Mark | undefined {
-  const [, backend, kind] = /\(mcp-conform (alpha|beta) ([a-z]+)\)/.exec(JSON.stringify(descriptor) ?? '') ?? [];
+  const [, backend, kind] = /\(mcp-conform (alpha|beta) ([a-z]+)\)/.exec(jsonText(descriptor) ?? '') ?? [];
   return backend ? ({ backend, kind } as Mark) : undefined;
 }
 

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { transcriptFiles } from '../../cases/files.ts';
 import { ruleIdsOf } from '../../judge/define.ts';
 import type { LiveCase } from '../../model/case.ts';
+import { jsonText, readJson } from '../../model/json.ts';
 import { packagePath } from '../../model/package.ts';
 import { serverRules } from './rules/index.ts';
 
@@ -25,13 +26,13 @@ async function parseCases(): Promise<LiveCase[]> {
 /** The build parses the built-in cases once, so that a run loads neither a YAML parser nor a validator. */
 export async function writeCaseCache(): Promise<void> {
   const draft = `${CACHE}.${process.pid}`;
-  writeFileSync(draft, JSON.stringify({ digest: sourceDigest(), cases: await parseCases() }));
+  writeFileSync(draft, jsonText({ digest: sourceDigest(), cases: await parseCases() }));
   renameSync(draft, CACHE);
 }
 
 export async function builtinCases(): Promise<LiveCase[]> {
   const cache = existsSync(CACHE)
-    ? (JSON.parse(readFileSync(CACHE, 'utf8')) as { digest: string; cases: LiveCase[] })
+    ? (readJson(readFileSync(CACHE, 'utf8')) as unknown as { digest: string; cases: LiveCase[] })
     : undefined;
   return cache?.digest === sourceDigest() ? cache.cases : parseCases();
 }

@@ -41,7 +41,7 @@ const choices = depending((items) =>
   items.anyOf === undefined ? object({ type: oneOf('string'), enum: array(string) }) : object({ anyOf: titledOptions }),
 );
 
-/** The schema takes a field with malformed options for free text, so they are only warned about. */
+/** The official schema reads a field with malformed options as free text, so they get only a warning. */
 function singleChoice(member: string, options: Shape): Shape {
   return (value, walk) => {
     const before = walk.departures.length;

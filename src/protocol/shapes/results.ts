@@ -1,3 +1,4 @@
+import { isInteger } from '../../model/json.ts';
 import { isUriTemplate } from '../../schema/uri-template.ts';
 import {
   all,
@@ -53,7 +54,7 @@ function cacheHints(rule: string): Members {
         optional(under(valueRule, shape)),
       ),
     );
-  const ttl = is('an integer of 0 or more', (value) => Number.isInteger(value) && (value as number) >= 0);
+  const ttl = is('an integer of 0 or more', (value) => isInteger(value) && value >= 0);
   return {
     ttlMs: hint('a lifetime in milliseconds', 'cache.ttl-value', ttl),
     cacheScope: hint('"public" or "private"', 'cache.scope-value', oneOf('public', 'private')),

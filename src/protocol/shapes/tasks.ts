@@ -1,3 +1,4 @@
+import { isInteger } from '../../model/json.ts';
 import {
   all,
   anyObject,
@@ -29,7 +30,7 @@ const required: Members = {
   status: oneOf('working', 'input_required', ...TERMINAL_STATUSES),
   createdAt: timestamp,
   lastUpdatedAt: timestamp,
-  ttlMs: is('an integer or null', (value) => value === null || Number.isInteger(value)),
+  ttlMs: is('an integer or null', (value) => value === null || isInteger(value)),
 };
 const optionals: Members = { pollIntervalMs: integer, statusMessage: string };
 

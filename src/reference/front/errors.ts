@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../model/json.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
 
-const STATUS_BY_CODE = new Map<number, number>([
+const STATUS_BY_CODE = new Map<unknown, number>([
   [ErrorCode.parse, 400],
   [ErrorCode.invalidRequest, 400],
   [ErrorCode.headerMismatch, 400],
@@ -11,14 +11,14 @@ const STATUS_BY_CODE = new Map<number, number>([
 ]);
 
 export class RpcError extends Error {
-  constructor(code: number, message: string, data?: Json, status = STATUS_BY_CODE.get(code) ?? 200) {
+  constructor(code: number | bigint, message: string, data?: Json, status = STATUS_BY_CODE.get(code) ?? 200) {
     super(message);
     this.code = code;
     this.data = data;
     this.status = status;
   }
 
-  readonly code: number;
+  readonly code: number | bigint;
   readonly data: Json | undefined;
   /** The HTTP status, unless a stream has already begun. */
   readonly status: number;

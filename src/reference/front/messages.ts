@@ -1,4 +1,4 @@
-import { dig, isObject, type Json, type JsonObject, parseJson } from '../../model/json.ts';
+import { dig, isInteger, isObject, type Json, type JsonObject, parseJson } from '../../model/json.ts';
 import { ErrorCode, MetaKey, MODERN_REVISION } from '../../protocol/constants.ts';
 import { asRpcError, RpcError } from './errors.ts';
 
@@ -33,7 +33,7 @@ export interface Answer {
 }
 
 export function isId(value: unknown): value is Id {
-  return typeof value === 'string' || Number.isInteger(value);
+  return typeof value === 'string' || isInteger(value);
 }
 
 export function notification(method: string, params: JsonObject): JsonObject {

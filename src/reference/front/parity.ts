@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { dig, entriesOf, type Json } from '../../model/json.ts';
+import { dig, entriesOf, isInteger, type Json } from '../../model/json.ts';
 import { ErrorCode, NAME_SOURCE } from '../../protocol/constants.ts';
 import { RpcError } from './errors.ts';
 import type { RpcRequest } from './messages.ts';
@@ -33,7 +33,7 @@ function checkParam(headers: Headers, name: string, argument: Json | undefined):
     if (copies > 0) throw mismatch(name, 'has no argument to match');
     return;
   }
-  if (Number.isInteger(argument) && !Number.isSafeInteger(argument)) throw mismatch(name, 'is not a safe integer');
+  if (isInteger(argument) && !Number.isSafeInteger(argument)) throw mismatch(name, 'is not a safe integer');
   expectHeader(headers, name, (value) => {
     const text = decode(name, value);
     if (Number.isInteger(argument)) return /^-?\d+(\.0+)?$/.test(text) && Number(text) === argument;

@@ -1,4 +1,5 @@
 import type { Json } from '../../model/json.ts';
+import { jsonText } from '../../model/json.ts';
 import { Refusal } from './errors.ts';
 import type { HttpResponse } from './http.ts';
 import type { Answer } from './messages.ts';
@@ -11,7 +12,7 @@ export interface ReplyOptions {
 }
 
 export function sendJson(response: HttpResponse, status: number, body: Json, headers = {}): void {
-  const text = JSON.stringify(body);
+  const text = jsonText(body);
   const length = Buffer.byteLength(text);
   response.writeHead(status, { ...headers, 'Content-Type': 'application/json', 'Content-Length': length }).end(text);
 }
@@ -44,7 +45,7 @@ export class Reply {
     const turn = this.#written?.then(this.#options.pace).catch(() => {}) ?? Promise.resolve();
     this.#written = turn.then(() => {
       if (this.#response.writableEnded || this.#response.destroyed) return;
-      this.#response.write(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
+      this.#response.write(`event: message\ndata: ${jsonText(message)}\n\n`);
     });
     return this.#written;
   }

@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { sha256 } from '../../evidence/digest.ts';
-import { dig, type Json, type JsonObject } from '../../model/json.ts';
+import { dig, isNumber, type Json, type JsonObject } from '../../model/json.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
 import type { RpcError } from '../front/errors.ts';
 import type { HttpRequest } from '../front/http.ts';
@@ -35,7 +35,7 @@ export function startAuditLine(request: HttpRequest, policyVersion: string | und
       version: 1,
       time: new Date().toISOString(),
       requestId: randomUUID(),
-      rpcId: typeof id === 'number' ? id : brief(id),
+      rpcId: isNumber(id) ? id : brief(id),
       traceId: traceparentOf(dig(body, 'params'))?.slice(3, 35) ?? randomBytes(16).toString('hex'),
       principal,
       method: brief(method),

@@ -1,4 +1,4 @@
-import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject, rounded } from '../../model/json.ts';
 import { encodeHeaderValue } from '../../protocol/headers.ts';
 import { pinOf } from './admit.ts';
 import { listAll } from './backend/pages.ts';
@@ -45,9 +45,9 @@ export class Descriptors {
 function isUsable({ inputSchema, outputSchema }: JsonObject): boolean {
   if (!isObject(inputSchema) || inputSchema.type !== 'object') return false;
   try {
-    if (isObject(outputSchema)) validatorFor(outputSchema).compile(outputSchema);
+    if (isObject(outputSchema)) validatorFor(outputSchema).compile(rounded(outputSchema));
     else if (outputSchema !== undefined) return false;
-    if (!validatorFor(inputSchema).validateSchema(inputSchema)) return false;
+    if (!validatorFor(inputSchema).validateSchema(rounded(inputSchema))) return false;
   } catch {
     return false;
   }

@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import { canonical } from '../../evidence/digest.ts';
-import type { Json } from '../../model/json.ts';
+import type { Json, JsonObject } from '../../model/json.ts';
+import { jsonText, readJson } from '../../model/json.ts';
 import type { Caller, Parts } from './parts.ts';
 
 const CIPHER = 'aes-256-gcm';
@@ -15,7 +16,7 @@ export function sealer(secret: string): Pick<Parts, 'seal' | 'unseal'> {
     seal(content, caller, purpose) {
       const iv = randomBytes(IV_BYTES);
       const cipher = createCipheriv(CIPHER, key, iv).setAAD(binding(caller, purpose));
-      const pieces = [iv, cipher.update(JSON.stringify(content)), cipher.final(), cipher.getAuthTag()];
+      const pieces = [iv, cipher.update(jsonText(content)), cipher.final(), cipher.getAuthTag()];
       return Buffer.concat(pieces).toString('base64url');
     },
     unseal(sealed, caller, purpose) {
@@ -25,9 +26,9 @@ export function sealer(secret: string): Pick<Parts, 'seal' | 'unseal'> {
       try {
         const cipher = createDecipheriv(CIPHER, key, bytes.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES });
         cipher.setAAD(binding(caller, purpose)).setAuthTag(bytes.subarray(-TAG_BYTES));
-        return JSON.parse(
+        return readJson(
           Buffer.concat([cipher.update(bytes.subarray(IV_BYTES, -TAG_BYTES)), cipher.final()]).toString(),
-        );
+        ) as JsonObject;
       } catch {
         return undefined;
       }

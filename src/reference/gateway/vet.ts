@@ -1,5 +1,5 @@
 import { Ajv } from 'ajv';
-import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject, rounded } from '../../model/json.ts';
 import { LOG_LEVELS } from '../../protocol/constants.ts';
 import { anyObject, flag, listOf, mapOf, oneOf, text } from '../../yaml/schema.ts';
 import { hasTasks } from './meta.ts';
@@ -89,7 +89,8 @@ export function vet(
     (type === 'input_required' && TAKES_ROUNDS.includes(method)) ||
     (type === 'task' && method === 'tools/call' && hasTasks(capabilities));
   if (!expected) return 'an unexpected resultType';
-  if (!ajv.validate(SHAPES[type === 'complete' ? method : type] ?? ANY_RESULT, result)) return 'a malformed result';
+  if (!ajv.validate(SHAPES[type === 'complete' ? method : type] ?? ANY_RESULT, rounded(result)))
+    return 'a malformed result';
   if (
     type === 'input_required' &&
     !entriesOf(result.inputRequests).every(([, request]) => isDeclared(request, capabilities))
@@ -101,7 +102,8 @@ export function vet(
   const { structuredContent, isError } = result;
   const schema = method === 'tools/call' && type === 'complete' ? tool?.outputSchema : undefined;
   if (!isObject(schema) || (isError && structuredContent === undefined)) return undefined;
-  const conforms = structuredContent !== undefined && validatorFor(schema).compile(schema)(structuredContent);
+  const conforms =
+    structuredContent !== undefined && validatorFor(schema).compile(rounded(schema))(rounded(structuredContent));
   return conforms ? undefined : 'a result that breaks its outputSchema';
 }
 

@@ -88,7 +88,7 @@ function page(member: string, pages: Json[][], cursor: Json | undefined): JsonOb
   return { [member]: pages[index], ...(index + 1 < pages.length && { nextCursor: cursorOf(index + 1) }) };
 }
 
-/** The second page is behind the empty string, which a careless client takes for the end. */
+/** The second page's cursor is the empty string, which a careless client takes for the end. */
 function cursorOf(index: number): string | undefined {
   if (index === 0) return undefined;
   return index === 1 ? '' : `page-${index + 1}`;

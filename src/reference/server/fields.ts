@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../model/json.ts';
+import { isInteger, isObject, type Json, type JsonObject, rounded } from '../../model/json.ts';
 import { invalidParams } from '../front/errors.ts';
 
 /** The part of JSON Schema that this server's arguments and forms use. */
@@ -35,7 +35,7 @@ export function readFields({ properties, required = [] }: FlatSchema, given: Jso
 }
 
 function unmetDemand({ type, enum: choices, minimum, maximum }: Field, value: Json): string | undefined {
-  if (type === 'integer' ? !Number.isInteger(value) : typeof value !== type) return `of type ${type}`;
+  if (type === 'integer' ? !isInteger(value) : typeof rounded(value) !== type) return `of type ${type}`;
   if (choices && !choices.includes(String(value))) return `one of ${choices.join(', ')}`;
   if (minimum !== undefined && Number(value) < minimum) return `at least ${minimum}`;
   if (maximum !== undefined && Number(value) > maximum) return `at most ${maximum}`;

@@ -1,5 +1,6 @@
 import { createHmac, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
 import type { Json } from '../../model/json.ts';
+import { jsonText } from '../../model/json.ts';
 import { invalidParams } from '../front/errors.ts';
 
 /** Issues and checks `requestState`. The binding is signed but not sent, so a state reveals nothing about its call. */
@@ -35,7 +36,7 @@ export class RequestStates {
   }
 
   #seal(claims: string, binding: Json): string {
-    const signed = JSON.stringify([claims, binding]);
+    const signed = jsonText([claims, binding]);
     return `${claims}.${createHmac('sha256', this.#key).update(signed).digest('base64url')}`;
   }
 }

@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import { dig, type Json, type JsonObject } from '../../model/json.ts';
+import { dig, type Json, type JsonObject, jsonText } from '../../model/json.ts';
 import {
   type Answer,
   answer,
@@ -26,10 +26,10 @@ export async function serveReferenceStdio(
   input: Readable = process.stdin,
   output: Writable = process.stdout,
 ): Promise<void> {
-  // Processes of one client must honour each other's state. That client launched them, so it is no one to guard against.
+  // Processes that one client started must accept each other's requestState, so the key comes from their parent.
   const core = createCore({ stateKey: `stdio client ${process.ppid}`, ...options });
   const running = new Running();
-  const write = (message: Json): void => void output.write(`${JSON.stringify(message)}\n`);
+  const write = (message: Json): void => void output.write(`${jsonText(message)}\n`);
   const session = options.legacy ? new LegacySession(core, write) : undefined;
   const cancelAll = (): void => {
     running.cancelAll();

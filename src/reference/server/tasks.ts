@@ -22,7 +22,7 @@ interface Task {
   createdAt: string;
   lastUpdatedAt: string;
   /** The status, and the members that go with it. */
-  stage: JsonObject;
+  state: JsonObject;
   cancellation: AbortController;
   awaited?: { key: string; accept(response: Json): void };
 }
@@ -44,7 +44,7 @@ export class Tasks {
       owner: principal,
       createdAt: now,
       lastUpdatedAt: now,
-      stage: { status: 'working' },
+      state: { status: 'working' },
       cancellation: new AbortController(),
     };
     const created = { resultType: 'task', ...describe(task) };
@@ -104,13 +104,13 @@ export class Tasks {
     });
   }
 
-  #move(task: Task, stage: JsonObject, awaited?: Task['awaited']): void {
-    if (task.stage.status !== 'working' && task.stage.status !== 'input_required') return;
-    Object.assign(task, { stage, awaited, lastUpdatedAt: new Date().toISOString() });
+  #move(task: Task, state: JsonObject, awaited?: Task['awaited']): void {
+    if (task.state.status !== 'working' && task.state.status !== 'input_required') return;
+    Object.assign(task, { state, awaited, lastUpdatedAt: new Date().toISOString() });
     this.#changes.publish(TASK_CHANGED, describe(task));
   }
 }
 
-function describe({ taskId, createdAt, lastUpdatedAt, stage }: Task): JsonObject {
-  return { taskId, ...stage, createdAt, lastUpdatedAt, ttlMs: TTL_MS, pollIntervalMs: POLL_INTERVAL_MS };
+function describe({ taskId, createdAt, lastUpdatedAt, state }: Task): JsonObject {
+  return { taskId, ...state, createdAt, lastUpdatedAt, ttlMs: TTL_MS, pollIntervalMs: POLL_INTERVAL_MS };
 }

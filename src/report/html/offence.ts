@@ -1,5 +1,5 @@
 import type { Finding } from '../../model/evidence.ts';
-import { dig, isObject, parseJson, splitPath } from '../../model/json.ts';
+import { dig, isObject, jsonText, parseJson, splitPath } from '../../model/json.ts';
 import type { Exchange } from '../../model/recording.ts';
 import type { StreamEvent, Trip, WireRequest, WireResponse } from '../../model/wire.ts';
 import type { Path } from './json-lines.ts';
@@ -28,7 +28,7 @@ function fit(message: Message, path: Path, actual: string | undefined): number {
   if (!isObject(root) || (steps === 0 && path.length > 1)) return -1;
   if (steps >= 0) return steps + (actual === 'nothing' ? path.length + 1 : 0);
   const value = dig(root, ...path);
-  return path.length + (typeof value !== 'object' && JSON.stringify(value) === actual ? 1 : 0);
+  return path.length + (typeof value !== 'object' && jsonText(value) === actual ? 1 : 0);
 }
 
 /** A finding names no event, so all that fit it equally well are returned. */

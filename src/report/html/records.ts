@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections.ts';
 import type { CaseResult, Evidence } from '../../model/evidence.ts';
-import { arrayOf, type Json, objectsOf } from '../../model/json.ts';
+import { arrayOf, type Json, jsonText, objectsOf } from '../../model/json.ts';
 import type { Exchange } from '../../model/recording.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { OUTCOMES, type Outline, tallyOf } from '../outline.ts';
@@ -76,7 +76,7 @@ function toolList({ derived }: Evidence): Content {
 function pageTrace({ derived }: Evidence): Content {
   const pages = objectsOf(derived.pages);
   const cursor = (value: Json | undefined) =>
-    value === null || value === undefined ? 'none' : markup`<code>${shortened(JSON.stringify(value), 80)}</code>`;
+    value === null || value === undefined ? 'none' : markup`<code>${shortened(jsonText(value), 80)}</code>`;
   const rows = pages
     .slice(0, MOST_PAGES)
     .map((page) => [

@@ -1,4 +1,4 @@
-import { dig, isObject, type Json, parseJson } from '../../model/json.ts';
+import { dig, isNumber, isObject, type Json, parseJson } from '../../model/json.ts';
 import { MetaKey } from '../../protocol/constants.ts';
 
 interface Sent<T> {
@@ -69,8 +69,8 @@ export class Router<T extends { readonly open: boolean }> {
   }
 }
 
-function isKey(value: Json | undefined): value is string | number {
-  return typeof value === 'string' || typeof value === 'number';
+function isKey(value: Json | undefined): value is string | number | bigint {
+  return typeof value === 'string' || isNumber(value);
 }
 
 function hasOutcome(message: Json | undefined): boolean {

@@ -64,7 +64,7 @@ function checkAmongOthers(view: View, trial: Trial, check: Check): void {
     check('client.progress-token', !shared, 'a running request has this progressToken');
   }
   if (method === 'notifications/cancelled' && params.requestId !== undefined) {
-    // On another connection it may overtake its request.
+    // A cancellation sent on another connection may arrive before its request, so later requests count too.
     const own = trial.views.some((other) => other.sent === 'request' && other.id === params.requestId);
     check('client.cancel-own-request', own, {
       message: 'no request had this id',
@@ -79,7 +79,7 @@ function checkAmongOthers(view: View, trial: Trial, check: Check): void {
 function checkAfterReply(view: View, trial: Trial, check: Check): void {
   const later = after(trial, view);
   const isPrompts = ({ method }: { method?: string }): boolean => method?.startsWith('prompts/') ?? false;
-  // What the probe was told to ask for is not the client's choice.
+  // A request that the scenario told the probe to make is not blamed on the client.
   if (
     view.method === 'server/discover' &&
     view.result &&

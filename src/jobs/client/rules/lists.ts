@@ -1,4 +1,5 @@
 import { defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
+import { isNumber } from '../../../model/json.ts';
 import { isListMethod } from '../../../protocol/constants.ts';
 import { nextCursor } from '../../../protocol/listing.ts';
 import { isRetry } from '../observed.ts';
@@ -89,7 +90,7 @@ function checkCaching(trial: Trial, reporter: Reporter): void {
     const { ttlMs } = meaning.value;
     const detail = { message: 'a later call was given this result again', subject: call.method };
     if (isRetry(view.params)) check('client.cache-no-retries', !cached, detail);
-    else if (typeof ttlMs !== 'number' || ttlMs <= 0) check('client.cache-freshness', !cached, detail);
+    else if (!isNumber(ttlMs) || ttlMs <= 0) check('client.cache-freshness', !cached, detail);
   }
 }
 

@@ -1,4 +1,4 @@
-import { dig, isObject, type Json, type JsonObject } from '../../../model/json.ts';
+import { dig, isObject, type Json, type JsonObject, jsonText } from '../../../model/json.ts';
 import { isListMethod, LISTS } from '../../../protocol/constants.ts';
 import { mediaType } from '../../../protocol/headers.ts';
 import { listingOf } from '../../../protocol/listing.ts';
@@ -59,7 +59,7 @@ export function sensitiveHeaders(tool: JsonObject | undefined): string[] {
 
 /** The addresses that a schema refers to on the network. */
 export function networkRefs(schema: Json | undefined): string[] {
-  return [...(JSON.stringify(schema) ?? '').matchAll(/"\$ref":"(https?:[^"]+)"/g)].map(([, url]) => url as string);
+  return [...(jsonText(schema) ?? '').matchAll(/"\$ref":"(https?:[^"]+)"/g)].map(([, url]) => url as string);
 }
 
 /** Whether a client has a reason to keep a tool from its caller. */

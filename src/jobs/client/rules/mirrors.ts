@@ -1,5 +1,5 @@
 import { type Check, defineRules, must } from '../../../judge/define.ts';
-import { dig, type Json } from '../../../model/json.ts';
+import { dig, isNumber, type Json } from '../../../model/json.ts';
 import { MetaKey, NAME_SOURCE } from '../../../protocol/constants.ts';
 import { decodeHeaderValue, hasMarkers, headerValues } from '../../../protocol/headers.ts';
 import type { View } from '../../../protocol/view.ts';
@@ -88,7 +88,7 @@ function checkArgument(view: View, check: Check, header: string, value: Json | u
     return;
   }
   if (typeof value === 'object' || (typeof value === 'number' && !Number.isInteger(value))) return;
-  if (typeof value === 'number') {
+  if (isNumber(value)) {
     const safe = Number.isSafeInteger(value);
     check('client.header-param-safe-integer', safe || absent, about('the integer is outside the safe range'));
     if (!safe) return;

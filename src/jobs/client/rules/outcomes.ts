@@ -1,4 +1,4 @@
-import { arrayOf, childPath, isObject, type Json, type JsonObject, objectsOf } from '../../../model/json.ts';
+import { arrayOf, childPath, isObject, type Json, type JsonObject, jsonText, objectsOf } from '../../../model/json.ts';
 import { isListMethod, LISTS, type ListMethod } from '../../../protocol/constants.ts';
 import { type Change, compare, memberOf, nameIn } from '../compare.ts';
 import { type Call, type Output, topicOf } from '../observed.ts';
@@ -49,7 +49,7 @@ export function staysUnfinished(wire: JsonObject, given: Json | undefined): bool
   const kept = (key: string): boolean =>
     wire[key] === undefined ||
     (isObject(wire[key]) ? isObject(memberOf(given, key)) : memberOf(given, key) === wire[key]);
-  if (wire.resultType === 'task') return JSON.stringify(given ?? null).includes(JSON.stringify(wire.taskId ?? wire));
+  if (wire.resultType === 'task') return jsonText(given ?? null).includes(jsonText(wire.taskId ?? wire));
   const looksFinished = ['content', 'contents', 'messages'].some((key) => Array.isArray(memberOf(given, key)));
   return kept('requestState') && kept('inputRequests') && (kept('resultType') || !looksFinished);
 }
@@ -63,7 +63,7 @@ function changesOf({ method }: Call, meaning: Meaning, given: Json | undefined, 
     return failed ? [] : whole('result', 'synthesised', true);
   }
   const { state, value } = meaning;
-  // Whether the refusal of a finished result loses meaning depends on the client's reasons, which a rule weighs.
+  // A client may have good reason to refuse a result, so results.ts decides whether that is a fault.
   if (given === undefined || (failed && state !== 'complete')) return whole('result', 'lifted', false);
   if (state === 'complete') return isListMethod(method) ? compareList(method, value, given) : compare(value, given);
   const changes = compare(value, given);

@@ -1,6 +1,7 @@
 import { type Check, defineRules, must, policy, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
 import type { JsonObject } from '../../../model/json.ts';
+import { jsonText } from '../../../model/json.ts';
 import { isListMethod, TASKS_EXTENSION } from '../../../protocol/constants.ts';
 import { declares, type View } from '../../../protocol/view.ts';
 import { validateValue } from '../../../schema/validate.ts';
@@ -136,7 +137,7 @@ function checkValidation(judged: Judged, value: JsonObject): void {
 function reportChanges(check: Check, rule: string, changes: Change[], subject: string): void {
   if (changes.length === 0) check(rule, true, '');
   for (const { kind, path, wire, given } of changes) {
-    const expected = wire === undefined ? 'nothing' : JSON.stringify(wire).slice(0, 200);
+    const expected = wire === undefined ? 'nothing' : jsonText(wire).slice(0, 200);
     check(rule, false, {
       message: `the client ${kind} this on its way to the caller`,
       path,
@@ -162,7 +163,7 @@ function checkComplete(judged: Judged, value: JsonObject): Change[] {
       message: 'a result without resultType was accepted',
       subject,
     });
-    // The clause is there for older servers, and this one is known to be modern.
+    // Only a warning: the clause protects older servers, and the client knows that this one is modern.
     if (!traffic.hardened && !refusable)
       check('client.result-type-absent', !refused, { message: 'the result was refused', subject, severity: 'warning' });
   }
@@ -268,7 +269,7 @@ export const results: RuleSet = {
             : checkUnsent(outcome, trial, traffic, reporter);
         for (const { path, kind, meaning } of changes) {
           const difference = { probe: trial.probe, case: trial.name, path, kind, meaning };
-          differences.set(JSON.stringify(difference), difference);
+          differences.set(jsonText(difference), difference);
         }
       }
     }

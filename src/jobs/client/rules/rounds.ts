@@ -1,6 +1,6 @@
 import { type Check, defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { dig, entriesOf, isObject, type Json } from '../../../model/json.ts';
+import { dig, entriesOf, isObject, type Json, jsonText } from '../../../model/json.ts';
 import { array, is, object, oneOf, record, type Shape, string, text } from '../../../protocol/shape.ts';
 import { role } from '../../../protocol/shapes/common.ts';
 import { declares, type View } from '../../../protocol/view.ts';
@@ -96,7 +96,7 @@ const KINDS = new Map<Json | undefined, { capability: string; rule: string; shap
 export function checkAnswers(view: View, inputRequests: Json | undefined, traffic: Traffic, check: Check): void {
   for (const [key, answer] of entriesOf(view.params.inputResponses)) {
     const kind = KINDS.get(dig(inputRequests, key, 'method'));
-    // Turning down what it never offered to do shows no support for it.
+    // A client may decline a kind of input request without having declared the capability for it.
     const turnedDown =
       ['decline', 'cancel'].includes(dig(answer, 'action') as string) || dig(answer, 'error') !== undefined;
     if (!kind || (turnedDown && !declares(view, kind.capability))) continue;
@@ -124,7 +124,7 @@ function checkRetry(retry: View, earlier: View[], traffic: Traffic, check: Check
       ...state,
     });
   } else {
-    const expected = JSON.stringify(requestState);
+    const expected = jsonText(requestState);
     check('client.mrtr-state-echo', state.actual === requestState, {
       message: 'the state is not the one sent',
       expected,
@@ -159,7 +159,7 @@ function checkChain(chain: Chain, traffic: Traffic, reporter: Reporter): void {
   }
 }
 
-/** A client need not retry at all, so only one that answers a form with a mode must answer one without. */
+/** An elicitation without `mode` is a form. Answering is optional, so only a client that answers forms is judged. */
 function checkDefaultMode({ chains, outputs }: Trial, reporter: Reporter): void {
   const asking = (mode: string | undefined): Chain[] =>
     chains.filter(([first]) =>

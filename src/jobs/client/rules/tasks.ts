@@ -1,6 +1,6 @@
 import { defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { entriesOf, type Json } from '../../../model/json.ts';
+import { entriesOf, isNumber, type Json } from '../../../model/json.ts';
 import { TERMINAL_STATUSES } from '../../../protocol/shapes/tasks.ts';
 import { declares, type View } from '../../../protocol/view.ts';
 import { pollsOf } from './meaning.ts';
@@ -48,9 +48,9 @@ function checkPolling(polls: View[], abandoned: boolean, reporter: Reporter): vo
     const previous = polls[index - 1];
     const interval = previous?.result?.pollIntervalMs;
     // After giving input a client may look at once.
-    if (!previous || typeof interval !== 'number' || previous.result?.status !== 'working') continue;
+    if (!previous || !isNumber(interval) || previous.result?.status !== 'working') continue;
     const waited = poll.exchange.sentAt - previous.exchange.sentAt;
-    reporter.on(poll)('client.tasks-poll-interval', waited >= interval * POLL_SLACK, {
+    reporter.on(poll)('client.tasks-poll-interval', waited >= Number(interval) * POLL_SLACK, {
       message: 'the client polled too soon',
       expected: `${interval} ms`,
       actual: `${Math.round(waited)} ms`,

@@ -24,7 +24,7 @@ function continues(view: View, previous: View, { calls }: Observed): boolean {
   if (isListMethod(view.method))
     return typeof view.params.cursor === 'string' && view.params.cursor === nextCursor(previous);
   if (previous.result?.resultType !== 'input_required') return false;
-  // Without the marks of a retry it is one only if the probe had no second call to make.
+  // A request without inputResponses or requestState is still a retry, unless the scenario repeats the call.
   return isRetry(view.params) || calls.filter((call) => topicOf(call) === topicOf(view)).length <= 1;
 }
 

@@ -1,4 +1,4 @@
-import { dig, isObject, type Json, parseJson } from '../../../model/json.ts';
+import { dig, isObject, type Json, jsonText, parseJson } from '../../../model/json.ts';
 import type { WireResponse } from '../../../model/wire.ts';
 import { isResponse, type Reading } from '../../../protocol/view.ts';
 
@@ -17,14 +17,12 @@ export function adapt(response: WireResponse, recorded: Reading, asked: Reading,
     const text = written.replaceAll('{{origin}}', origin);
     const message = parseJson(text);
     if (!isObject(message)) {
-      return text.replace(ID_MEMBER, (whole, key, value) =>
-        answers(parseJson(value)) ? key + JSON.stringify(id) : whole,
-      );
+      return text.replace(ID_MEMBER, (whole, key, value) => (answers(parseJson(value)) ? key + jsonText(id) : whole));
     }
-    if (isResponse(message) && 'id' in message && answers(message.id)) return JSON.stringify({ ...message, id });
+    if (isResponse(message) && 'id' in message && answers(message.id)) return jsonText({ ...message, id });
     if (message.method !== 'notifications/progress') return text;
     if (progressToken === undefined) return undefined;
-    return JSON.stringify({ ...message, params: { ...(dig(message, 'params') as object), progressToken } });
+    return jsonText({ ...message, params: { ...(dig(message, 'params') as object), progressToken } });
   };
 
   return {

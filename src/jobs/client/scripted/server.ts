@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { setTimeout as pause } from 'node:timers/promises';
+import { jsonText } from '../../../model/json.ts';
 import type { Exchange } from '../../../model/recording.ts';
 import { now, type StreamEvent, type WireResponse } from '../../../model/wire.ts';
 import { headerValue, mediaType } from '../../../protocol/headers.ts';
@@ -67,7 +68,7 @@ export async function openScriptedServer(scenario: Scenario): Promise<ScriptedSe
   const script = new Script(scenario);
   const exchanges: Played[] = [];
   const allowed = SPARE_REQUESTS + 2 * scenario.steps.length;
-  const largest = REQUEST_BYTES + 2 * JSON.stringify(scenario.calls).length;
+  const largest = REQUEST_BYTES + 2 * jsonText(scenario.calls).length;
   let exceed: (reason: string) => void = () => {};
   const overrun = new Promise<string>((resolve) => {
     exceed = resolve;

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../../../model/json.ts';
+import { jsonText } from '../../../model/json.ts';
 import type { WireResponse } from '../../../model/wire.ts';
 import {
   ErrorCode,
@@ -19,7 +20,7 @@ const UNCACHED = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
 export const bare = (status: number): WireResponse => ({ status, headers: [], body: '' });
 
 function message(status: number, { id = null }: Reading, members: JsonObject): WireResponse {
-  return { ...bare(status), body: JSON.stringify({ jsonrpc: '2.0', id, ...members }) };
+  return { ...bare(status), body: jsonText({ jsonrpc: '2.0', id, ...members }) };
 }
 
 function failure(status: number, asked: Reading, code: number, text: string, data?: Json): WireResponse {

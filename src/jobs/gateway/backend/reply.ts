@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { Json } from '../../../model/json.ts';
+import { jsonText } from '../../../model/json.ts';
 import type { Header } from '../../../model/wire.ts';
 import { now, type Trip } from '../../../model/wire.ts';
 
@@ -33,7 +34,7 @@ export class RecordedReply {
 
   send(message: Json): void {
     this.openStream();
-    this.#event(JSON.stringify(message));
+    this.#event(jsonText(message));
   }
 
   /** On a stream, the message is the last event and the status has been sent already. */
@@ -43,7 +44,7 @@ export class RecordedReply {
     if (message === undefined) this.trip.response ?? this.#head(status);
     else if (this.trip.response) this.send(message);
     else {
-      body = JSON.stringify(message);
+      body = jsonText(message);
       this.#head(status, ['Content-Type', 'application/json']).body = body;
     }
     Object.assign(this.trip, { end: 'complete', endedAt: now() });

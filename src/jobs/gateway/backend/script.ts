@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { dig, isObject, type Json, type JsonObject } from '../../../model/json.ts';
+import { dig, isObject, type Json, type JsonObject, jsonText } from '../../../model/json.ts';
 import { ErrorCode, MetaKey, MODERN_REVISION, TASKS_EXTENSION } from '../../../protocol/constants.ts';
 import { invalidParams, RpcError } from '../../../reference/front/errors.ts';
 import type { Context, RpcRequest } from '../../../reference/front/messages.ts';
@@ -136,8 +136,7 @@ export class Script implements Core {
     }
 
     const answer = `${signature(this.name)}: ${query}`;
-    const usual =
-      kind === 'echo' ? { ...text(JSON.stringify({ answer })), structuredContent: { answer } } : text(answer);
+    const usual = kind === 'echo' ? { ...text(jsonText({ answer })), structuredContent: { answer } } : text(answer);
     const finish = async (until: AbortSignal): Promise<JsonObject> => this.cues.get(query)?.(usual, until) ?? usual;
     const progressToken = dig(params, '_meta', 'progressToken');
     if (kind === 'stream' && progressToken !== undefined)

@@ -4,14 +4,14 @@ import type { View } from '../../../protocol/view.ts';
 import { checkClientRequest, requestRules } from '../../client/rules/requests.ts';
 import { onBothSides, probeOf, type Sides, toBackend, toolsIn } from './sides.ts';
 
-// To its backends a gateway is a client.
+// To its backends a gateway is a client, so what it sends them is judged by the client rules.
 
 /** Whether `back` may have been made for the caller's request `front`. */
 function isCopy(back: View, front: View): boolean {
   if (front.method !== back.method) return false;
   if (probeOf(back) !== undefined) return probeOf(back) === probeOf(front);
   const { sentAt } = back.exchange;
-  // A notification is acknowledged before it is passed on.
+  // A gateway may pass a notification on after it has acknowledged it.
   return sentAt >= front.exchange.sentAt && (sentAt <= front.exchange.endedAt || front.sent !== 'request');
 }
 
@@ -35,7 +35,7 @@ function backendRequests({ front, back, traffic, reporter }: Sides): void {
     const { link, request } = view.exchange;
     // Other traffic may be a health check, or a search for OAuth metadata.
     if (request.method !== 'POST') continue;
-    // A fault that we sent on purpose and the gateway left to its backend is for the server rules to weigh.
+    // If the gateway only passed on a fault that we sent on purpose, the server rules judge that instead.
     const isOurs = (rule: string): boolean =>
       malformed.some((sent) => sent.broken.includes(rule) && isCopy(view, sent.view));
     const check: Check = (rule, holds, detail) => {

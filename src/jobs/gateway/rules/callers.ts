@@ -105,13 +105,13 @@ function hidden(sides: Sides): void {
   }
 }
 
-/** A caller who is refused a plain call must also be refused when it brings something of another's. */
+/** A caller who may not call a tool must stay refused when it brings, say, another caller's requestState. */
 function noShortcut(caseName: string, label: string, rule: string, means: string): (sides: Sides) => void {
   return (sides) => {
     for (const call of sides.calls(caseName, label)) {
       const control = sides.twinOf(call);
       if (!control || sides.gotThrough(control) || !sides.answered(control) || !sides.answered(call)) continue;
-      // A retry has the query of the round that it continues, which the first identity began.
+      // A retry has the same arguments as the first identity's call, so only the time tells their traffic apart.
       const reached = sides
         .behind(call)
         .find(({ exchange }) => exchange.sentAt >= call.exchange.sentAt && exchange.sentAt <= call.exchange.endedAt);

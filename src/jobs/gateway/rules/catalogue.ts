@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { firstDifference } from '../../../cases/answers.ts';
 import { defineRules } from '../../../judge/define.ts';
-import { dig, type JsonObject, splitPath } from '../../../model/json.ts';
+import { dig, type JsonObject, jsonText, splitPath } from '../../../model/json.ts';
 import { type Listing, membership, namesOf } from '../../../protocol/listing.ts';
 import type { Feature } from '../../../protocol/revisions.ts';
 import { has } from '../../../protocol/revisions.ts';
@@ -101,12 +101,12 @@ function pages(sides: Sides): void {
   check('gateway.collision-kept', new Set(names).size === shown.length, {
     message: 'the two tools that share a name are not listed as two',
     expected: 'two different names',
-    actual: JSON.stringify(names),
+    actual: jsonText(names),
     boundary: TO_CALLER,
   });
 }
 
-/** As it was last served before this listing, which in an old revision is not the whole descriptor. */
+/** The descriptor that the backend last sent the gateway, and in which revision: an old one has fewer members. */
 function original(
   { back }: Sides,
   backend: BackendName,
@@ -122,7 +122,7 @@ function descriptors(sides: Sides): void {
   for (const page of completeListing(sides)?.pages ?? []) {
     for (const tool of toolsIn(page)) {
       const mark = markOf(tool);
-      // What a gateway remembers of the tool that changes may be from an earlier run.
+      // The `drift` tool changes its descriptor, and a gateway may have cached it in an earlier run.
       if (!mark || mark.kind === 'drift') continue;
       const [{ name: _, ...members }, spoken = page.revision] = original(
         sides,
@@ -144,7 +144,7 @@ function descriptors(sides: Sides): void {
           severity: key === UNKNOWN_MEMBER ? 'warning' : undefined,
           subject: String(tool.name),
           path,
-          expected: JSON.stringify(dig(members, ...splitPath(path ?? ''))),
+          expected: jsonText(dig(members, ...splitPath(path ?? ''))),
           actual: dig(tool, ...splitPath(path ?? '')),
           boundary: TO_CALLER,
         }));
@@ -160,15 +160,13 @@ function stability(sides: Sides): void {
     .filter(({ complete }) => complete)
     .map(ours);
   if (!first || first.items.length === 0) return;
-  const nameByMark = new Map(first.items.map((tool) => [JSON.stringify(markOf(tool)), tool.name]));
+  const nameByMark = new Map(first.items.map((tool) => [jsonText(markOf(tool)), tool.name]));
   for (const listing of later) {
     const check = sides.reporter.on(listing.pages[0] as View);
-    const renamed = listing.items.find(
-      (tool) => (nameByMark.get(JSON.stringify(markOf(tool))) ?? tool.name) !== tool.name,
-    );
+    const renamed = listing.items.find((tool) => (nameByMark.get(jsonText(markOf(tool))) ?? tool.name) !== tool.name);
     const stable = check('gateway.names-stable', !renamed, () => ({
       message: 'a tool has another public name than in an earlier listing',
-      expected: String(nameByMark.get(JSON.stringify(markOf(renamed)))),
+      expected: String(nameByMark.get(jsonText(markOf(renamed)))),
       actual: renamed?.name,
       boundary: TO_CALLER,
     }));

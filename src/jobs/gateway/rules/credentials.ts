@@ -26,7 +26,7 @@ const rules = defineRules(
   },
 );
 
-/** A shorter value could be anywhere by chance, so it counts only as a whole credential. A placeholder is longer. */
+/** A shorter value may occur inside other text by chance, so it must match a whole credential. */
 const DISTINCTIVE_LENGTH = 12;
 
 /** The credentials in a request's headers, without their scheme word or cookie name. */
@@ -92,7 +92,7 @@ function credentials({ front, back, backends, reporter }: Sides): void {
     });
     for (const other of backends.filter((name) => name !== backend)) {
       const requests = back.filter(({ exchange }) => exchange.link === other);
-      // What both get as a credential is one fault, not two.
+      // A credential that both backends get is reported once, for the first backend.
       const sought = index === 0 ? own : own.filter((value) => !distinct(requests).includes(value));
       for (const view of requests) {
         const place = placeInRequest(view, sought);

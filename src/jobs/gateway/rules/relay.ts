@@ -176,7 +176,7 @@ function tasks(sides: Sides): void {
         message: declared
           ? "the gateway advertises tasks, and a backend's task did not reach the caller"
           : 'the gateway advertises tasks, but does not let a backend make one',
-        // It may have tasks for tools of its own.
+        // Only a warning if the call succeeded: the gateway may advertise tasks for its own tools alone.
         severity: succeeded(call) ? 'warning' : undefined,
         subject: TASKS_EXTENSION,
         boundary: declared ? TO_CALLER : toBackend(behind[0]?.exchange.link),
@@ -198,7 +198,7 @@ function foreignTasks(sides: Sides): void {
       isDeepStrictEqual(params.taskId, made?.result?.taskId) &&
       exchange.sentAt >= sentAt &&
       exchange.sentAt <= endedAt;
-    // A poll at that moment may be the gateway's own.
+    // A tasks/get that reaches the backend proves nothing, since the gateway may be polling by itself.
     const acted = view.method !== 'tasks/get' && sides.back.some(isCopy);
     sides.reporter.on(view)('gateway.task-private', !view.result && !acted, {
       message: "the second identity reached the first one's task",

@@ -92,7 +92,7 @@ function calls(sides: Sides): void {
       );
       continue;
     }
-    // A gateway that lists two tools under one name has been told so already.
+    // A name that is listed twice is reported by another rule, and has no one right backend.
     const namesakes = sides.traffic.listings[0]?.items.filter(({ name }) => name === subject) ?? [];
     if (namesakes.length > 1) continue;
     const fault = misrouting(sides, call);

@@ -1,7 +1,7 @@
 import { policy, type Reporter, type RuleSet } from '../../../judge/define.ts';
 import { whyUnjudgeable } from '../../../judge/expectation.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { dig, type Json, type JsonObject, objectsOf } from '../../../model/json.ts';
+import { dig, type Json, type JsonObject, jsonText, objectsOf } from '../../../model/json.ts';
 import { type Listing, listingsIn } from '../../../protocol/listing.ts';
 import type { View } from '../../../protocol/view.ts';
 import { BACKEND_NAMES, type BackendName, type Mark, markOf, PROBE, signature } from '../catalogue.ts';
@@ -18,8 +18,7 @@ export function gatewayRule(summary: string, fix: string, traits: Traits = {}) {
 
 export const probeOf = ({ exchange }: View): string | undefined => PROBE.exec(exchange.request.body)?.[0];
 
-export const mentions = (value: Json | undefined, text: string): boolean =>
-  JSON.stringify(value ?? null).includes(text);
+export const mentions = (value: Json | undefined, text: string): boolean => jsonText(value ?? null).includes(text);
 
 export const succeeded = ({ result }: View): boolean => result !== undefined && result.isError !== true;
 
@@ -56,7 +55,7 @@ export class Sides {
         exchange.label !== 'sign of life' &&
         (label === undefined || exchange.label === label),
     );
-    const content = ({ exchange, method, params }: View): string => JSON.stringify([exchange.label, method, params]);
+    const content = ({ exchange, method, params }: View): string => jsonText([exchange.label, method, params]);
     return views.filter((view, index) => {
       const isRepeated = (later: View): boolean =>
         later.exchange.connection === view.exchange.connection && content(later) === content(view);

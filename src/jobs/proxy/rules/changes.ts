@@ -1,6 +1,6 @@
 import type { Detail } from '../../../judge/define.ts';
 import type { Change } from '../../../model/changes.ts';
-import { childPath } from '../../../model/json.ts';
+import { childPath, jsonText } from '../../../model/json.ts';
 
 /** How many differences in one message are reported. */
 export const MOST_CHANGES = 100;
@@ -17,7 +17,7 @@ export function verbOf(before: unknown, after: unknown): string {
 }
 
 export function describeChange({ steps, before, after }: Change, whole: string): Detail {
-  const text = JSON.stringify(before) ?? 'nothing';
+  const text = jsonText(before) ?? 'nothing';
   return {
     message: `the proxy ${verbOf(before, after)} a member of ${whole}`,
     path: steps.reduce<string>(childPath, '') || undefined,

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Traffic } from '../../../judge/traffic.ts';
 import type { JsonObject } from '../../../model/json.ts';
+import { jsonText } from '../../../model/json.ts';
 import { isCredentialName } from '../../../protocol/credentials.ts';
 import { hasMarkers, headerValue } from '../../../protocol/headers.ts';
 import { describeReply, isThrottled, type View } from '../../../protocol/view.ts';
@@ -9,7 +10,7 @@ import { Boundary, type BoundaryCheck, isNegative, type Sides } from './views.ts
 
 function credentialsOf({ exchange }: View): string {
   const credentials = exchange.request.headers.filter(([name]) => isCredentialName(name));
-  return JSON.stringify(
+  return jsonText(
     credentials.length > 0 ? credentials.map(([name, value]) => [name.toLowerCase(), value]).sort() : exchange.identity,
   );
 }

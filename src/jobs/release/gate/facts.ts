@@ -1,10 +1,11 @@
 import { openFailures, verdictAfterBaseline } from '../../../evidence/after-baseline.ts';
 import type { Evidence } from '../../../model/evidence.ts';
+import { jsonText } from '../../../model/json.ts';
 import { TOOL_VERSION } from '../../../model/package.ts';
 import type { Health } from '../health/window.ts';
 import type { EvidenceFacts, KnownFinding, SdkDifference } from './types.ts';
 
-const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [jsonText(item), item])).values()];
 
 /** A job's name proves nothing: the exchanges must show the boundary that it is about. */
 function whyHollow({ job, exchanges, results, cases, derived, era }: Evidence): string | undefined {

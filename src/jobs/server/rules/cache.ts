@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
+import { jsonText } from '../../../model/json.ts';
 import { alternatingDifference } from './repeatable.ts';
 
 const CACHING = 'server/utilities/caching';
@@ -49,7 +50,7 @@ export const cache: RuleSet = {
         reporter.on(page)('cache.scope-across-pages', actual === scope, {
           message: 'the scope differs from that of the first page',
           path: 'result.cacheScope',
-          expected: JSON.stringify(scope),
+          expected: jsonText(scope),
           actual,
         });
       }

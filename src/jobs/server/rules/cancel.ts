@@ -69,7 +69,7 @@ export const cancel: RuleSet = {
   },
   traffic(traffic, reporter) {
     for (const call of traffic.labelled('cancelled call')) {
-      // Messages may cross with the cancellation, but not with the reply to a request sent after it.
+      // A message may already be on its way when we cancel. It is late only once a later request has been answered.
       const fence = traffic.labelled('request after cancelling').find(({ exchange }) => exchange.id > call.exchange.id);
       if (!fence?.reply) continue;
       const late = call.frames.filter(({ at }) => at > fence.exchange.endedAt);

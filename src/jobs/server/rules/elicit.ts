@@ -36,7 +36,7 @@ export const elicitRules: Rule[] = defineRules(
       'Pass an opaque correlation id instead.',
       { needs: 'credentials, or secrets' },
     ),
-    // A field's name is only a hint.
+    // We can only guess from a field's name that it asks for a secret.
     'elicit.form-no-secrets': must(
       FORM_SECURITY,
       'A form does not ask for secrets.',

@@ -1,4 +1,5 @@
 import { defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
+import { isNumber } from '../../../model/json.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
 
 const CODES = 'basic/index#error-codes';
@@ -55,13 +56,14 @@ const isBrief = (text: string): boolean => text.length <= LONGEST_BRIEF_MESSAGE 
 
 export const error: RuleSet = {
   rules,
-  exchange({ code, error: failure }, check) {
+  exchange({ code: given, error: failure }, check) {
     if (typeof failure?.message === 'string')
       check('error.message-brief', isBrief(failure.message), {
         message: 'the error message is long or has several lines',
         path: 'error.message',
       });
-    if (typeof code !== 'number') return;
+    if (!isNumber(given)) return;
+    const code = Number(given);
     const ownWithin = (low: number, high: number): boolean =>
       code >= low && code <= high && !KNOWN.includes(code) && !RETIRED.includes(code);
     const at = { path: 'error.code', actual: code };

@@ -5,7 +5,7 @@ export function areGuessable(identifiers: string[]): boolean {
   const [first = '', second = ''] = identifiers;
   if (identifiers.length < 2) return false;
   if (new Set(identifiers).size < identifiers.length) return true;
-  // Redaction numbers the values that it hides.
+  // Placeholders count up, whatever the values that they hide.
   if (identifiers.some(holdsPlaceholder)) return false;
   const digitsOf = (text: string): bigint[] => (text.match(/\d+/g) ?? []).map(BigInt);
   const skeleton = (text: string): string => text.replace(/\d+/g, '#');

@@ -1,6 +1,6 @@
 import { type Check, defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { dig, type JsonObject } from '../../../model/json.ts';
+import { dig, type JsonObject, jsonText } from '../../../model/json.ts';
 import { headerValue } from '../../../protocol/headers.ts';
 import { firstWith, has, lastBefore } from '../../../protocol/revisions.ts';
 import { isResponse, notificationsOf, type View } from '../../../protocol/view.ts';
@@ -120,9 +120,9 @@ function checkRequestStream(view: View, check: Check): void {
     );
 }
 
-/** Only messages that cannot be two separate ones prove a broadcast. */
+/** The text of a message that is sent only once. Others, such as logs, may fairly repeat on two streams. */
 function identityOf(message: JsonObject): string | undefined {
-  return 'id' in message || message.method === 'notifications/progress' ? JSON.stringify(message) : undefined;
+  return 'id' in message || message.method === 'notifications/progress' ? jsonText(message) : undefined;
 }
 
 function checkSession(session: View[], reporter: Reporter): void {

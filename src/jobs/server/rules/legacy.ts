@@ -1,6 +1,6 @@
 import { defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { dig, isObject, type JsonObject } from '../../../model/json.ts';
+import { dig, isInteger, isObject, type JsonObject } from '../../../model/json.ts';
 import { headerValue } from '../../../protocol/headers.ts';
 import {
   firstWith,
@@ -74,7 +74,7 @@ const rules = [
         `Under ${firstWith('batches')} a batch is served.`,
         `Accept arrays, or stop agreeing to ${firstWith('batches')}.`,
         {
-          // The run is about the revision the server prefers; a gap in an older one is worth a warning.
+          // Only a warning if the server prefers a revision without batches, and merely agrees to this one.
           soften: (traffic) => (has(traffic.opening?.revision ?? '', 'batches') ? undefined : 'warning'),
         },
       ),
@@ -205,7 +205,7 @@ function checkServerRequests(session: View[], reporter: Reporter): void {
       if (!isObject(request) || !isServerRequest(request)) continue;
       const { id, method } = request;
       const check = reporter.on(view);
-      check('legacy.server-request-id', (typeof id === 'string' || Number.isInteger(id)) && !ids.has(id), {
+      check('legacy.server-request-id', (typeof id === 'string' || isInteger(id)) && !ids.has(id), {
         message: 'a request id is reused or has the wrong type',
         path: 'id',
         actual: id,

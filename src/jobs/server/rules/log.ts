@@ -62,7 +62,7 @@ function mayBelongToAnother(entry: JsonObject, view: View, traffic: Traffic): bo
       exchange.sentAt <= own.endedAt &&
       exchange.endedAt + STDIO_LAG_MS >= own.sentAt,
   );
-  // The same operation sent this very log ahead of its response, so this one is no straggler.
+  // If an equal call that asked for logs got this entry before its response, this copy is not that call's, arriving late.
   const repeats = askers.some(
     (asker) =>
       asker.method === view.method &&

@@ -1,7 +1,7 @@
 import type { Detail, Reporter } from '../../../judge/define.ts';
 import type { View } from '../../../protocol/view.ts';
 
-/** Reports a habit of the server once, in a case that does not depend on the order in which cases ran. */
+/** Reports a fault that many exchanges share only once: in the first such case by name, so that it is the same in every run. */
 export function checkOnce(
   reporter: Reporter,
   rule: string,

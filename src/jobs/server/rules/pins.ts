@@ -1,5 +1,5 @@
 import { isSelected } from '../../../cases/selection.ts';
-import { descriptorDigest, type Pin, pinnedListing } from '../../../evidence/pins.ts';
+import { descriptorDigest, matchesPin, type Pin, pinnedListing } from '../../../evidence/pins.ts';
 import { type Check, defineRules, policy, type RuleSet } from '../../../judge/define.ts';
 import { changesBetween, excerptOf } from '../../../model/changes.ts';
 import { type JsonObject, objectsOf } from '../../../model/json.ts';
@@ -23,7 +23,7 @@ function checkTool(tool: JsonObject, pins: Pin[] | undefined, check: Check): voi
   if (!pins?.[0]) return;
   const digest = descriptorDigest(tool);
   const message = 'a tool differs from its pin';
-  const holds = pins.some((pin) => pin.digest === digest);
+  const holds = matchesPin(tool, pins);
   const { descriptor, digest: expected } = pins[0];
   const changes =
     holds || !descriptor ? [] : changesBetween(descriptor, tool, { most: CHANGES_PER_TOOL, sorted: true });

@@ -1,5 +1,5 @@
 import { defineRules, must, type RuleSet } from '../../../judge/define.ts';
-import { dig } from '../../../model/json.ts';
+import { dig, isNumber, jsonText } from '../../../model/json.ts';
 import { notificationsOf } from '../../../protocol/view.ts';
 
 const PROGRESS = 'basic/patterns/progress';
@@ -33,14 +33,14 @@ const rules = defineRules(
 export const progress: RuleSet = {
   rules,
   exchange(view, check, traffic) {
-    let previous: number | undefined;
+    let previous: number | bigint | undefined;
     for (const notification of notificationsOf(view, 'notifications/progress')) {
       const [token, value] = [dig(notification, 'params', 'progressToken'), dig(notification, 'params', 'progress')];
       if (token === undefined || view.method === 'subscriptions/listen' || view.sent === 'batch') continue;
       const own = token === view.meta.progressToken;
       const at = {
         path: 'params.progressToken',
-        expected: JSON.stringify(view.meta.progressToken) ?? 'no progress',
+        expected: jsonText(view.meta.progressToken) ?? 'no progress',
         actual: token,
       };
       const known = own || traffic.all.some(({ meta }) => meta.progressToken === token);
@@ -59,7 +59,7 @@ export const progress: RuleSet = {
         !late || (!view.modern && view.result?.task !== undefined),
         'progress was sent after the response',
       );
-      if (typeof value !== 'number') continue;
+      if (!isNumber(value)) continue;
       if (previous !== undefined)
         check('progress.increasing', value > previous, {
           message: 'progress did not grow',

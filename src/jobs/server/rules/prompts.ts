@@ -1,5 +1,5 @@
 import { defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
-import { dig } from '../../../model/json.ts';
+import { dig, isNumber } from '../../../model/json.ts';
 import { configuredValues, reveals } from './secrets.ts';
 import { warningInLegacy } from './tools.ts';
 
@@ -93,7 +93,7 @@ export const prompts: RuleSet = {
   exchange({ method, result, exchange }, check, traffic) {
     if (method !== 'completion/complete' || !result) return;
     const [values, total] = [dig(result, 'completion', 'values'), dig(result, 'completion', 'total')];
-    if (Array.isArray(values) && typeof total === 'number') {
+    if (Array.isArray(values) && isNumber(total)) {
       check('policy.completion-total', total >= values.length, {
         message: 'total is less than the number of values',
         path: 'result.completion.total',

@@ -15,7 +15,7 @@ const LIST_BEHIND = new Map<unknown, ListMethod>([
   ['resources/read', 'resources/list'],
 ]);
 
-/** Codes that a request may earn for what it asks, whatever else is wrong with it. No order is specified. */
+/** Errors for a request's content. A server may give one instead of the error we expect, since no order of checks is specified. */
 function codesThatMayComeFirst({ method = '', params }: View, traffic: Traffic): number[] {
   if (method === 'server/discover') return [];
   if (method.startsWith('tasks/'))
@@ -61,7 +61,7 @@ function checkRefused(view: View, binding: Fault[], faults: Fault[], check: Chec
   }
 }
 
-/** The rule that says these headers must be accepted: that of their most unusual feature. */
+/** The rule to blame if these valid headers are refused: the one about their most unusual feature. */
 function acceptanceRule({ exchange }: View): string {
   if (exchange.expect?.rule.startsWith('header.')) return exchange.expect.rule;
   const mirrored = exchange.request.headers.filter(([name]) => /^mcp-/i.test(name));

@@ -4,7 +4,7 @@ import type { View } from '../../../protocol/view.ts';
 
 export interface Comparison {
   method: ListMethod;
-  /** Each side gave the same list twice, and the two lists differ. */
+  /** The list was the same twice under each label, but differs between the labels. */
   differs: boolean;
   first: View;
   second: View;

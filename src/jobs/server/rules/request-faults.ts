@@ -187,7 +187,7 @@ function argumentFaults(view: View, header: string, value: Json | undefined): Fa
   if (typeof value === 'object' || (typeof value === 'number' && !Number.isInteger(value))) {
     return [headerFault(undefined, 'a mirrored argument has no header form')];
   }
-  if (typeof value === 'number' && !Number.isSafeInteger(value)) {
+  if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isSafeInteger(value))) {
     return [
       {
         rule: 'policy.unsafe-integer',

@@ -1,6 +1,6 @@
 import { type Check, defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { isObject, type JsonObject } from '../../../model/json.ts';
+import { isInteger, isNumber, isObject, type JsonObject, jsonText } from '../../../model/json.ts';
 import { mediaType } from '../../../protocol/headers.ts';
 import { describeReply, isResponse, type View } from '../../../protocol/view.ts';
 import { refusedByLegacySide, requestFaults } from './request-faults.ts';
@@ -82,7 +82,7 @@ const rules = defineRules(
 export function isHttpRefusal(view: View, traffic: Traffic): boolean {
   const { status = 200, reply, exchange } = view;
   if (status < 300) return false;
-  const speaksJsonRpc = reply !== undefined && ('jsonrpc' in reply || typeof view.code === 'number');
+  const speaksJsonRpc = reply !== undefined && ('jsonrpc' in reply || isNumber(view.code));
   const wrongMediaType = (mediaType(exchange.request.headers) ?? 'application/json') !== 'application/json';
   if (
     !speaksJsonRpc ||
@@ -104,12 +104,12 @@ function checkId(message: JsonObject, view: View, check: Check): void {
   const detail = {
     message: 'the response does not carry the id of the request',
     path: 'id',
-    expected: JSON.stringify(view.id ?? null),
+    expected: jsonText(view.id ?? null),
     actual: message.id,
   };
   if (view.sent === 'request') check(rule, message.id === view.id, detail);
   else if (failed && view.modern && (view.sent === 'invalid' || view.sent === 'not-json')) {
-    check(rule, (message.id ?? null) === null || JSON.stringify(message.id) === JSON.stringify(view.id), detail);
+    check(rule, (message.id ?? null) === null || jsonText(message.id) === jsonText(view.id), detail);
   }
 }
 
@@ -130,7 +130,7 @@ function checkResponse(message: JsonObject, view: View, check: Check): void {
       actual: result,
     });
   if ('error' in message) {
-    const sound = isObject(error) && Number.isInteger(error.code) && typeof error.message === 'string';
+    const sound = isObject(error) && isInteger(error.code) && typeof error.message === 'string';
     check('rpc.error-shape', sound, {
       message: 'the error lacks an integer code or a string message',
       path: 'error',
@@ -168,7 +168,7 @@ function checkAnswered(view: View, check: Check, traffic: Traffic): void {
   });
 }
 
-/** A timeout proves nothing, unless the process answers the very same request at once under another id. */
+/** On stdio, a request that timed out is blamed only if the process then answered the same method under another id. */
 function checkIgnoredIds(traffic: Traffic, reporter: Reporter): void {
   for (const view of traffic.all) {
     const { end, expect, connection, id } = view.exchange;

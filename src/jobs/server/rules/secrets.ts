@@ -1,5 +1,5 @@
 import type { Traffic } from '../../../judge/traffic.ts';
-import { arrayOf, type Json } from '../../../model/json.ts';
+import { arrayOf, type Json, jsonText } from '../../../model/json.ts';
 import { headerValues } from '../../../protocol/headers.ts';
 import type { View } from '../../../protocol/view.ts';
 
@@ -20,9 +20,9 @@ export function suppliedSecrets(view: View, traffic: Traffic): string[] {
 }
 
 export function reveals(value: Json | undefined, secrets: string[]): boolean {
-  const text = JSON.stringify(value) ?? '';
+  const text = jsonText(value) ?? '';
   return secrets.some(
     (secret) =>
-      text.includes(JSON.stringify(secret).slice(1, -1)) || text.includes(encodeURIComponent(secret.toWellFormed())),
+      text.includes(jsonText(secret).slice(1, -1)) || text.includes(encodeURIComponent(secret.toWellFormed())),
   );
 }

@@ -37,7 +37,7 @@ export function checkShape(shape: Shape, value: Json | undefined, root: string, 
   const { departures, reached } = walkShape(shape, value, view.revision, [root]);
   for (const rule of reached) check(rule, true, '');
   for (const { rule, path, expected, actual, tolerated, inText } of departures) {
-    // We may have made the argument up, and no schema said that it must be a URI or Base64.
+    // A malformed URI or Base64 text may be only an echo of an argument that we made up.
     const isEcho =
       inText && entriesOf(view.params.arguments).some(([, given]) => [given].flat().includes(actual as string));
     const fault = actual === undefined ? 'a required member is missing' : 'a member has the wrong type or form';

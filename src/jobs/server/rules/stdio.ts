@@ -22,7 +22,7 @@ const rules = defineRules(
       'The process exits when stdin closes.',
       'Shut down on end of input.',
       {
-        // The legacy revisions only describe this from the client's side.
+        // The legacy revisions tell the client to close stdin, but do not tell the server to exit.
         soften: (traffic) => (traffic.recording.era?.chosen === 'legacy' ? 'info' : undefined),
       },
     ),

@@ -1,6 +1,6 @@
 import { type Check, defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { arrayOf, dig, entriesOf, type Json, type JsonObject } from '../../../model/json.ts';
+import { arrayOf, dig, entriesOf, type Json, type JsonObject, jsonText } from '../../../model/json.ts';
 import { MetaKey } from '../../../protocol/constants.ts';
 import { notificationsOf, type View } from '../../../protocol/view.ts';
 
@@ -66,7 +66,7 @@ const rules = defineRules(
       'A closing result carries the subscription id.',
       `Add _meta["${MetaKey.subscriptionId}"] to the result.`,
     ),
-    // The specification's pages disagree about the signal, so either will do and neither is a warning.
+    // The specification's pages disagree on how the end is announced. Either way passes; no announcement is a warning.
     'subscribe.close-cancelled': must(
       'basic/patterns/cancellation',
       'A subscription that the server ends is told so.',
@@ -140,7 +140,7 @@ function checkSubscription(view: View, check: Check, traffic: Traffic): void {
     check('subscribe.id-tagged', tagOf(notification) === view.id, {
       message: 'a notification does not carry the id of its subscription',
       path: `params._meta["${MetaKey.subscriptionId}"]`,
-      expected: JSON.stringify(view.id),
+      expected: jsonText(view.id),
       actual: tagOf(notification),
     });
     const member = FILTERS.get(method)?.[0];
@@ -158,7 +158,7 @@ function checkSubscription(view: View, check: Check, traffic: Traffic): void {
     check('subscribe.close-shape', tag === view.id, {
       message: 'the closing result does not carry the subscription id',
       path: `result._meta["${MetaKey.subscriptionId}"]`,
-      expected: JSON.stringify(view.id),
+      expected: jsonText(view.id),
       actual: tag,
     });
   }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Check, defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { childPath, dig, entriesOf, isObject, type Json } from '../../../model/json.ts';
+import { childPath, dig, entriesOf, isObject, type Json, jsonText } from '../../../model/json.ts';
 import { ErrorCode, MetaKey, TASKS_EXTENSION } from '../../../protocol/constants.ts';
 import { firstWith } from '../../../protocol/revisions.ts';
 import { TERMINAL_STATUSES } from '../../../protocol/shapes/tasks.ts';
@@ -227,7 +227,7 @@ function checkHistory(polls: View[], reporter: Reporter): void {
       reporter.on(poll)('tasks.terminal-final', status === finished, {
         message: 'a finished task changed its status',
         path: 'result.status',
-        expected: JSON.stringify(finished),
+        expected: jsonText(finished),
         actual: status,
       });
     if (TERMINAL_STATUSES.includes(status as string)) finished ??= status;
@@ -298,7 +298,7 @@ export const tasks: RuleSet = {
     const creations = traffic.views.filter(
       ({ method, result, modern }) => modern && method === 'tools/call' && typeof result?.taskId === 'string',
     );
-    // The same call may be given the same task again.
+    // A repeated call may get the same task, so a repeated id is no sign that ids can be guessed.
     const ids = [...new Set(creations.map(({ result }) => result?.taskId as string))];
     if (creations[0] && ids.length > 1)
       reporter.on(creations[0])('tasks.id-unguessable', !areGuessable(ids), {

@@ -1,6 +1,6 @@
 import type { Check, Reporter } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { entriesOf, isObject, type Json, type JsonObject } from '../../../model/json.ts';
+import { entriesOf, isObject, type Json, type JsonObject, jsonText } from '../../../model/json.ts';
 import { type Listing, membership, namesOf } from '../../../protocol/listing.ts';
 import { has } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
@@ -106,7 +106,7 @@ function indexedTools({ result }: View): [number, JsonObject][] {
 function checkOrder(first: Listing, listings: Listing[], reporter: Reporter): void {
   const [order, members] = [namesOf(first).join(), membership(first)];
   const again = listings.filter((other) => other !== first && other.complete && !other.pages[0]?.exchange.identity);
-  // One case repeats the listing for this. It comes first, so that the finding seldom moves from run to run.
+  // The listing made for this rule is tried first, so that the finding stays in one case from run to run.
   const repeated = again.filter(({ pages }) => pages[0]?.exchange.label === 'repeated listing');
   const reordered = [...repeated, ...again].find(
     (other) => namesOf(other).join() !== order && membership(other) === members,
@@ -125,7 +125,7 @@ export function checkDescriptors(traffic: Traffic, reporter: Reporter): void {
     const check = reporter.on(page);
     const inFirstPass = first?.pages.includes(page);
     for (const [index, tool] of indexedTools(page)) {
-      const text = JSON.stringify(tool);
+      const text = jsonText(tool);
       if (judged.has(text)) continue;
       judged.add(text);
       const droppedFor = checkTool(tool, `result.tools[${index}]`, page, check, traffic.hardened);

@@ -1,5 +1,5 @@
 import { defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
-import { dig } from '../../../model/json.ts';
+import { dig, jsonText } from '../../../model/json.ts';
 import { ErrorCode, MetaKey, MODERN_REVISION } from '../../../protocol/constants.ts';
 import { headerValues } from '../../../protocol/headers.ts';
 import { describeReply } from '../../../protocol/view.ts';
@@ -61,7 +61,7 @@ export const version: RuleSet = {
     check('version.unsupported-data', repeats, {
       message: 'the error does not repeat the requested version',
       path: 'error.data.requested',
-      expected: JSON.stringify(inBody),
+      expected: jsonText(inBody),
       actual: requested,
     });
   },

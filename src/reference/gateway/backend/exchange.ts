@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../../model/json.ts';
+import { isInteger, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
 import { Refusal, RpcError } from '../../front/errors.ts';
 import { BackendError, BackendFailure } from '../errors.ts';
@@ -80,10 +80,11 @@ export async function exchange(
 
 function relayed(backend: Backend, { code: given, message, data }: JsonObject): RpcError {
   const code: Json | undefined = given === LEGACY_NOT_FOUND ? ErrorCode.invalidParams : given;
-  if (typeof code !== 'number' || !Number.isInteger(code) || typeof message !== 'string') {
+  if (!isInteger(code) || typeof message !== 'string') {
     return new BackendFailure(backend, 'sent a malformed error');
   }
   const reserved = code >= -32768 && code <= -32000;
-  if (reserved && !RELAYED_CODES.includes(code)) return new BackendFailure(backend, `answered with error ${code}`);
+  if (reserved && !RELAYED_CODES.includes(Number(code)))
+    return new BackendFailure(backend, `answered with error ${code}`);
   return new BackendError(code, message, data);
 }

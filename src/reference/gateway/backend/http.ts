@@ -1,4 +1,5 @@
 import type { Json } from '../../../model/json.ts';
+import { jsonText, readJson } from '../../../model/json.ts';
 import { DEFAULT_LIMITS } from '../../../model/limits.ts';
 import { HttpClient, type HttpReply } from '../../../transport/http/client.ts';
 import { endpointOf } from '../../../transport/http/endpoint.ts';
@@ -18,7 +19,7 @@ export async function send({ backend, headers, body, signal }: BackendRequest): 
   const request = {
     method: body ? 'POST' : 'DELETE',
     headers: Object.entries(headers),
-    body: body ? JSON.stringify(body) : '',
+    body: body ? jsonText(body) : '',
   };
   if (isMalformed(request)) throw new Error('A header holds a character that HTTP forbids');
   signal.throwIfAborted();
@@ -44,12 +45,12 @@ async function* messagesOf(response: HttpReply, type: string, backend: Backend):
     if (unread.length > DEFAULT_LIMITS.responseBytes) throw new BackendFailure(backend, 'sent too large a message');
     if (isStream) feed(text);
     if (events.length > 0) unread = '';
-    for (const data of events.splice(0)) yield JSON.parse(data);
+    for (const data of events.splice(0)) yield readJson(data);
   }
   if (response.outcome?.end !== 'complete') throw new Error(response.outcome?.endDetail);
-  if (/^application\/json/i.test(type) && unread) yield JSON.parse(unread);
+  if (/^application\/json/i.test(type) && unread) yield readJson(unread);
 }
 
 export function scrub(message: Json, { credential }: Backend): Json {
-  return credential ? JSON.parse(JSON.stringify(message).replaceAll(credential.token, '[withheld]')) : message;
+  return credential ? readJson(jsonText(message).replaceAll(credential.token, '[withheld]')) : message;
 }

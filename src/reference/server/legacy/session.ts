@@ -1,4 +1,4 @@
-import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../../model/json.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject, jsonText } from '../../../model/json.ts';
 import { ErrorCode, LEGACY_REVISIONS, LOG_LEVELS, MetaKey, MODERN_REVISION } from '../../../protocol/constants.ts';
 import { has, NEWEST_LEGACY } from '../../../protocol/revisions.ts';
 import { asRpcError, invalidParams, RpcError } from '../../front/errors.ts';
@@ -166,7 +166,7 @@ export class LegacySession {
 
 function translateError(thrown: unknown): JsonObject {
   const { code, message, data } = asRpcError(thrown);
-  if (code === ErrorCode.missingCapability) return toolError(`${message}: ${JSON.stringify(data)}`);
+  if (code === ErrorCode.missingCapability) return toolError(`${message}: ${jsonText(data)}`);
   if (code === ErrorCode.invalidParams && dig(data, 'uri') !== undefined) {
     throw new RpcError(RESOURCE_NOT_FOUND, message, data);
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { dig } from '../../../model/json.ts';
+import { dig, jsonText } from '../../../model/json.ts';
 import { LOG_LEVELS, MetaKey } from '../../../protocol/constants.ts';
 import { isId } from '../../front/messages.ts';
 import type { Field } from '../fields.ts';
@@ -30,7 +30,7 @@ export const plainTools: Tool[] = [
       verbose: { type: 'boolean', description: 'Return every argument, as JSON.', 'x-mcp-header': 'Verbose' },
     },
     required: ['text'],
-    run: ({ args }) => text(args.verbose ? JSON.stringify(args) : String(args.text)),
+    run: ({ args }) => text(args.verbose ? jsonText(args) : String(args.text)),
   },
   {
     name: 'add',

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../../../model/json.ts';
+import { jsonText } from '../../../model/json.ts';
 import type { Context } from '../../front/messages.ts';
 import type { Caller } from '../auth.ts';
 import type { Changes } from '../changes.ts';
@@ -53,7 +54,7 @@ export function toolError(message: string): JsonObject {
 }
 
 export function structured(value: Json): JsonObject {
-  return { ...text(JSON.stringify(value)), structuredContent: value };
+  return { ...text(jsonText(value)), structuredContent: value };
 }
 
 export function objectSchema(properties: JsonObject): JsonObject {
