@@ -1,6 +1,6 @@
 import { dig, isInteger, isNumber, isObject, type Json, type JsonObject, parseJson } from '../model/json.ts';
 import type { Exchange } from '../model/recording.ts';
-import type { StreamEvent, Trip, WireRequest, WireResponse } from '../model/wire.ts';
+import type { StreamEvent, Trip, WireRequest } from '../model/wire.ts';
 import { MetaKey, MODERN_REVISION } from './constants.ts';
 import { headerValue } from './headers.ts';
 import { NEWEST_LEGACY } from './revisions.ts';
@@ -53,49 +53,21 @@ export function awaitsAnswer(message: JsonObject): boolean {
   return !isResponse(message) && 'id' in message && !String(message.method).startsWith('notifications/');
 }
 
-type Holder = WireRequest | WireResponse | StreamEvent;
-
-// Each body is read while replaying, and twice more while judging.
-const parsed = new WeakMap<Holder, { text: string; value: Json | undefined }>();
-
-function parseOnce(holder: Holder, text: string): Json | undefined {
-  let known = parsed.get(holder);
-  if (known?.text !== text) {
-    known = { text, value: parseJson(text) };
-    parsed.set(holder, known);
-  }
-  return known.value;
-}
-
-/** Lets `copy` use what was parsed for `original`, wherever their texts turn out to be the same. */
-export function shareParsing(original: Trip, copy: Trip): void {
-  const holdersOf = ({ request, response }: Trip): (Holder | undefined)[] => [
-    request,
-    response,
-    ...(response?.events ?? []),
-  ];
-  const originals = holdersOf(original);
-  holdersOf(copy).forEach((holder, index) => {
-    const known = parsed.get(originals[index] as Holder);
-    if (holder && known && !parsed.has(holder)) parsed.set(holder, known);
-  });
-}
-
-function frame(holder: Holder, text: string, at: number): Frame {
-  return { text, value: parseOnce(holder, text), at };
+function frame(text: string, at: number): Frame {
+  return { text, value: parseJson(text), at };
 }
 
 export function readRequest(request: WireRequest): Json | undefined {
-  return parseOnce(request, request.body);
+  return parseJson(request.body);
 }
 
 export function readEvent(event: StreamEvent): Frame {
-  return frame(event, event.data, event.at);
+  return frame(event.data, event.at);
 }
 
 function framesOf({ response, endedAt }: Trip): Frame[] {
   if (!response) return [];
-  if (!response.events) return response.body.trim() ? [frame(response, response.body, endedAt)] : [];
+  if (!response.events) return response.body.trim() ? [frame(response.body, endedAt)] : [];
   // SSE events under another name are not addressed to an MCP client, unless they hold a JSON-RPC message anyway.
   return response.events
     .filter(({ data, event }) => data.trim() && (!event || event === 'message' || data.includes('"jsonrpc"')))

@@ -3,7 +3,7 @@ import type { Traffic } from '../../../judge/traffic.ts';
 import { dig } from '../../../model/json.ts';
 import type { Exchange, Recording } from '../../../model/recording.ts';
 import type { Trip } from '../../../model/wire.ts';
-import { shareParsing, type View, viewOf } from '../../../protocol/view.ts';
+import { type View, viewOf } from '../../../protocol/view.ts';
 
 export const Boundary = {
   /** The proxy changed the request. */
@@ -38,7 +38,6 @@ export function isNegative({ case: name, twin }: Exchange): boolean {
 }
 
 export function atOrigin(exchange: Exchange, trip: Trip): View {
-  shareParsing(exchange, trip);
   return viewOf({ ...exchange, response: undefined, endDetail: undefined, resumed: undefined, ...trip });
 }
 

@@ -226,19 +226,12 @@ function paramHeaderFaults(view: View, traffic: Traffic): Fault[] {
   ];
 }
 
-const derived = new WeakMap<View, Fault[]>();
-
 /** In the order in which the hardened policy wants them checked. */
 export function requestFaults(view: View, traffic: Traffic): Fault[] {
   if (!view.modern || view.sent !== 'request') return [];
-  let faults = derived.get(view);
-  if (!faults) {
-    const inBody = metaFaults(view, traffic);
-    const inHeaders = view.http ? [...standardHeaderFaults(view, traffic), ...paramHeaderFaults(view, traffic)] : [];
-    const isVersion = ({ codes }: Fault): boolean => codes[0] === unsupportedVersion;
-    const found = [...inBody, ...inHeaders];
-    faults = [...found.filter((fault) => !isVersion(fault)), ...found.filter(isVersion)];
-    derived.set(view, faults);
-  }
-  return faults;
+  const inBody = metaFaults(view, traffic);
+  const inHeaders = view.http ? [...standardHeaderFaults(view, traffic), ...paramHeaderFaults(view, traffic)] : [];
+  const isVersion = ({ codes }: Fault): boolean => codes[0] === unsupportedVersion;
+  const found = [...inBody, ...inHeaders];
+  return [...found.filter((fault) => !isVersion(fault)), ...found.filter(isVersion)];
 }
