@@ -146,7 +146,8 @@ function keywordHolds(tree: Tree, schema: JsonObject, keyword: string, value: Js
 }
 
 /**
- * Decides the everyday keywords, so that an ordinary run never loads ajv. `schema` is part of a valid tree.
+ * Decides the common keywords, also where ajv is wrong, and spares most runs from loading ajv.
+ * `schema` is part of a valid tree.
  * The time it takes is up to the target, so call it within a budget.
  */
 export function quickCheck(tree: Tree, schema: Json, value: Json): Answer {

@@ -15,6 +15,8 @@ const ATTEMPTS = 12;
 interface Readable {
   schema: JsonObject;
   tree: Tree;
+  /** The paths of the arguments that are mirrored into headers. */
+  mirrored: string[][];
 }
 
 /** The schema and its tree, if it is valid. One of an older draft is read as draft-07, so the tool can be called. */
@@ -27,7 +29,8 @@ function readable(original: Json | undefined): Readable | undefined {
     ...(older ? [{ ...original, $schema: 'http://json-schema.org/draft-07/schema#' }] : []),
   ]) {
     const tree = treeOf(schema);
-    if (checkTree(tree).status === 'valid') return { schema, tree };
+    if (checkTree(tree).status === 'valid')
+      return { schema, tree, mirrored: scanHeaderAnnotations(schema).mirrored.map(({ path }) => path) };
   }
   return undefined;
 }
@@ -45,8 +48,7 @@ function accepts({ schema, tree }: Readable, value: Json, budgetMs: number): boo
 export function sampleArguments(schema: Json | undefined, budgetMs: number): JsonObject | undefined {
   const input = readable(schema);
   if (!input) return undefined;
-  const mirrored = scanHeaderAnnotations(input.schema).mirrored.map(({ path }) => path);
-  for (const wanted of mirrored.length > 0 ? [mirrored, []] : [[]]) {
+  for (const wanted of input.mirrored.length > 0 ? [input.mirrored, []] : [[]]) {
     const options = candidates([input.schema, { type: 'object' }], { tree: input.tree, wanted, enclosing: [] });
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const next = withinBudget(budgetMs, () => options.next());
@@ -90,12 +92,11 @@ interface Argument {
 /** The declared arguments, and those of the objects that `value` holds. */
 function argumentsOf(input: Readable, reading: JsonObject[], value: Json | undefined, above: string[]): Argument[] {
   if (!isObject(value)) return [];
-  const { mirrored } = scanHeaderAnnotations(input.schema);
   const required = new Set(requiredNames(reading));
   return [...new Set([...required, ...declaredNames(reading)])].flatMap((name) => {
     const path = [...above, name];
     const [own = []] = take(readingsOf(input.tree, memberSchemas(reading, name)), 1);
-    const isMirrored = mirrored.some((property) => path.every((step, index) => property.path[index] === step));
+    const isMirrored = input.mirrored.some((steps) => path.every((step, index) => steps[index] === step));
     return [
       { path, required: required.has(name), mirrored: isMirrored, reading: own },
       ...argumentsOf(input, own, dig(value, name), path),

@@ -15,6 +15,7 @@ import { messageOf, UsageError } from '../model/errors.ts';
 import { type Json, type JsonObject, nestsDeeperThan, numberFrom } from '../model/json.ts';
 import { DEFAULT_LIMITS } from '../model/limits.ts';
 import { firstMistake, type Path } from './mistakes.ts';
+import { expandVariables } from './variables.ts';
 
 /** One document of a YAML or JSON file that has passed its schema. */
 export interface Loaded<T> {
@@ -105,12 +106,7 @@ export function readYaml<T>(file: string, schema: JsonObject, options: ReadOptio
           if (typeof node.value === 'bigint') node.value = numberFrom(String(node.value));
           const { onVariable } = options;
           if (!onVariable || key === 'key' || typeof node.value !== 'string') return;
-          node.value = node.value.replace(/\$(\$?)\{(\w+)\}/g, (whole, escaped, name) => {
-            if (escaped) return whole.slice(1);
-            const value = process.env[name] || failAt(node.range?.[0], `the environment variable ${name} is not set`);
-            onVariable(name, value);
-            return value;
-          });
+          node.value = expandVariables(node.value, onVariable, (cause) => failAt(node.range?.[0], cause));
         },
       });
 
