@@ -1,14 +1,14 @@
 import { isUtf8 } from 'node:buffer';
+import type { IncomingMessage } from 'node:http';
 import type { Json } from '../../model/json.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
 import { Refusal, RpcError } from './errors.ts';
-import type { HttpRequest } from './http.ts';
 import { parseBody } from './messages.ts';
 
 const MAX_BODY_BYTES = 4 * 2 ** 20;
 
 /** Guards against DNS rebinding: a foreign page may not call us, nor may a foreign name that resolves to loopback. */
-export function checkOriginAndHost({ headers, socket }: HttpRequest, allowedHosts: string[] = []): void {
+export function checkOriginAndHost({ headers, socket }: IncomingMessage, allowedHosts: string[] = []): void {
   const trusted = (url: string): boolean => {
     const hostname = URL.parse(url)?.hostname ?? '';
     return ['localhost', '127.0.0.1', '[::1]', ...allowedHosts].includes(hostname);
@@ -18,7 +18,7 @@ export function checkOriginAndHost({ headers, socket }: HttpRequest, allowedHost
   if (overLoopback && !trusted(`http://${headers.host}`)) throw new Refusal(403, 'This Host is not allowed');
 }
 
-export async function readJsonBody(request: HttpRequest): Promise<Json> {
+export async function readJsonBody(request: IncomingMessage): Promise<Json> {
   if (!/^application\/json\s*(;|$)/i.test(request.headers['content-type'] ?? '')) {
     throw new Refusal(415, 'Content-Type must be application/json');
   }
@@ -28,7 +28,7 @@ export async function readJsonBody(request: HttpRequest): Promise<Json> {
 }
 
 // Leaving a `for await` loop early would destroy the socket before the 413 is sent.
-function readBytes(request: HttpRequest): Promise<Buffer> {
+function readBytes(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;

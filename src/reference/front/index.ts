@@ -1,8 +1,8 @@
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { MODERN_REVISION } from '../../protocol/constants.ts';
 import { checkOriginAndHost, readJsonBody } from './admission.ts';
 import { asRpcError, Refusal, type RpcError } from './errors.ts';
-import type { HttpListener, HttpRequest, HttpResponse } from './http.ts';
 import {
   answer,
   checkMeta,
@@ -22,14 +22,14 @@ export const ENDPOINT = '/mcp';
 /** What stands behind the front. */
 export interface Service<Caller> {
   /** Names the caller, or throws a `Refusal`. Runs before the body is read. */
-  authenticate(request: HttpRequest): Caller | Promise<Caller>;
+  authenticate(request: IncomingMessage): Caller | Promise<Caller>;
   /** The `inputSchema` of a tool, or undefined if this caller has no such tool. */
   inputSchemaOf(tool: string, caller: Caller, request: RpcRequest): Json | undefined | Promise<Json | undefined>;
   dispatch: Dispatcher<Caller>;
   /** A public JSON document at another path than the endpoint. */
-  document?(path: string, request: HttpRequest): JsonObject | undefined;
+  document?(path: string, request: IncomingMessage): JsonObject | undefined;
   /** Takes the traffic that shows no sign of the modern protocol. Only a POST has a body. */
-  legacy?(request: HttpRequest, response: HttpResponse, body: Json | undefined, caller: Caller): Promise<void>;
+  legacy?(request: IncomingMessage, response: ServerResponse, body: Json | undefined, caller: Caller): Promise<void>;
   /** Told of each response and refusal, just before the client is. `body` is absent if it was not read. */
   settled?(body: Json | undefined, error?: RpcError): void;
   pace?: ReplyOptions['pace'];
@@ -38,7 +38,7 @@ export interface Service<Caller> {
 }
 
 /** The Streamable HTTP transport of the modern era, with every check that does not depend on what is served. */
-export function frontListener<Caller>(service: Service<Caller>): HttpListener {
+export function frontListener<Caller>(service: Service<Caller>): RequestListener {
   return async (request, response) => {
     let body: Json | undefined;
     try {
@@ -63,8 +63,8 @@ export function frontListener<Caller>(service: Service<Caller>): HttpListener {
 function serveDocument<Caller>(
   service: Service<Caller>,
   path: string,
-  request: HttpRequest,
-  response: HttpResponse,
+  request: IncomingMessage,
+  response: ServerResponse,
 ): void {
   const document = request.method === 'GET' ? service.document?.(path, request) : undefined;
   if (!document) throw new Refusal(404, `The MCP endpoint is ${ENDPOINT}`);
@@ -73,8 +73,8 @@ function serveDocument<Caller>(
 
 async function serveMessage<Caller>(
   service: Service<Caller>,
-  { headersDistinct: headers }: HttpRequest,
-  response: HttpResponse,
+  { headersDistinct: headers }: IncomingMessage,
+  response: ServerResponse,
   body: Json,
   caller: Caller,
 ): Promise<void> {

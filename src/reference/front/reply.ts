@@ -1,7 +1,7 @@
+import type { ServerResponse } from 'node:http';
 import type { Json } from '../../model/json.ts';
 import { jsonText } from '../../model/json.ts';
 import { Refusal } from './errors.ts';
-import type { HttpResponse } from './http.ts';
 import type { Answer } from './messages.ts';
 
 export interface ReplyOptions {
@@ -11,7 +11,7 @@ export interface ReplyOptions {
   primingId?: string;
 }
 
-export function sendJson(response: HttpResponse, status: number, body: Json, headers = {}): void {
+export function sendJson(response: ServerResponse, status: number, body: Json, headers = {}): void {
   const text = jsonText(body);
   const length = Buffer.byteLength(text);
   response.writeHead(status, { ...headers, 'Content-Type': 'application/json', 'Content-Length': length }).end(text);
@@ -19,12 +19,12 @@ export function sendJson(response: HttpResponse, status: number, body: Json, hea
 
 /** The reply to one HTTP request: plain JSON, unless something is sent ahead of the response. */
 export class Reply {
-  readonly #response: HttpResponse;
+  readonly #response: ServerResponse;
   readonly #options: ReplyOptions;
   /** Settles once every event so far is written, which keeps them in order when a sender does not wait. */
   #written: Promise<void> | undefined;
 
-  constructor(response: HttpResponse, options: ReplyOptions = {}) {
+  constructor(response: ServerResponse, options: ReplyOptions = {}) {
     this.#response = response;
     this.#options = options;
   }

@@ -1,9 +1,9 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
 import { sha256 } from '../../evidence/digest.ts';
 import { dig, isNumber, type Json, type JsonObject } from '../../model/json.ts';
 import { ErrorCode } from '../../protocol/constants.ts';
 import type { RpcError } from '../front/errors.ts';
-import type { HttpRequest } from '../front/http.ts';
 import { pinOf } from './admit.ts';
 import { BackendError, BackendFailure, Denial } from './errors.ts';
 import { traceparentOf } from './meta.ts';
@@ -24,7 +24,7 @@ export interface Decision {
 const brief = (value: Json | undefined) => (typeof value === 'string' ? value.slice(0, 200) : undefined);
 
 /** Starts the clock, and returns the function that words the line. No header value, argument, URI or result is in it. */
-export function startAuditLine(request: HttpRequest, policyVersion: string | undefined) {
+export function startAuditLine(request: IncomingMessage, policyVersion: string | undefined) {
   const started = performance.now();
   return (decision: Decision, body: Json | undefined, error?: RpcError): JsonObject => {
     const { principal, route, round, taskId } = decision;

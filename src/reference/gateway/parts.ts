@@ -1,6 +1,5 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Json, JsonObject } from '../../model/json.ts';
-import type { HttpRequest } from '../front/http.ts';
 import type { Context, RpcRequest } from '../front/messages.ts';
 import type { Decision } from './audit.ts';
 import type { BackendConfig, GatewayConfig, Kind } from './config.ts';
@@ -85,7 +84,7 @@ export interface Call extends Errand, RpcRequest, Context<Caller> {
 /** Every decision of the gateway. Parts reach each other only through this object, so each can be replaced alone. */
 export interface Parts {
   /** Names the caller, or throws a `Refusal`. */
-  authenticate(request: HttpRequest): Promise<Caller>;
+  authenticate(request: IncomingMessage): Promise<Caller>;
   /** Why a backend is not admitted, or undefined if it is. */
   admit(backend: Backend): string | undefined;
   isPinned(backend: Backend, tool: JsonObject): boolean;

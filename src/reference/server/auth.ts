@@ -1,6 +1,6 @@
+import type { IncomingMessage } from 'node:http';
 import type { JsonObject } from '../../model/json.ts';
 import { Refusal } from '../front/errors.ts';
-import type { HttpRequest } from '../front/http.ts';
 import { ENDPOINT } from '../front/index.ts';
 
 export interface Grant {
@@ -33,7 +33,7 @@ export function requireAdmin(caller: Caller): void {
   if (!isAdmin(caller)) throw challenge(403, caller.metadataUrl, ADMIN_SCOPE, 'insufficient_scope');
 }
 
-export function authenticate(request: HttpRequest, tokens: Record<string, Grant>): Caller {
+export function authenticate(request: IncomingMessage, tokens: Record<string, Grant>): Caller {
   const origin = originOf(request);
   const metadataUrl = `${origin}${METADATA_PATH}${ENDPOINT}`;
   const [credentials = '', ...repeats] = request.headersDistinct.authorization ?? [];
@@ -47,7 +47,7 @@ export function authenticate(request: HttpRequest, tokens: Record<string, Grant>
   return { principal: grant.principal, scopes: grant.scopes, metadataUrl };
 }
 
-export function resourceMetadata(path: string, request: HttpRequest): JsonObject | undefined {
+export function resourceMetadata(path: string, request: IncomingMessage): JsonObject | undefined {
   if (path !== METADATA_PATH && path !== `${METADATA_PATH}${ENDPOINT}`) return undefined;
   const origin = originOf(request);
   return {
@@ -60,7 +60,7 @@ export function resourceMetadata(path: string, request: HttpRequest): JsonObject
   };
 }
 
-function originOf({ headers, socket }: HttpRequest): string {
+function originOf({ headers, socket }: IncomingMessage): string {
   const origin = URL.parse(`${'encrypted' in socket ? 'https' : 'http'}://${headers.host}`)?.origin;
   if (origin === undefined || origin.includes('"')) throw new Refusal(400, 'The Host header is malformed');
   return origin;

@@ -1,4 +1,4 @@
-import type { HttpListener } from '../front/http.ts';
+import type { RequestListener } from 'node:http';
 import { frontListener } from '../front/index.ts';
 import { ANYONE, authenticate, resourceMetadata } from './auth.ts';
 import { createCore } from './core.ts';
@@ -9,7 +9,7 @@ export { serveReferenceStdio } from './stdio.ts';
 export type { ReferenceOptions };
 
 /** The reference server over HTTP, at `/mcp`. */
-export function referenceListener(options: ReferenceOptions = {}): HttpListener {
+export function referenceListener(options: ReferenceOptions = {}): RequestListener {
   const { tokens, pace, allowedHosts } = options;
   const core = createCore(options);
   const legacy = options.legacy ? new LegacyHttp(core, pace) : undefined;

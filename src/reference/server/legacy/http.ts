@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { dig, type Json } from '../../../model/json.ts';
 import { ErrorCode, LEGACY_REVISIONS } from '../../../protocol/constants.ts';
 import { has } from '../../../protocol/revisions.ts';
 import { Refusal } from '../../front/errors.ts';
-import type { HttpRequest, HttpResponse } from '../../front/http.ts';
 import { Reply, type ReplyOptions } from '../../front/reply.ts';
 import type { Caller } from '../auth.ts';
 import type { Core } from '../core.ts';
@@ -16,7 +16,7 @@ interface Entry {
   owner: string;
   session: LegacySession;
   /** Open GET streams. Only the newest is written to, since a message must not go out twice. */
-  streams: Map<HttpResponse, Reply>;
+  streams: Map<ServerResponse, Reply>;
 }
 
 /** Streamable HTTP as it is in the legacy era, with sessions. */
@@ -30,7 +30,7 @@ export class LegacyHttp {
     this.#pace = pace;
   }
 
-  async serve(request: HttpRequest, response: HttpResponse, body: Json | undefined, caller: Caller) {
+  async serve(request: IncomingMessage, response: ServerResponse, body: Json | undefined, caller: Caller) {
     if (body !== undefined && dig(body, 'method') === 'initialize') return this.#open(response, body, caller);
     if (body === undefined && request.method !== 'GET' && request.method !== 'DELETE') {
       throw new Refusal(405, 'The endpoint takes GET, POST and DELETE', { Allow: 'GET, POST, DELETE' });
@@ -48,7 +48,7 @@ export class LegacyHttp {
     response.flushHeaders();
   }
 
-  async #open(response: HttpResponse, body: Json, caller: Caller): Promise<void> {
+  async #open(response: ServerResponse, body: Json, caller: Caller): Promise<void> {
     const streams: Entry['streams'] = new Map();
     const session = new LegacySession(this.#core, (message) => [...streams.values()].at(-1)?.send(message));
     const entry = { id: randomUUID(), owner: caller.principal, session, streams };
@@ -65,7 +65,7 @@ export class LegacyHttp {
   }
 
   // Unlike in the modern protocol, a dropped connection cancels nothing here.
-  async #post(entry: Entry, response: HttpResponse, body: Json, caller: Caller): Promise<void> {
+  async #post(entry: Entry, response: ServerResponse, body: Json, caller: Caller): Promise<void> {
     const reply = this.#reply(entry, response);
     const outcome = await entry.session.receive(body, caller, (message) => reply.send(message));
     if (outcome) {
@@ -79,12 +79,12 @@ export class LegacyHttp {
     response.end();
   }
 
-  #reply({ session }: Entry, response: HttpResponse): Reply {
+  #reply({ session }: Entry, response: ServerResponse): Reply {
     const primingId = has(session.version ?? '', 'streamPolling') ? randomUUID() : undefined;
     return new Reply(response, { pace: this.#pace, primingId });
   }
 
-  #find({ headers }: HttpRequest, { principal }: Caller): Entry {
+  #find({ headers }: IncomingMessage, { principal }: Caller): Entry {
     const { 'mcp-protocol-version': version, 'mcp-session-id': id } = headers;
     if (version !== undefined && !LEGACY_REVISIONS.some((known) => known === version)) {
       throw new Refusal(400, 'Unsupported MCP-Protocol-Version');
