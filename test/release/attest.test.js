@@ -142,7 +142,7 @@ describe('the record', () => {
     [{ version: 2 }, /version has an unknown value/],
   ])('is refused by name for %j', async (members, words) => {
     const file = join(scratch({ 'r.json': JSON.stringify(rollbackRecord(members)) }), 'r.json');
-    await expect(readRecord(file)).rejects.toThrow(words);
+    await expect(readRecord(file, {})).rejects.toThrow(words);
   });
 
   it('is signed as not ready when the target is not', async () => {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { verify } from '../../src/jobs/index.ts';
+// Only the build that wrote the evidence judges it again.
+import { verify } from '../../dist/index.js';
 import { resealed } from '../evidence/recordings.js';
 import { runCli, scratch, startCli } from '../support/cli.js';
 import { canary, inSamples } from './canary.js';

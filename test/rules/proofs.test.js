@@ -62,8 +62,8 @@ async function prove(proof, { expect }) {
     expect(severitiesOf(await play(proof, proof.broken, 'hardened'), id)).toEqual(['policy']);
 }
 
-// These cases cancel a call while it runs, and the work of other tests would upset their timing.
-const isTimed = ({ caseName }) => /^golden-cancel-/.test(caseName);
+// These cases watch a stream for a fraction of a second, which the work of concurrent tests could fill.
+const isTimed = ({ caseName }) => /golden-(cancel-|listen|legacy-get-stream|legacy-resume)/.test(caseName);
 const TITLE = '$area: $id holds, and is broken as $severity ($number)';
 test.for(proofs.filter(isTimed))(TITLE, prove);
 test.concurrent.for(proofs.filter((proof) => !isTimed(proof)))(TITLE, prove);

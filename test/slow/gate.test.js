@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
+// Only the build that wrote the evidence judges it again.
+import { verify } from '../../dist/index.js';
 import { evidenceDigest } from '../../src/evidence/digest.ts';
 import { decide } from '../../src/jobs/release/gate/decide.ts';
 import { gather } from '../../src/jobs/release/gate/gather.ts';
@@ -23,7 +25,7 @@ const NEEDED = ['candidate', 'sdk', 'proxy-repaired', 'canary']
   .concat('attestation.json');
 let trust;
 let promotable;
-const verified = (...files) => gather({ files, candidate: '1.5.0', trust });
+const verified = (...files) => gather({ files, candidate: '1.5.0', trust }, verify);
 
 /** The decision on the promotable inputs, with one of them taken out and these put in. */
 function decideWith(removed, added = {}) {
