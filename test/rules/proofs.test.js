@@ -41,7 +41,8 @@ function control(proof, profile) {
   return controls.get(key);
 }
 
-async function prove(proof, { expect }) {
+// One at a time: many cases listen for a fraction of a second, which the work of other tests could fill.
+test.for(proofs)('$area: $id holds, and is broken as $severity ($number)', async (proof, { expect }) => {
   const { id, severity } = proof;
   const profile = severity === 'policy' ? 'hardened' : 'spec';
   const sound = await control(proof, profile);
@@ -60,10 +61,4 @@ async function prove(proof, { expect }) {
   if (severity === 'policy') expect((await play(proof, proof.broken)).verdict, 'without the profile').not.toBe('fail');
   if (severity === 'warning' && rules.get(id).hardened)
     expect(severitiesOf(await play(proof, proof.broken, 'hardened'), id)).toEqual(['policy']);
-}
-
-// These cases watch a stream for a fraction of a second, which the work of concurrent tests could fill.
-const isTimed = ({ caseName }) => /golden-(cancel-|listen|legacy-get-stream|legacy-resume)/.test(caseName);
-const TITLE = '$area: $id holds, and is broken as $severity ($number)';
-test.for(proofs.filter(isTimed))(TITLE, prove);
-test.concurrent.for(proofs.filter((proof) => !isTimed(proof)))(TITLE, prove);
+});
