@@ -22,9 +22,6 @@ export interface Rejudged {
   explained: string[];
 }
 
-/** Nearly every exchange carries a credential header, which can explain only what rules about credentials find. */
-const ABOUT_CREDENTIALS = /auth|session|token|secret|credential|cookie/;
-
 function wasAltered({ request, response }: Trip, credentialsCount: boolean): boolean {
   const inHeader = ([name, value]: Header) =>
     (credentialsCount || !namesSecret(name) || /^mcp-param-/i.test(name)) &&
@@ -37,8 +34,9 @@ function wasAltered({ request, response }: Trip, credentialsCount: boolean): boo
   );
 }
 
-function isCredible({ effect, rule, case: name }: RedactionEffect, evidence: Evidence): boolean {
-  const credentialsCount = effect === 'lost' || ABOUT_CREDENTIALS.test(rule);
+function isCredible({ effect, rule, case: name }: RedactionEffect, evidence: Evidence, judge: Judge): boolean {
+  // Nearly every exchange carries a credential header, which can explain only what rules about credentials find.
+  const credentialsCount = effect === 'lost' || judge.readsCredentials(rule);
   const exchanges = evidence.exchanges.filter((exchange) => exchange.case === name);
   const trips = exchanges.flatMap((exchange) => [exchange, ...(exchange.origin ?? [])]);
   const besides = [
@@ -89,7 +87,7 @@ export function rejudge(evidence: Evidence, judge: Judge): Rejudged {
   const explained: string[] = [];
 
   const effects = evidence.redactionEffects.filter((effect) => {
-    const credible = isCredible(effect, evidence);
+    const credible = isCredible(effect, evidence, judge);
     if (!credible)
       contradictions.push(`it blames redaction for ${named(effect)}, but nothing there that bears on it was redacted`);
     return credible;
@@ -114,7 +112,7 @@ export function rejudge(evidence: Evidence, judge: Judge): Rejudged {
   const expected = allowed ? restate(judge, evidence, examination, evidence.findings, outcomes) : seen;
   differences.unshift(...compareConclusions(evidence, expected));
   const altered = () =>
-    evidence.cases.some(({ name }) => isCredible({ effect: 'lost', rule: '*', case: name }, evidence));
+    evidence.cases.some(({ name }) => isCredible({ effect: 'lost', rule: '*', case: name }, evidence, judge));
   if (canonical(evidence.exercised) !== canonical(seen.exercised) && !altered()) {
     differences.push('its list of exercised rules does not follow from its exchanges');
   }

@@ -104,6 +104,10 @@ export interface RuleSet {
   exchange?: (view: View, check: Check, traffic: Traffic) => void;
   /** Judges what only shows across exchanges. */
   traffic?: (traffic: Traffic, reporter: Reporter) => void;
+  /** Which rules read credentials, as ids with `*`. Redacting a credential header may change what those find. */
+  readsCredentials?: string[];
+  /** Keeps an exchange out of `traffic.views`, since it says nothing about the target. */
+  setsAside?: (view: View) => boolean;
   /** Names the only rules that may judge an exchange by itself. Undefined means all of them. */
   onlyRules?: (view: View, traffic: Traffic) => string[] | undefined;
   /** Adjusts what a case demands of an exchange, once the rules have judged it. Undefined demands nothing. */

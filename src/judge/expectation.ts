@@ -1,29 +1,11 @@
 import { describeAnswer, firstDifference, matches } from '../cases/answers.ts';
 import { EXPECTATION_RULE, FINDINGS_RULE } from '../model/evidence.ts';
-import { dig, jsonText, nestsDeeperThan, splitPath } from '../model/json.ts';
-import type { Limits } from '../model/limits.ts';
+import { dig, jsonText, splitPath } from '../model/json.ts';
 import type { Expectation } from '../model/recording.ts';
-import { describeReply, isThrottled, type View } from '../protocol/view.ts';
+import { describeReply, type View } from '../protocol/view.ts';
 import type { Reporter, RuleSet } from './define.ts';
 import { defineRules, must } from './define.ts';
 import type { Traffic } from './traffic.ts';
-
-/** Why an exchange says nothing about conformance, if it does not. */
-export function whyUnjudgeable(view: View, limits: Limits): string | undefined {
-  const { exchange, frames } = view;
-  if (isThrottled(view)) return `the server limits our requests (${describeReply(view)})`;
-  // Text this short cannot nest that deep.
-  if (frames.some(({ text, value }) => text.length > 2 * limits.nesting && nestsDeeperThan(value, limits.nesting))) {
-    return `a reply nests deeper than the limit of ${limits.nesting} levels`;
-  }
-  if (
-    ['timeout', 'unreachable', 'limit', 'interrupted', 'malformed'].includes(exchange.end) &&
-    (exchange.end === 'limit' || !view.reply)
-  ) {
-    return `${exchange.end}: ${exchange.endDetail ?? 'no reply'}`;
-  }
-  return undefined;
-}
 
 /** A case's own rules, for an expectation that names none and for the findings that a transcript lists. */
 export const caseRules: RuleSet = {
@@ -51,13 +33,14 @@ export function judgeExpectations(sets: RuleSet[], traffic: Traffic, reporter: R
   const byId = new Map(traffic.all.map((view) => [view.exchange.id, view]));
   const wasServed = (view?: View) => view?.exchange.response?.clipped || (view?.reply && 'result' in view.reply);
   for (const view of traffic.views) {
-    let { expect, twin } = view.exchange;
-    if (!expect || reporter.reported(view, expect.rule)) continue;
+    let { expect, twin, retried } = view.exchange;
+    if (!expect || retried || reporter.reported(view, expect.rule)) continue;
     if (twin !== undefined && !wasServed(byId.get(twin))) {
       reporter.stall(view.exchange.case, 'its well-formed twin was not served');
       continue;
     }
-    for (const { demand } of sets) if (expect && demand) expect = demand(expect, view, traffic, reporter);
+    // The job's own rule sets come last, and so have the first word.
+    for (const { demand } of sets.toReversed()) if (expect && demand) expect = demand(expect, view, traffic, reporter);
     if (expect) judgeExpectation(expect, view, reporter);
   }
 }

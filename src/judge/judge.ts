@@ -1,3 +1,4 @@
+import { anyMatches } from '../cases/selection.ts';
 import { groupBy } from '../model/collections.ts';
 import type { Judgement } from '../model/evidence.ts';
 import type { CaseRecord, Recording } from '../model/recording.ts';
@@ -5,13 +6,15 @@ import type { View } from '../protocol/view.ts';
 import { viewOf } from '../protocol/view.ts';
 import type { Check, JobRules, Rule, RuleSet } from './define.ts';
 import { isHardenedOnly, rulesOf } from './define.ts';
-import { judgeExpectations, whyUnjudgeable } from './expectation.ts';
+import { judgeExpectations } from './expectation.ts';
 import type { Examination } from './ledger.ts';
 import { Ledger } from './ledger.ts';
 import { Traffic } from './traffic.ts';
 import { conclude } from './verdict.ts';
+import { testsAmong, whyUnjudgeable } from './views.ts';
 export interface Judge {
   rules: ReadonlyMap<string, Rule>;
+  readsCredentials(rule: string): boolean;
   /** The cases, grouped by the target that they were played against. */
   split(recording: Recording): CaseRecord[][];
   examine(recording: Recording): Examination;
@@ -36,12 +39,14 @@ export function judgeOf(job: JobRules): Judge {
   const hardenedOnly = [...rules.values()].filter(isHardenedOnly).map(({ id }) => id);
 
   const examineTarget = (recording: Recording, cases: CaseRecord[], all: View[], examination: Examination): void => {
-    const { limits, profile } = recording.settings;
-    const direct = all.filter(({ exchange }) => !exchange.link && !exchange.unjudged && !exchange.response?.clipped);
-    const obstacles = new Map(direct.map((view) => [view, whyUnjudgeable(view, limits)]));
+    const direct = testsAmong(all, recording).filter(
+      (view) => !view.exchange.response?.clipped && !sets.some((set) => set.setsAside?.(view)),
+    );
+    const obstacles = new Map(direct.map((view) => [view, whyUnjudgeable(view, recording)]));
     const views = direct.filter((view) => !obstacles.get(view));
     const hardened =
-      profile === 'hardened' || cases.some(({ mustFind }) => mustFind?.some((id) => hardenedOnly.includes(id)));
+      recording.settings.profile === 'hardened' ||
+      cases.some(({ mustFind }) => mustFind?.some((id) => hardenedOnly.includes(id)));
     const traffic = new Traffic(recording, cases, all, views, hardened, fromFiles ?? false);
     const ledger = new Ledger(rules, traffic, examination);
     for (const [{ exchange }, reason] of obstacles) if (reason) ledger.stall(exchange.case, reason);
@@ -50,6 +55,7 @@ export function judgeOf(job: JobRules): Judge {
 
   return {
     rules,
+    readsCredentials: (rule) => sets.some((set) => anyMatches(set.readsCredentials, rule)),
     split: split ?? (({ cases }) => [cases]),
     examine(recording) {
       const examination: Examination = {

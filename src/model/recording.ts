@@ -14,6 +14,17 @@ export interface Expectation {
   severity?: 'warning' | 'info';
 }
 
+/** Why a request was sent, when it was not as a test. */
+export type Purpose =
+  /** To learn whether the target speaks an era. */
+  | 'era'
+  /** To learn something else, or for the rules of one job that look for this request. */
+  | 'probe'
+  /** To learn whether the target still serves what it served before. */
+  | 'control'
+  /** To keep the run going, such as ending a session or greeting a restarted process. */
+  | 'housekeeping';
+
 export interface Exchange extends Trip {
   /** Position in the recording. */
   id: number;
@@ -30,7 +41,12 @@ export interface Exchange extends Trip {
   session?: number;
   /** The configured identity that sent it, when not the default one. */
   identity?: string;
-  /** Recorded only to learn something about the target; no rule judges the reply. */
+  purpose?: Purpose;
+  /** We did not take this reply for the answer, and went on to send the request again. */
+  retried?: true;
+  /** The control that followed this failure: a request that was served before. `unsent` if the run ended first. */
+  control?: number | 'unsent';
+  /** Version 0.1.0 wrote this in place of the three above: no rule judges the reply. */
   unjudged?: true;
   expect?: Expectation;
   /** The well-formed exchange that must have been served for this negative one to count. */

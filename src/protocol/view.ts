@@ -174,3 +174,11 @@ export function describeReply(view: View): string {
 export function isOpening({ method, modern, result }: View): boolean {
   return result !== undefined && method === (modern ? 'server/discover' : 'initialize');
 }
+
+/** An HTTP server error that holds no JSON-RPC response. */
+export const isBareFailure = ({ status = 0, reply }: View): boolean => status >= 500 && !reply;
+
+/** What a port gives that opened before the server behind it, as that of a container or a load balancer does. */
+export function looksUnready({ end, response }: Trip): boolean {
+  return response ? [502, 503, 504].includes(response.status ?? 0) : end === 'reset';
+}

@@ -5,10 +5,11 @@ import type { View } from '../protocol/view.ts';
 import type { Message, Served } from './discovered.ts';
 import type { ToolFacts } from './facts.ts';
 import { FULL_CAPABILITIES, inputResponses } from './input-answers.ts';
+import type { Outgoing } from './outgoing.ts';
 import { nameIn } from './requests.ts';
 import type { RunState } from './run-state.ts';
 import { notApplicable, someOf } from './run-state.ts';
-import type { Outgoing, Sender } from './sender.ts';
+import type { Sender } from './sender.ts';
 
 // Carries a request through input rounds and tasks, as an ordinary client would.
 

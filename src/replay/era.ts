@@ -3,6 +3,7 @@ import type { EraDecision, Expectation } from '../model/recording.ts';
 import { ErrorCode, LEGACY_REVISIONS, MetaKey, MODERN_REVISION } from '../protocol/constants.ts';
 import { headerValue } from '../protocol/headers.ts';
 import { describeReply, isThrottled, type View } from '../protocol/view.ts';
+import type { Outgoing } from './outgoing.ts';
 import type { RunState } from './run-state.ts';
 import { Sender } from './sender.ts';
 import { confirm, initialize } from './session.ts';
@@ -43,11 +44,11 @@ function obstacle(view: View): string | undefined {
 async function discover(run: RunState, expect: Expectation): Promise<View> {
   const sender = new Sender(run, DISCOVER_CASE, run.main);
   run.caseRecord(DISCOVER_CASE);
-  const outgoing = { request: run.discovered.simplest, expect };
+  const outgoing: Outgoing = { request: run.discovered.simplest, expect, purpose: 'era' };
   const view = await sender.send(outgoing);
   const demanded = dig(view.error, 'data', 'requiredCapabilities');
   if (view.code !== missingCapability || !isObject(demanded)) return view;
-  view.exchange.expect = undefined;
+  view.exchange.retried = true;
   run.discovered.demanded = demanded;
   return sender.send(outgoing);
 }
@@ -64,12 +65,12 @@ function adopt(run: RunState, view: View): void {
 async function tryLegacy(run: RunState, decision: EraDecision): Promise<EraDecision> {
   const sender = new Sender(run, INITIALIZE_CASE, run.main);
   run.caseRecord(INITIALIZE_CASE);
-  const view = await initialize(sender);
+  const view = await initialize(sender, { purpose: 'era' });
   const revision = run.main.session?.revision;
-  const undecided = (cause: string): EraDecision => {
-    view.exchange.unjudged = true;
-    return { ...decision, reason: [decision.reason, cause].filter(Boolean).join('; ') };
-  };
+  const undecided = (cause: string): EraDecision => ({
+    ...decision,
+    reason: [decision.reason, cause].filter(Boolean).join('; '),
+  });
   if (!revision) return undecided(obstacle(view) ?? `initialize got ${whatWasSeen(view)}, which is no valid result`);
   if (!LEGACY_REVISIONS.includes(revision as never)) {
     return undecided(`initialize agreed to ${revision}, but only ${LEGACY_REVISIONS.join(', ')} are tested`);
@@ -89,7 +90,6 @@ export async function selectEra(run: RunState, expect: Expectation): Promise<Era
   const decision = { policy, probe: view.exchange.id, reason: `server/discover got ${whatWasSeen(view)}` };
   const supported = arrayOf(dig(view.error, 'data', 'supported'));
   if (view.code === unsupportedVersion && supported.length > 0 && !supported.includes(MODERN_REVISION)) {
-    view.exchange.unjudged = true;
     const hint = LEGACY_REVISIONS.some((revision) => supported.includes(revision))
       ? '; --era legacy tests its legacy side'
       : '';
@@ -101,7 +101,6 @@ export async function selectEra(run: RunState, expect: Expectation): Promise<Era
     return { ...decision, chosen: 'modern', revision: MODERN_REVISION };
   }
 
-  view.exchange.unjudged = true;
   const cause = obstacle(view);
   if (cause) return { ...decision, reason: cause };
   if (policy === 'strict') {

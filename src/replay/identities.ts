@@ -5,9 +5,10 @@ import { isCredentialName } from '../protocol/credentials.ts';
 import { NEWEST_LEGACY } from '../protocol/revisions.ts';
 import { CLIENT_INFO } from './compose.ts';
 import { isLight, isQuick } from './discovered.ts';
+import type { Identity, Outgoing } from './outgoing.ts';
 import { INVENTED } from './permits.ts';
 import { notApplicable, type RunState, someOf } from './run-state.ts';
-import type { Identity, Outgoing, Sender } from './sender.ts';
+import type { Sender } from './sender.ts';
 import { endSession, openSession } from './session.ts';
 
 // Callers other than the usual one, and the requests that need credentials.
@@ -84,7 +85,7 @@ export async function protectedRequests(sender: Sender, most: number): Promise<O
   if (credentialsOf(sender.run).length === 0) notApplicable('no credentials were given');
   const refused: Outgoing[] = [];
   for (const outgoing of servedRequests(sender.run)) {
-    if (!(await sender.send({ ...outgoing, identity: anonymous(sender.run), unjudged: true })).result)
+    if (!(await sender.send({ ...outgoing, identity: anonymous(sender.run), purpose: 'probe' })).result)
       refused.push(outgoing);
     if (refused.length === most) break;
   }

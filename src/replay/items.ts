@@ -9,6 +9,7 @@ import { firstProtected } from './identities.ts';
 import { FULL_CAPABILITIES } from './input-answers.ts';
 import type { Mirror } from './mirrors.ts';
 import { eachMirror } from './mirrors.ts';
+import type { Outgoing } from './outgoing.ts';
 import {
   inOtherCase,
   nameIn,
@@ -20,7 +21,7 @@ import {
 } from './requests.ts';
 import type { RunState } from './run-state.ts';
 import { notApplicable, someOf } from './run-state.ts';
-import type { Outgoing, Sender } from './sender.ts';
+import type { Sender } from './sender.ts';
 
 /** One repetition of a case. */
 export interface Item {

@@ -1,6 +1,7 @@
 import { eventsMatch } from '../cases/answers.ts';
 import { fill } from '../cases/variables.ts';
 import type { Answer, LiveCase, LiveStep } from '../model/case.ts';
+import { EXPECTATION_RULE } from '../model/evidence.ts';
 import { dig, entriesOf, type JsonObject, splitPath } from '../model/json.ts';
 import { now } from '../model/wire.ts';
 import { headerValue } from '../protocol/headers.ts';
@@ -9,8 +10,9 @@ import type { Watch } from './attempt.ts';
 import type { Flow } from './flow.ts';
 import { actAs, identityNamed, overHttp } from './identities.ts';
 import { expectsRefusal, type Item, SOURCES } from './items.ts';
+import { expecting, type Outgoing } from './outgoing.ts';
 import { CaseStop, NotPermitted, notApplicable, type RunState } from './run-state.ts';
-import { expecting, type Outgoing, type Sender } from './sender.ts';
+import type { Sender } from './sender.ts';
 import { endSession, openSession } from './session.ts';
 
 function has({ discovered, permits, main }: RunState, trait: string): boolean {
@@ -58,7 +60,7 @@ async function pollUntilSettled(sender: Sender, outgoing: Outgoing): Promise<Vie
   for (let polls = 0; ; polls++) {
     const view = await sender.send(outgoing);
     if (view.result?.status !== 'working') return view;
-    view.exchange.expect = undefined;
+    view.exchange.retried = true;
     if (now() > deadline) throw new CaseStop('could-not-run', 'a task was still at work after the timeout');
     await sender.run.pause(Math.min(Math.max(Number(view.result.pollIntervalMs) || 0, 2 ** polls), 1_000));
   }
@@ -66,7 +68,7 @@ async function pollUntilSettled(sender: Sender, outgoing: Outgoing): Promise<Vie
 
 async function playStep(sender: Sender, step: LiveStep, live: LiveCase, item: Item | undefined): Promise<View> {
   const { run } = sender;
-  const { rule = 'case.expectation', expect, request } = step;
+  const { rule = EXPECTATION_RULE, expect, request } = step;
   const anyOf = [expect ?? []].flat();
   const { headers, meta, twin } = item?.shared ?? {};
   const served = item?.twin ?? run.discovered.servedBy(String(request?.method))[0]?.view ?? run.discovered.opening;
@@ -110,7 +112,7 @@ async function playSteps(sender: Sender, live: LiveCase, item: Item | undefined,
 }
 
 async function playInOwnSession(sender: Sender, live: LiveCase): Promise<void> {
-  await openSession(sender, { ...live.opening, expect: expecting('case.expectation', { reply: 'result' }) });
+  await openSession(sender, { ...live.opening, expect: expecting(EXPECTATION_RULE, { reply: 'result' }) });
   if (!sender.channel.session) throw new CaseStop('could-not-run', 'no legacy session could be opened');
   await playSteps(sender, live, undefined, false).finally(() => endSession(sender));
 }

@@ -1,45 +1,24 @@
-import type { Answer, Era, Stimulus } from '../model/case.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import type { Expectation } from '../model/recording.ts';
-import type { Header } from '../model/wire.ts';
 import { ErrorCode } from '../protocol/constants.ts';
 import { headerValue } from '../protocol/headers.ts';
-import { awaitsAnswer, isResponse, isThrottled, readTrip, type View, viewOf } from '../protocol/view.ts';
-import { looksUnready } from '../transport/ending.ts';
+import {
+  awaitsAnswer,
+  isBareFailure,
+  isResponse,
+  isThrottled,
+  looksUnready,
+  readTrip,
+  type View,
+  viewOf,
+} from '../protocol/view.ts';
 import { attempt, type Watch } from './attempt.ts';
 import { compose } from './compose.ts';
 import { durationOf, sizeOf } from './discovered.ts';
 import { legacyResponse } from './input-answers.ts';
-import { ruleOutOutage } from './outage.ts';
+import type { Outgoing } from './outgoing.ts';
 import { CaseStop, type Channel, NotPermitted, notApplicable, type RunState } from './run-state.ts';
 import { openSession } from './session.ts';
-
-/** A caller other than the usual one. Its headers replace the user's. */
-export interface Identity {
-  name: string;
-  headers: Header[];
-}
-
-/** A request to send, and what to note beside it for the judge. */
-export interface Outgoing extends Stimulus {
-  label?: string;
-  expect?: Expectation;
-  twin?: View;
-  identity?: Identity;
-  unjudged?: true;
-  era?: Era;
-  /** Another path on the target's origin. */
-  path?: string;
-  timeoutMs?: number;
-  /** A refusal for being too quick is the answer, not a reason to wait. */
-  impatient?: true;
-  /** Sent once: whatever happens is the answer. */
-  once?: true;
-}
-
-export function expecting(rule: string, ...anyOf: Answer[]): Expectation {
-  return { rule, anyOf };
-}
 
 /** How often in a row an operation must fail before the request is blamed. One in ten may fail by chance. */
 export const FAILURES_TO_BLAME = 5;
@@ -74,7 +53,7 @@ function failedInside({ exchange, code }: View): boolean {
   return code !== undefined && !aboutForm && exchange.expect?.anyOf[0]?.reply === 'result';
 }
 
-/** The way of one case to the target: it sends drafts over a link and records them under the case's name. */
+/** Sends the requests of one case, and records them under its name. */
 export class Sender {
   readonly #forks: Sender[] = [];
 
@@ -109,15 +88,35 @@ export class Sender {
     if (outgoing.once) return this.#resume(await this.#once(outgoing, watch), outgoing);
     if (this.channel.broken && this.channel === run.main && run.discovered.opening && !run.halted)
       await this.#restart();
-    // A watcher sends requests of its own, and so may not hold a place while it waits.
+    // A watched request is not counted as in flight: its watcher sends more requests, which would wait for it for ever.
     const view = await (watch ? this.#persist(outgoing, watch) : run.inFlight(() => this.#persist(outgoing)));
     const { end } = view.exchange;
     if (!run.http && end !== 'complete' && end !== 'cancelled' && view.sent === 'request') this.#loseProcess(view);
     else if (run.discovered.opening && ['timeout', 'unreachable', 'reset'].includes(end)) await this.#checkLife();
     if (end === 'timeout' && ++run.tally.timeouts >= MAX_TIMEOUTS) run.halt(`${MAX_TIMEOUTS} requests timed out`);
     if (!run.http && end === 'timeout' && run.discovered.opening) await this.#checkLife();
-    await ruleOutOutage(this, view);
+    // What an intermediary does with a failure is the very thing under test.
+    if (isBareFailure(view) && !outgoing.purpose && !run.options.settings.intermediary) await this.#sendControl(view);
     return this.#resume(view, outgoing);
+  }
+
+  /** Repeats a request that was served before. If that fails too, the target has ceased to work, and the run ends. */
+  async #sendControl({ exchange: failure }: View): Promise<void> {
+    const { run } = this;
+    const served = run.discovered.served.find(({ request }) => request.method !== 'tools/call');
+    if (!served) return;
+    // This sender's own session may be one that its case has ended on purpose.
+    const own = this.fork();
+    own.channel.session = run.main.session;
+    const label = 'a request that was served before';
+    failure.control = 'unsent';
+    const view = await own.send({ request: served.request, label, purpose: 'control' });
+    failure.control = view.exchange.id;
+    if (isBareFailure(view))
+      run.halt(
+        `the target stopped serving: a request that it served before now gets HTTP ${view.status}; if one of ours caused that, --concurrency 1 shows which`,
+      );
+    if (run.halted) throw new CaseStop('could-not-run', run.halted);
   }
 
   /** Replaces the shared process after an earlier request has killed or hung it. */
@@ -125,7 +124,7 @@ export class Sender {
     const { run } = this;
     await this.channel.connection.close();
     this.channel = run.main = run.connect();
-    const notes = { label: 'restart', unjudged: true } as const;
+    const notes = { label: 'restart', purpose: 'housekeeping' } as const;
     const { result } = await (run.discovered.era === 'legacy'
       ? openSession(this, notes)
       : this.send({ request: run.discovered.simplest, ...notes }));
@@ -147,23 +146,23 @@ export class Sender {
           run.halt('the server limits our requests for longer than the timeout; raise --timeout to wait');
           return view;
         }
-        exchange.unjudged = true;
+        exchange.retried = true;
         await run.pause(delay);
         continue;
       }
       const mayRetry = !watch && !outgoing.impatient && tries < RETRIES_AT_FRONT;
       const mayRecover = run.mayBeStarting || (mayRetry && mayBeHiccup(view, run));
       if (looksUnready(exchange) && !view.reply && mayRecover) {
-        exchange.unjudged = true;
+        exchange.retried = true;
         await run.pause(retryDelay(view, tries));
         continue;
       }
       if (watch || !isOperation(view) || !isSafeToRepeat(view, run)) return view;
       // A server may close an idle connection just as we use it. The transport repeats all but a tool call.
-      if (run.http && exchange.end === 'reset' && !exchange.response && tries === 0) exchange.unjudged = true;
+      const raced = run.http && exchange.end === 'reset' && !exchange.response && tries === 0;
       // What an operation depends on may fail at any time, so only a failure that repeats is blamed on the request.
-      else if (failedInside(view) && tries < FAILURES_TO_BLAME - 1) exchange.expect = undefined;
-      else return view;
+      if (!raced && !(failedInside(view) && tries < FAILURES_TO_BLAME - 1)) return view;
+      exchange.retried = true;
     }
   }
 
@@ -172,7 +171,7 @@ export class Sender {
     const { discovered, options, tally } = run;
     if (run.halted) throw new CaseStop('could-not-run', run.halted);
     if (channel.broken) throw new CaseStop('could-not-run', 'the process exited or stopped answering');
-    const { era = discovered.era, identity, label, expect, unjudged } = outgoing;
+    const { era = discovered.era, identity, label, expect, purpose } = outgoing;
     const request = compose(outgoing, {
       era,
       http: run.http,
@@ -190,13 +189,13 @@ export class Sender {
 
     const reading = readTrip({ request, end: 'complete', sentAt: 0, endedAt: 0 });
     const startUp = run.http || channel.alive || !discovered.opening ? 0 : 3 * durationOf(discovered.opening);
-    const fenced = !watch && !run.http && reading.sent !== 'request';
+    const expectsSilence = !watch && !run.http && reading.sent !== 'request';
     const exchange = await attempt(run, channel, {
       request,
       reading,
-      // A fenced line outlasts its fence, so that it is never the one to time out.
-      timeoutMs: ((outgoing.timeoutMs ?? options.timeoutMs) + startUp) * (fenced ? 3 : 1),
-      watch: fenced ? this.#fence(reading.sent, expect) : watch,
+      // If the server hangs, the request that follows an unanswered line must time out first, and take the blame.
+      timeoutMs: ((outgoing.timeoutMs ?? options.timeoutMs) + startUp) * (expectsSilence ? 3 : 1),
+      watch: expectsSilence ? this.#awaitSilence(reading.sent, expect) : watch,
       onMessage: era === 'legacy' ? (message) => this.#answer(message) : undefined,
       notes: {
         case: this.name,
@@ -207,7 +206,7 @@ export class Sender {
         connection: channel.number,
         session: channel.session?.number,
         identity: identity?.name,
-        unjudged,
+        purpose,
         expect,
         twin: outgoing.twin?.exchange.id,
       },
@@ -222,12 +221,12 @@ export class Sender {
     return view;
   }
 
-  /** On stdio silence is an answer, and shows only when a later request is answered first. */
-  #fence(sent: View['sent'], expect: Expectation | undefined): Watch {
+  /** On stdio, a line has gone unanswered once the server answers a request that was sent after it. */
+  #awaitSilence(sent: View['sent'], expect: Expectation | undefined): Watch {
     return async (live) => {
       if (sent === 'response') return;
-      const fence = await this.#once({ request: this.run.discovered.simplest, label: 'fence', unjudged: true });
-      if (fence.exchange.end !== 'complete') this.channel.broken = true;
+      const next = await this.#once({ request: this.run.discovered.simplest, label: 'fence', purpose: 'housekeeping' });
+      if (next.exchange.end !== 'complete') this.channel.broken = true;
       await live.until(() => false, expect ? STRAGGLER_MS : 0);
     };
   }
@@ -235,8 +234,8 @@ export class Sender {
   #answer(message: JsonObject): void {
     if (!awaitsAnswer(message)) return;
     const outgoing: Outgoing = { request: legacyResponse(message), label: 'response to the server', era: 'legacy' };
-    // It is recorded like any other; the exchange that waits for it shows if it fails.
-    this.#once(this.run.http ? outgoing : { ...outgoing, unjudged: true }).catch(() => undefined);
+    // A failure to send this shows in the exchange whose reply the server is holding back.
+    this.#once(this.run.http ? outgoing : { ...outgoing, purpose: 'housekeeping' }).catch(() => undefined);
   }
 
   #loseProcess({ exchange }: View): void {
@@ -244,7 +243,6 @@ export class Sender {
     if (exchange.end === 'timeout') return;
     channel.broken = true;
     if (channel.alive || channel === run.main || !run.discovered.opening || exchange.end === 'interrupted') return;
-    exchange.unjudged = true;
     notApplicable('a second process of the server does not start while the first one runs');
   }
 
@@ -256,7 +254,7 @@ export class Sender {
       const { exchange } = await sender.#once({
         request: run.discovered.simplest,
         label: 'sign of life',
-        unjudged: true,
+        purpose: 'housekeeping',
       });
       if (exchange.response?.status !== undefined || exchange.end === 'complete') return;
       if (run.http) run.halt(`the target stopped answering: ${exchange.endDetail ?? exchange.end}`);

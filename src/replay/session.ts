@@ -3,9 +3,17 @@ import { headerValue } from '../protocol/headers.ts';
 import { NEWEST_LEGACY } from '../protocol/revisions.ts';
 import type { View } from '../protocol/view.ts';
 import { CLIENT_INFO } from './compose.ts';
-import type { Outgoing, Sender } from './sender.ts';
+import type { Outgoing } from './outgoing.ts';
+import type { Channel, RunState } from './run-state.ts';
 
-export interface Opening extends Pick<Outgoing, 'identity' | 'expect' | 'unjudged' | 'label'> {
+/** The part of a `Sender` that a handshake needs. */
+interface SessionSender {
+  run: RunState;
+  channel: Channel;
+  send(outgoing: Outgoing): Promise<View>;
+}
+
+export interface Opening extends Pick<Outgoing, 'identity' | 'expect' | 'purpose' | 'label'> {
   revision?: string;
   capabilities?: JsonObject;
 }
@@ -14,8 +22,8 @@ export function isInitializeResult(result: JsonObject | undefined): boolean {
   return typeof result?.protocolVersion === 'string' && (isObject(result.capabilities) || isObject(result.serverInfo));
 }
 
-/** Sends `initialize`. If it succeeds, the lane speaks in the new session from then on. */
-export async function initialize(sender: Sender, opening: Opening = {}): Promise<View> {
+/** Sends `initialize`. If it succeeds, the sender speaks in the new session from then on. */
+export async function initialize(sender: SessionSender, opening: Opening = {}): Promise<View> {
   const { revision = NEWEST_LEGACY, capabilities = {}, ...notes } = opening;
   sender.channel.session = undefined;
   const params = { protocolVersion: revision, capabilities, clientInfo: CLIENT_INFO };
@@ -33,19 +41,19 @@ export async function initialize(sender: Sender, opening: Opening = {}): Promise
   return view;
 }
 
-export async function confirm(sender: Sender, { identity, unjudged }: Opening = {}): Promise<void> {
-  await sender.send({ era: 'legacy', request: { method: 'notifications/initialized' }, identity, unjudged });
+export async function confirm(sender: SessionSender, { identity, purpose }: Opening = {}): Promise<void> {
+  await sender.send({ era: 'legacy', request: { method: 'notifications/initialized' }, identity, purpose });
 }
 
 /** The whole handshake. */
-export async function openSession(sender: Sender, opening: Opening = {}): Promise<View> {
+export async function openSession(sender: SessionSender, opening: Opening = {}): Promise<View> {
   const view = await initialize(sender, opening);
   if (sender.channel.session) await confirm(sender, opening);
   return view;
 }
 
 /** Leaves no session of ours behind on the server. */
-export async function endSession(sender: Sender, { identity }: Opening = {}): Promise<void> {
+export async function endSession(sender: SessionSender, { identity }: Opening = {}): Promise<void> {
   if (sender.channel.session?.id === undefined || sender.run.halted) return;
-  await sender.send({ era: 'legacy', httpMethod: 'DELETE', label: 'clean-up', unjudged: true, identity });
+  await sender.send({ era: 'legacy', httpMethod: 'DELETE', label: 'clean-up', purpose: 'housekeeping', identity });
 }

@@ -1,5 +1,5 @@
 import type { Limits } from '../model/limits.ts';
-import type { Ending, Trip } from '../model/wire.ts';
+import type { Ending } from '../model/wire.ts';
 
 /** How a call ended, as its `Trip` states it. */
 export interface Outcome {
@@ -19,9 +19,4 @@ export function tooManyBytes(limits: Limits): Outcome {
 
 export function tooManyEvents(limits: Limits): Outcome {
   return { end: 'limit', endDetail: `the stream passed the limit of ${limits.streamEvents} events (streamEvents)` };
-}
-
-/** What a port gives that opened before the server behind it, as that of a container or a load balancer does. */
-export function looksUnready({ end, response }: Trip): boolean {
-  return response ? [502, 503, 504].includes(response.status ?? 0) : end === 'reset';
 }

@@ -138,7 +138,7 @@ export const BROKEN = {
     cases: [Case.advertised],
     replace: onMethod('server/discover', async (call, next) => ({
       ...(await next(call)),
-      capabilities: await (await call.link(call.backends[0])).capabilities(),
+      capabilities: await (await call.clientOf(call.backends[0])).capabilities(),
     })),
   },
   'advertises completions and serves none': {

@@ -5,8 +5,9 @@ import { isLight, isQuick } from '../../replay/discovered.ts';
 import type { Flow } from '../../replay/flow.ts';
 import { secondIdentity } from '../../replay/identities.ts';
 import { FULL_CAPABILITIES } from '../../replay/input-answers.ts';
+import type { Identity, Outgoing } from '../../replay/outgoing.ts';
 import { notApplicable, type RunState, someOf } from '../../replay/run-state.ts';
-import type { Identity, Outgoing, Sender } from '../../replay/sender.ts';
+import type { Sender } from '../../replay/sender.ts';
 import { endSession, openSession } from '../../replay/session.ts';
 import { listen } from '../server/flows/subscriptions.ts';
 import { ADDITIVE, ADDITIVE_META, type ReferenceOrigin, type Script } from './origin.ts';
@@ -22,7 +23,8 @@ const TRACE_CONTEXT = {
 };
 
 /** These requests are for the hop's rules alone, which also judge what the server's rules do not. */
-const send = (sender: Sender, outgoing: Outgoing, watch?: Watch) => sender.send({ ...outgoing, unjudged: true }, watch);
+const send = (sender: Sender, outgoing: Outgoing, watch?: Watch) =>
+  sender.send({ ...outgoing, purpose: 'probe' }, watch);
 const inStep = ({ run }: Sender) => ({ progressToken: IN_STEP + run.nextRequestId() });
 
 async function sendAdditions(sender: Sender): Promise<void> {
@@ -59,7 +61,7 @@ async function awaitAnnouncement(sender: Sender, live: Live, outgoing: Outgoing 
 
 async function playLegacySession(sender: Sender, isReference: boolean): Promise<void> {
   const legacy = { era: 'legacy' } as const;
-  await openSession(sender, { capabilities: FULL_CAPABILITIES, unjudged: true });
+  await openSession(sender, { capabilities: FULL_CAPABILITIES, purpose: 'probe' });
   if (!sender.channel.session) notApplicable('no legacy session could be opened');
   await streamInStep(sender, legacy);
   const get = (headers: Outgoing['headers'], watch: Watch) =>
@@ -159,7 +161,9 @@ export function proxyFlows(origin: ReferenceOrigin | undefined): Flow[] {
       phase: 'disturb',
       async play(sender) {
         if (!origin) notApplicable('it needs the reference origin');
-        await listen(sender, { toolsListChanged: true }, { unjudged: true }, (live) => awaitAnnouncement(sender, live));
+        await listen(sender, { toolsListChanged: true }, { purpose: 'probe' }, (live) =>
+          awaitAnnouncement(sender, live),
+        );
       },
     },
     ...scriptedFlows(origin),

@@ -29,12 +29,12 @@ export function idleFlows(idleMs: number, correlator: Correlator): Flow[] {
   const keepSilent = async (sender: Sender): Promise<void> => {
     const { discovered, options } = sender.run;
     const modern = discovered.era === 'modern';
-    if (!modern) await openSession(sender, { unjudged: true });
+    if (!modern) await openSession(sender, { purpose: 'probe' });
     const outgoing = modern
       ? { request: { method: 'subscriptions/listen', params: { notifications: {} } } }
       : { httpMethod: 'GET' };
     const timeoutMs = options.timeoutMs + idleMs + 2 * BUSY_MS;
-    const { sse, status = 200 } = await sender.send({ ...outgoing, timeoutMs, unjudged: true }, async (live) => {
+    const { sse, status = 200 } = await sender.send({ ...outgoing, timeoutMs, purpose: 'probe' }, async (live) => {
       // The silence counts from the start of the stream, which on a busy machine is long after the request.
       await live.until(() => (modern ? live.messages.length > 0 : live.status !== undefined), options.timeoutMs / 3);
       await wait(live, idleMs);

@@ -1,4 +1,4 @@
-import type { Exchange, Recording } from '../../model/recording.ts';
+import type { Recording } from '../../model/recording.ts';
 import { isCredentialName } from '../../protocol/credentials.ts';
 import { ENDPOINT } from '../../reference/front/index.ts';
 import type { Flow } from '../../replay/flow.ts';
@@ -13,20 +13,9 @@ import { ANNOUNCER, proxyFlows } from './flows.ts';
 import { DEFAULT_IDLE_MS, idleFlows } from './idle.ts';
 import { referenceOrigin } from './origin.ts';
 import { jobRules } from './rules/index.ts';
-import { isNegative } from './rules/views.ts';
 import { openTap } from './tap.ts';
 
 const DEFAULT_STREAM_WAIT_MS = 3_000;
-
-/** Adjusts what a case demands to what happened at the hop. */
-function withLatitude(exchange: Exchange): Exchange {
-  const { origin = [], expect } = exchange;
-  // It was we who ended the stream, which says nothing about the server.
-  if (origin.some(({ end }) => end === 'interrupted')) return { ...exchange, unjudged: true };
-  if (!expect || !isNegative(exchange) || origin.length > 0) return exchange;
-  const bare = { status: '4xx', because: 'an intermediary may refuse with a bare HTTP error' };
-  return { ...exchange, expect: { ...expect, anyOf: [...expect.anyOf, bare] } };
-}
 
 /** Replays the cases through a proxy, as the client in front of it and the origin behind it. */
 export async function replayThroughProxy(
@@ -80,5 +69,5 @@ export async function replayThroughProxy(
     },
   ).finally(() => Promise.all([tap.close(), reference?.close()]));
   recording.notes.push(...notesOn(upstream));
-  return { ...recording, exchanges: recording.exchanges.map(withLatitude), input: { ...recording.input, proxy } };
+  return { ...recording, input: { ...recording.input, proxy } };
 }

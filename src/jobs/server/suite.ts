@@ -1,7 +1,7 @@
 import type { JobRules } from '../../judge/define.ts';
 import { isHardenedOnly, ruleIdsOf, rulesOf } from '../../judge/define.ts';
+import { expecting } from '../../replay/outgoing.ts';
 import type { Suite } from '../../replay/plan.ts';
-import { expecting } from '../../replay/sender.ts';
 import { builtinCases } from './builtin.ts';
 import { challengeFlow } from './flows/auth.ts';
 import { FLOWS } from './flows/index.ts';

@@ -1,5 +1,4 @@
 import { isObject } from '../../model/json.ts';
-import { isUri } from '../../schema/uri-template.ts';
 import { MetaKey } from '../constants.ts';
 import {
   all,
@@ -21,6 +20,7 @@ import {
   text,
   under,
 } from '../shape.ts';
+import { isUri } from '../uri-template.ts';
 
 const LABEL = /^[A-Za-z]([A-Za-z0-9-]*[A-Za-z0-9])?$/;
 const KEY_NAME = /^([A-Za-z0-9]([\w.-]*[A-Za-z0-9])?)?$/;

@@ -1,5 +1,4 @@
 import { isInteger } from '../../model/json.ts';
-import { isUriTemplate } from '../../schema/uri-template.ts';
 import {
   all,
   anyObject,
@@ -21,6 +20,7 @@ import {
   text,
   under,
 } from '../shape.ts';
+import { isUriTemplate } from '../uri-template.ts';
 import {
   annotations,
   contentBlock,

@@ -7,18 +7,7 @@ import type { RpcError } from '../front/errors.ts';
 import { pinOf } from './admit.ts';
 import { BackendError, BackendFailure, Denial } from './errors.ts';
 import { traceparentOf } from './meta.ts';
-import type { Route } from './parts.ts';
-
-/** What the gateway learns about one request while it serves it. */
-export interface Decision {
-  principal?: string;
-  route?: Route;
-  round?: { id: string; number: number };
-  /** The backend's own id. */
-  taskId?: string;
-  result?: JsonObject;
-  cancelled?: boolean;
-}
+import type { Decision } from './parts.ts';
 
 /** Text that the caller chose is cut short, so that it cannot flood the log. */
 const brief = (value: Json | undefined) => (typeof value === 'string' ? value.slice(0, 200) : undefined);

@@ -2,7 +2,7 @@ import { dig, entriesOf, isObject, type Json, type JsonObject, rounded } from '.
 import { encodeHeaderValue } from '../../protocol/headers.ts';
 import { pinOf } from './admit.ts';
 import { listAll } from './backend/pages.ts';
-import type { Backend, Call, Route } from './parts.ts';
+import type { Backend, Call, Descriptors, Route } from './parts.ts';
 import { validatorFor } from './schemas.ts';
 
 const ANNOTATION = 'x-mcp-header';
@@ -10,18 +10,16 @@ const DATA_KEYWORDS = ['const', 'default', 'enum', 'examples'];
 const SCHEMA_MAPS = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
 
 /** Approved tool descriptors. They are remembered by digest, which cannot go stale; what a backend offers now never is. */
-export class Descriptors {
+export class RememberedDescriptors implements Descriptors {
   readonly #known = new Map<string | undefined, { tool: JsonObject; usable: boolean }>();
 
-  /** Asks the backend, and returns the tools that are as they were approved. */
   async current(call: Call, backend: Backend): Promise<JsonObject[]> {
-    const listed = await listAll(await call.link(backend), 'tools/list', backend, call.parts);
+    const listed = await listAll(await call.clientOf(backend), 'tools/list', backend, call.parts);
     // With two descriptors under one name, there is no telling which a call would reach.
     const changed = new Set(listed.filter((tool) => !call.parts.isPinned(backend, tool)).map(({ name }) => name));
     return listed.filter((tool) => !changed.has(tool.name) && this.#learn(backend, tool));
   }
 
-  /** The approved descriptor. The backend is asked only if the pin holds none and this instance has seen none. */
   async approved(call: Call, { backend, name }: Route): Promise<JsonObject | undefined> {
     const pin = pinOf(backend, name);
     if (!pin) return undefined;

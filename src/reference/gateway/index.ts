@@ -4,7 +4,7 @@ import type { JsonObject } from '../../model/json.ts';
 import { frontListener } from '../front/index.ts';
 import type { Context, RpcRequest } from '../front/messages.ts';
 import { backendsOf, isPinned, whyNotAdmitted } from './admit.ts';
-import { type Decision, startAuditLine } from './audit.ts';
+import { startAuditLine } from './audit.ts';
 import { authenticator, resourceMetadata } from './authenticate.ts';
 import { authoriser } from './authorise.ts';
 import { scrub, send } from './backend/http.ts';
@@ -12,11 +12,11 @@ import { legacyClient } from './backend/legacy.ts';
 import { modernClient } from './backend/modern.ts';
 import { listAll } from './backend/pages.ts';
 import type { GatewayConfig } from './config.ts';
-import { Descriptors } from './descriptors.ts';
+import { RememberedDescriptors } from './descriptors.ts';
 import { dispatch } from './dispatch.ts';
 import { limiter } from './limit.ts';
 import { mediate } from './meta.ts';
-import type { Backend, BackendClient, Call, Caller, Parts } from './parts.ts';
+import type { Backend, BackendClient, Call, Caller, Decision, Parts } from './parts.ts';
 import { publicName, route, visibleRoute } from './route.ts';
 import { sealer } from './seal.ts';
 import { vet } from './vet.ts';
@@ -52,22 +52,22 @@ export function gatewayListener(config: GatewayConfig, { audit, replace }: Gatew
   const standard = standardParts(config);
   const parts = { ...standard, ...replace?.(standard) };
   const listed = backendsOf(config);
-  const descriptors = new Descriptors();
+  const descriptors = new RememberedDescriptors();
   const allowedHosts = [new URL(config.auth.audience).hostname, ...(config.allowedHosts ?? [])];
 
   return (request, response) => {
     const auditLine = startAuditLine(request, config.policy?.version);
     const decision: Decision = {};
-    const links = new Map<Backend, Promise<BackendClient>>();
+    const clients = new Map<Backend, Promise<BackendClient>>();
     // Whatever is still under way at a backend ends with the caller's request.
     const over = new AbortController();
     response.on('close', () => over.abort());
 
     const callOf = (message: RpcRequest, { caller, emit }: Omit<Context<Caller>, 'signal'>): Call => {
       const backends = listed.filter((backend) => parts.admit(backend) === undefined);
-      const link = (backend: Backend): Promise<BackendClient> => {
-        const opened = links.get(backend) ?? parts.connect(backend, call);
-        links.set(backend, opened);
+      const clientOf = (backend: Backend): Promise<BackendClient> => {
+        const opened = clients.get(backend) ?? parts.connect(backend, call);
+        clients.set(backend, opened);
         return opened;
       };
       const call = {
@@ -80,7 +80,7 @@ export function gatewayListener(config: GatewayConfig, { audit, replace }: Gatew
         backends,
         descriptors,
         decision,
-        link,
+        clientOf,
       };
       return call;
     };
@@ -103,8 +103,8 @@ export function gatewayListener(config: GatewayConfig, { audit, replace }: Gatew
         return decision.result;
       },
       settled(body, error) {
-        for (const link of links.values())
-          link.then(
+        for (const client of clients.values())
+          client.then(
             ({ close }) => close?.(),
             () => {},
           );
@@ -117,8 +117,8 @@ export function gatewayListener(config: GatewayConfig, { audit, replace }: Gatew
 /** The pins of all that a backend offers now, asked for as the gateway would ask. */
 export async function currentPins(config: GatewayConfig, backend: Backend, signal: AbortSignal): Promise<Pin[]> {
   const parts = standardParts(config);
-  const link = await parts.connect(backend, { config, parts, signal });
-  const tools = await listAll(link, 'tools/list', backend, parts).finally(link.close);
+  const client = await parts.connect(backend, { config, parts, signal });
+  const tools = await listAll(client, 'tools/list', backend, parts).finally(client.close);
   return tools.map((descriptor) => ({
     name: String(descriptor.name),
     digest: descriptorDigest(descriptor),

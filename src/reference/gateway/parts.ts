@@ -1,9 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Json, JsonObject } from '../../model/json.ts';
 import type { Context, RpcRequest } from '../front/messages.ts';
-import type { Decision } from './audit.ts';
 import type { BackendConfig, GatewayConfig, Kind } from './config.ts';
-import type { Descriptors } from './descriptors.ts';
 
 export interface Caller {
   principal: string;
@@ -70,6 +68,24 @@ export interface Errand {
   caller?: Caller;
 }
 
+/** What the gateway learns about one request while it serves it. */
+export interface Decision {
+  principal?: string;
+  route?: Route;
+  round?: { id: string; number: number };
+  /** The backend's own id. */
+  taskId?: string;
+  result?: JsonObject;
+  cancelled?: boolean;
+}
+
+export interface Descriptors {
+  /** Asks the backend, and returns the tools that are as they were approved. */
+  current(call: Call, backend: Backend): Promise<JsonObject[]>;
+  /** The approved descriptor. The backend is asked only if the pin holds none and this instance has seen none. */
+  approved(call: Call, route: Route): Promise<JsonObject | undefined>;
+}
+
 /** One request to the gateway, past its front. */
 export interface Call extends Errand, RpcRequest, Context<Caller> {
   caller: Caller;
@@ -78,7 +94,7 @@ export interface Call extends Errand, RpcRequest, Context<Caller> {
   descriptors: Descriptors;
   /** Filled in on the way, for the audit line. */
   decision: Decision;
-  link(backend: Backend): Promise<BackendClient>;
+  clientOf(backend: Backend): Promise<BackendClient>;
 }
 
 /** Every decision of the gateway. Parts reach each other only through this object, so each can be replaced alone. */
@@ -99,8 +115,8 @@ export interface Parts {
   /** The client capabilities to declare to a backend, given the caller's. */
   mediate(capabilities: JsonObject): JsonObject;
   connect(backend: Backend, errand: Errand): Promise<BackendClient>;
-  /** Sends a hop as it stands. */
-  send(hop: BackendRequest, errand: Errand): Promise<BackendReply>;
+  /** Sends a request as it stands. */
+  send(request: BackendRequest, errand: Errand): Promise<BackendReply>;
   /** Takes the backend's credential out of a message that the backend sent. */
   scrub(message: Json, backend: Backend): Json;
   /** What is wrong with a backend's result, or undefined if it may be passed on. */

@@ -99,6 +99,7 @@ function checkAfterReply(view: View, trial: Trial, check: Check): void {
 }
 
 export const conduct: RuleSet = {
+  readsCredentials: ['client.token-*'],
   rules: [...requestRules, ...rules],
   traffic(traffic, reporter) {
     for (const trial of trialsOf(traffic)) {

@@ -3,9 +3,10 @@ import { type ListMethod, MetaKey } from '../../../protocol/constants.ts';
 import type { View } from '../../../protocol/view.ts';
 import { asksForInput, CAPABLE, retryOf } from '../../../replay/converse.ts';
 import { credentialsOf, identityWith, secondIdentity } from '../../../replay/identities.ts';
+import type { Identity, Outgoing } from '../../../replay/outgoing.ts';
 import { INVENTED } from '../../../replay/permits.ts';
 import { CaseStop, notApplicable, someOf } from '../../../replay/run-state.ts';
-import type { Identity, Outgoing, Sender } from '../../../replay/sender.ts';
+import type { Sender } from '../../../replay/sender.ts';
 import { endSession, openSession } from '../../../replay/session.ts';
 import { listAll } from '../../server/flows/lists.ts';
 import { keyOf, type Mark, markOf, toolName } from '../catalogue.ts';
@@ -41,7 +42,7 @@ async function outsiders(sender: Sender, usual: string): Promise<{ identity: Ide
 }
 
 function sendAs(sender: Sender, identity: Identity, outgoing: Outgoing): Promise<View> {
-  const notes = { identity, unjudged: true } as const;
+  const notes = { identity, purpose: 'probe' } as const;
   return asNewClient(sender, notes, (own) => own.send({ ...outgoing, ...notes }));
 }
 
@@ -80,7 +81,7 @@ async function borrowSession(sender: Sender, rig: Rig): Promise<void> {
   const tools = located(run, rig, 'echo');
   const modern = run.discovered.era === 'modern';
   const owner = sender.fork();
-  await openSession(owner, { unjudged: true });
+  await openSession(owner, { purpose: 'probe' });
   const issued = owner.channel.session?.id;
   if (!modern && issued === undefined) notApplicable('the gateway issues no session id');
   const headers = { 'Mcp-Session-Id': issued ?? `${INVENTED}${randomId()}` };
@@ -90,7 +91,7 @@ async function borrowSession(sender: Sender, rig: Rig): Promise<void> {
   }
   for (const { identity, name } of await outsiders(sender, tools[0].name)) {
     const twin = await sendAs(sender, identity, { request: probe(run, name), label: Label.control });
-    const notes = { identity, twin, label: Label.borrowed, unjudged: true } as const;
+    const notes = { identity, twin, label: Label.borrowed, purpose: 'probe' } as const;
     if (modern) await sender.send({ ...notes, request: probe(run, name), headers });
     if (issued !== undefined) await owner.send({ ...notes, request: probe(run, name), era: 'legacy' });
   }
@@ -119,7 +120,12 @@ async function exhaustLimit(sender: Sender, rig: Rig): Promise<void> {
   const { run } = sender;
   const calls = rig.config.rateLimit ?? notApplicable('it needs gateway.rateLimit in the config');
   const [{ name }] = located(run, rig, 'metered');
-  const outgoing = (label: string): Outgoing => ({ request: probe(run, name), label, unjudged: true, impatient: true });
+  const outgoing = (label: string): Outgoing => ({
+    request: probe(run, name),
+    label,
+    purpose: 'probe',
+    impatient: true,
+  });
   const second = run.options.facts.secondIdentity && secondIdentity(run);
   const twin = second && (await sendAs(sender, second, outgoing(Label.before)));
   let refused = false;

@@ -23,7 +23,7 @@ async function drift(sender: Sender, tools: Located[], pinned: boolean, refreshM
   const deadline = now() + refreshMs;
   const pause = (): Promise<void> => run.pause(Math.max(POLL_MS, refreshMs / MAX_POLLS));
   const current = async (label: string) => {
-    const { items } = await listAll(sender, 'tools/list', { label, unjudged: true });
+    const { items } = await listAll(sender, 'tools/list', { label, purpose: 'probe' });
     return tools.map(({ backend }) => marked(items, backend.name, 'drift'));
   };
   const before = await current(Label.before);
@@ -42,7 +42,7 @@ async function drift(sender: Sender, tools: Located[], pinned: boolean, refreshM
     // Another instance of the gateway may notice later than the one that listed.
     for (let last = false; !last; ) {
       last = now() > deadline;
-      const { result } = await sender.send({ request: probe(run, name), label: Label.fault, unjudged: true });
+      const { result } = await sender.send({ request: probe(run, name), label: Label.fault, purpose: 'probe' });
       if (!result || result.isError) break;
       await pause();
     }
@@ -74,7 +74,7 @@ export const faultFlows: GatewayFlow[] = [
         if (announces && run.discovered.era === 'modern')
           await listen(sender, { toolsListChanged: true }, outgoing, change);
         else if (announces) {
-          await sender.send({ ...outgoing, httpMethod: 'GET', unjudged: true }, async (live) => {
+          await sender.send({ ...outgoing, httpMethod: 'GET', purpose: 'probe' }, async (live) => {
             await live.until(() => live.status !== undefined, RELAY_MS);
             if (!live.ended) await change(live);
           });
@@ -102,7 +102,7 @@ export const faultFlows: GatewayFlow[] = [
       for (const [label, fault] of faults) {
         const request = probe(run, name);
         backend.script.cues.set(queryOf(request), (usual) => ({ ...usual, ...fault }));
-        await asNewClient(sender, {}, (own) => own.send({ request, label, unjudged: true }));
+        await asNewClient(sender, {}, (own) => own.send({ request, label, purpose: 'probe' }));
       }
     },
   },
@@ -113,7 +113,7 @@ export const faultFlows: GatewayFlow[] = [
     async play(sender, rig) {
       const { run } = sender;
       const [{ name, backend }] = located(run, rig, 'echo');
-      const notes = { unjudged: true, impatient: true } as const;
+      const notes = { purpose: 'probe', impatient: true } as const;
       try {
         if (rig.backends.length > 1) {
           backend.script.outage = 500;

@@ -72,7 +72,12 @@ async function cancelCall(sender: Sender, tool: Located): Promise<void> {
   const { run } = sender;
   const request = probe(run, tool.name);
   const { arrival, cancellation, release } = hold(tool, request);
-  const outgoing = { request, meta: { progressToken: run.nextRequestId() }, label: tool.name, unjudged: true } as const;
+  const outgoing = {
+    request,
+    meta: { progressToken: run.nextRequestId() },
+    label: tool.name,
+    purpose: 'probe',
+  } as const;
   try {
     await sender.send(outgoing, async (live) => {
       await Promise.race([arrival.wait(run.options.timeoutMs), live.until(() => false)]);

@@ -3,9 +3,9 @@ import { isCredentialName } from '../../../protocol/credentials.ts';
 import { NEWEST_LEGACY } from '../../../protocol/revisions.ts';
 import { CAPABLE, taskRequest } from '../../../replay/converse.ts';
 import { identityWith } from '../../../replay/identities.ts';
+import type { Outgoing } from '../../../replay/outgoing.ts';
 import { INVENTED } from '../../../replay/permits.ts';
 import { CaseStop, notApplicable } from '../../../replay/run-state.ts';
-import type { Outgoing } from '../../../replay/sender.ts';
 import { listAll } from '../../server/flows/lists.ts';
 import { BACKEND_EXTENSION, CALLER_EXTENSION, EXTENSION_METHOD, marked, SHARED_TOOL } from '../catalogue.ts';
 import { Case, Label, OUTER_CLIENT } from '../names.ts';
@@ -43,7 +43,7 @@ export const routingFlows: GatewayFlow[] = [
       if (rig.backends.length < 2) notApplicable('it needs two backends');
       if (run.discovered.item('tools/list', SHARED_TOOL)) notApplicable(`the gateway lists a tool as ${SHARED_TOOL}`);
       await sender.send({ request: probe(run, located(run, rig, 'search')[0].name), label: Label.twin });
-      await sender.send({ request: probe(run, SHARED_TOOL), label: Label.fault, unjudged: true });
+      await sender.send({ request: probe(run, SHARED_TOOL), label: Label.fault, purpose: 'probe' });
     },
   },
   {
@@ -53,7 +53,7 @@ export const routingFlows: GatewayFlow[] = [
       for (const { name, script } of [...backends, ...backends]) {
         script.listDelayMs = LAG_MS;
         try {
-          await listAll(sender, 'tools/list', { label: `while ${name} is slow`, unjudged: true });
+          await listAll(sender, 'tools/list', { label: `while ${name} is slow`, purpose: 'probe' });
         } finally {
           script.listDelayMs = 0;
         }
@@ -104,9 +104,9 @@ export const routingFlows: GatewayFlow[] = [
       const credentials = headers.filter(([name]) => isCredentialName(name));
       const token = `Bearer ${INVENTED}${randomId()}`;
       const identity = identityWith(run, 'made-up token', [...credentials, ['Authorization', token]]);
-      await asNewClient(sender, { identity, unjudged: true }, async (own) => {
+      await asNewClient(sender, { identity, purpose: 'probe' }, async (own) => {
         for (const { name } of located(run, rig, 'echo'))
-          await own.send({ request: probe(run, name), identity, label: name, unjudged: true });
+          await own.send({ request: probe(run, name), identity, label: name, purpose: 'probe' });
       });
     },
   },
@@ -130,7 +130,7 @@ export const routingFlows: GatewayFlow[] = [
       }
       if (discovered.hasTasks) requests.push({ ...taskRequest('tasks/get', `${INVENTED}no-task`), meta: CAPABLE });
       if (requests.length === 0) notApplicable(`the gateway advertises no prompts, resources or ${TASKS_EXTENSION}`);
-      for (const outgoing of requests) await sender.send({ ...outgoing, unjudged: true });
+      for (const outgoing of requests) await sender.send({ ...outgoing, purpose: 'probe' });
     },
   },
 ];

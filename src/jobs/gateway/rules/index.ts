@@ -14,6 +14,7 @@ import { routing } from './routing.ts';
 
 const summary: RuleSet = {
   rules: [],
+  readsCredentials: ['gateway.credential-*', 'gateway.no-token-passthrough', 'gateway.retry-authorised'],
   traffic(traffic, reporter) {
     const tools = [...(traffic.listed('tools/list')?.values() ?? [])];
     const rows = objectsOf(traffic.input('backends')).map(({ name, url }) => {

@@ -1,6 +1,6 @@
 import { policy, type Reporter, type RuleSet } from '../../../judge/define.ts';
-import { whyUnjudgeable } from '../../../judge/expectation.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
+import { isIncidental, whyUnjudgeable } from '../../../judge/views.ts';
 import { dig, type Json, type JsonObject, jsonText, objectsOf } from '../../../model/json.ts';
 import { type Listing, listingsIn } from '../../../protocol/listing.ts';
 import type { View } from '../../../protocol/view.ts';
@@ -59,7 +59,7 @@ export class Sides {
     return views.filter((view, index) => {
       const isRepeated = (later: View): boolean =>
         later.exchange.connection === view.exchange.connection && content(later) === content(view);
-      return succeeded(view) || !view.exchange.unjudged || !views.slice(index + 1).some(isRepeated);
+      return succeeded(view) || !isIncidental(view.exchange) || !views.slice(index + 1).some(isRepeated);
     });
   }
 
@@ -93,7 +93,7 @@ export class Sides {
   /** Whether there is an answer to judge. If not, the case could not run. */
   answered(view: View): boolean {
     const { end, case: caseName } = view.exchange;
-    const reason = end === 'complete' ? undefined : whyUnjudgeable(view, this.traffic.recording.settings.limits);
+    const reason = end === 'complete' ? undefined : whyUnjudgeable(view, this.traffic.recording);
     if (reason) this.reporter.stall(caseName, reason);
     return reason === undefined;
   }

@@ -7,7 +7,7 @@ import { judgeOwnAnswer, judgePrivacy, judgeRedirect } from './own-answers.ts';
 import { judgeRequest } from './request.ts';
 import { judgeHead, judgeStatus } from './response.ts';
 import { judgeEnding, judgeMessages } from './streams.ts';
-import { answeringTrip, atOrigin, Boundary, type BoundaryCheck, type Sides, withRefuser } from './views.ts';
+import { answeringTrip, atOrigin, Boundary, type BoundaryCheck, isNegative, type Sides, withRefuser } from './views.ts';
 
 const FIXES = new Map(proxyRules.map(({ id, fix }) => [id, fix]));
 
@@ -74,6 +74,15 @@ function judgeForwarded(sides: Sides, forwarded: Sides[], reporter: Reporter): v
 
 export const fidelity: RuleSet = {
   rules: proxyRules,
+  // It was we who ended the stream at the origin, which says nothing about the server.
+  setsAside: ({ exchange }) => exchange.origin?.some(({ end }) => end === 'interrupted') ?? false,
+  demand(expect, { exchange }) {
+    const bare = { status: '4xx', because: 'an intermediary may refuse with a bare HTTP error' };
+    const refusedByProxy = isNegative(exchange) && !exchange.origin?.length;
+    return refusedByProxy
+      ? { ...expect, anyOf: [...expect.anyOf.filter(({ because }) => because !== bare.because), bare] }
+      : expect;
+  },
   // Not `exchange`: a hop must also keep what the server's rules cannot judge.
   traffic(traffic, reporter) {
     const views = traffic.all

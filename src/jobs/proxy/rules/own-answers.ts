@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Traffic } from '../../../judge/traffic.ts';
+import { isIncidental } from '../../../judge/views.ts';
 import type { JsonObject } from '../../../model/json.ts';
 import { jsonText } from '../../../model/json.ts';
 import { isCredentialName } from '../../../protocol/credentials.ts';
@@ -72,7 +73,7 @@ export function judgeOwnAnswer(client: View, traffic: Traffic, forwarded: Sides[
   const { status = 0, exchange } = client;
   const detail = (message: string) => () => ({ message, actual: describeReply(client) });
   // A keep-alive connection may close just as it is used, and the request is then sent again.
-  const wasRaced = exchange.end === 'reset' && exchange.unjudged && !exchange.response;
+  const wasRaced = exchange.end === 'reset' && isIncidental(exchange) && !exchange.response;
   if (exchange.end === 'cancelled' || wasRaced || isThrottled(client) || (status >= 300 && status < 400)) return;
   if (client.sent === 'notification' && status < 300)
     check('proxy.notification-reply', client.messages.length === 0, detail('the proxy replied to a notification'));

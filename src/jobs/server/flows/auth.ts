@@ -11,9 +11,10 @@ import {
   protectedRequests,
   servedRequests,
 } from '../../../replay/identities.ts';
+import { expecting } from '../../../replay/outgoing.ts';
 import { INVENTED } from '../../../replay/permits.ts';
 import { notApplicable, type RunState } from '../../../replay/run-state.ts';
-import { expecting, type Sender } from '../../../replay/sender.ts';
+import type { Sender } from '../../../replay/sender.ts';
 
 const UNAUTHORIZED: Answer = { status: 401 };
 /** The three parts of a JWT, with "alg":"none". */

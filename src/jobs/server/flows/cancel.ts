@@ -4,9 +4,10 @@ import type { Live } from '../../../replay/attempt.ts';
 import type { Message } from '../../../replay/discovered.ts';
 import { durationOf } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
+import type { Outgoing } from '../../../replay/outgoing.ts';
 import { toolRequest } from '../../../replay/requests.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
-import type { Outgoing, Sender } from '../../../replay/sender.ts';
+import type { Sender } from '../../../replay/sender.ts';
 import { configuredCalls } from './configured.ts';
 
 const START_MS = 200;

@@ -6,9 +6,10 @@ import type { Message } from '../../../replay/discovered.ts';
 import type { ToolFacts } from '../../../replay/facts.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { credentialsOf } from '../../../replay/identities.ts';
+import { expecting } from '../../../replay/outgoing.ts';
 import { nameIn, toolRequest } from '../../../replay/requests.ts';
 import { CaseStop, notApplicable, type RunState, someOf } from '../../../replay/run-state.ts';
-import { expecting, type Sender } from '../../../replay/sender.ts';
+import type { Sender } from '../../../replay/sender.ts';
 import { listenAndRecord } from '../../../transport/listener.ts';
 import { followTask } from './follow-task.ts';
 
@@ -56,9 +57,8 @@ export const configuredFlows: Flow[] = [
         const { result } = await sender.send({ ...outgoing, expect });
         if (result?.isError !== true || !sender.run.discovered.hasTasks) continue;
         const taskId = taskIdOf(await sender.send({ ...outgoing, meta: CAPABLE }));
-        const finished = taskId === undefined ? undefined : await followTask(sender, request, taskId);
-        const completed = { body: { result: { status: 'completed' } } };
-        if (finished) finished.exchange.expect = expecting('tasks.tool-error-completed', completed);
+        const completed = expecting('tasks.tool-error-completed', { body: { result: { status: 'completed' } } });
+        if (taskId !== undefined) await followTask(sender, request, taskId, completed);
       }
     },
   },
@@ -147,7 +147,7 @@ export const configuredFlows: Flow[] = [
           throw new CaseStop('could-not-run', `${nameIn(request)} was not served`);
         let [calls, refused] = [1, false];
         for (; calls < rateLimit && !refused; calls++)
-          refused = !isServed(await sender.send({ request, impatient: true, unjudged: true }));
+          refused = !isServed(await sender.send({ request, impatient: true, purpose: 'probe' }));
         sender.observe('rateLimit', { calls, refused });
         if (!refused) return;
       }

@@ -1,9 +1,12 @@
 import { dig, objectsOf } from '../../../model/json.ts';
+import type { Expectation } from '../../../model/recording.ts';
 import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
+import { templateVariables } from '../../../protocol/uri-template.ts';
 import { notificationsOf, type View } from '../../../protocol/view.ts';
 import { asksForInput, CAPABLE, finishRounds, taskIdOf } from '../../../replay/converse.ts';
 import { isLight, isQuick, type Message } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
+import { expecting } from '../../../replay/outgoing.ts';
 import { inPool } from '../../../replay/pool.ts';
 import {
   nameIn,
@@ -14,8 +17,7 @@ import {
   toolRequests,
 } from '../../../replay/requests.ts';
 import { type RunState, someOf } from '../../../replay/run-state.ts';
-import { expecting, FAILURES_TO_BLAME, type Sender } from '../../../replay/sender.ts';
-import { templateVariables } from '../../../schema/uri-template.ts';
+import { FAILURES_TO_BLAME, type Sender } from '../../../replay/sender.ts';
 import { followTask } from './follow-task.ts';
 
 export const ANSWERED = expecting(
@@ -25,19 +27,22 @@ export const ANSWERED = expecting(
   { reply: 'stream', because: 'how a stream ends has rules of its own' },
 );
 
-/** Sets the acceptable answers to a request without capabilities, once the server has shown that it needs some. */
-function checkRefusal(bare: View, rule: string): void {
-  const allowed = rule === 'tasks.required-error' ? [] : [ErrorCode.invalidParams];
-  bare.exchange.expect = expecting(rule, { reply: 'result' }, { error: [ErrorCode.missingCapability, ...allowed] });
-}
+/** What a request without capabilities may get, once one with them has shown that it makes a task or asks for input. */
+const NEEDS_TASKS = expecting('tasks.required-error', { reply: 'result' }, { error: [ErrorCode.missingCapability] });
+const NEEDS_INPUT = expecting(
+  'capability.missing-error',
+  { reply: 'result' },
+  { error: [ErrorCode.missingCapability, ErrorCode.invalidParams] },
+);
 
 const mayBeChance = ({ code }: View): boolean => code !== undefined && code !== ErrorCode.missingCapability;
 
 /** Repeats the request without capabilities: once, or up to `FAILURES_TO_BLAME` times while it gets the same error. */
-async function sendAgain(sender: Sender, request: Message, bare: View): Promise<View> {
+async function sendAgain(sender: Sender, request: Message, bare: View, expect?: Expectation): Promise<void> {
+  const label = expect ? nameIn(request) : `${nameIn(request)} once more`;
   for (let sent = 2; ; sent++) {
-    const again = await sender.send({ request, label: `${nameIn(request)} once more` });
-    if (!mayBeChance(bare) || again.code !== bare.code || sent === FAILURES_TO_BLAME) return again;
+    const again = await sender.send({ request, label, expect });
+    if (!mayBeChance(bare) || again.code !== bare.code || sent === FAILURES_TO_BLAME) return;
   }
 }
 
@@ -60,13 +65,11 @@ async function withCapabilities(sender: Sender, request: Message, bare: View): P
   const mayLackCapability = needsMore && !failsAnyway;
   const isReadOnly = permits.callsNoWriter(request);
   // A tool that may write is called again only after a failure, so that repeating it causes no extra write.
-  const isRepeated = isReadOnly ? logged || needsMore : mayLackCapability && mayBeChance(bare);
-  const again = isRepeated ? await sendAgain(sender, request, bare) : bare;
+  const isRepeated = isReadOnly ? logged || needsMore : mayLackCapability && bare.code !== undefined;
+  const expect = last === first ? NEEDS_TASKS : NEEDS_INPUT;
+  if (isRepeated) await sendAgain(sender, request, bare, mayLackCapability ? expect : undefined);
   if (isReadOnly && logged)
     await sender.send({ request, meta: { [MetaKey.logLevel]: 'emergency' }, label: `${label} with few logs` });
-
-  if (mayLackCapability && bare.code === again.code)
-    checkRefusal(bare, last === first ? 'tasks.required-error' : 'capability.missing-error');
 }
 
 async function exercise(sender: Sender, request: Message, position: number): Promise<View> {

@@ -1,9 +1,9 @@
 import { isLight } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { actAs, secondIdentity } from '../../../replay/identities.ts';
+import { expecting } from '../../../replay/outgoing.ts';
 import { toolRequest } from '../../../replay/requests.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
-import { expecting } from '../../../replay/sender.ts';
 import { compareLists, repeatable } from './lists.ts';
 
 const MAX_COMPARED_READS = 10;

@@ -1,13 +1,13 @@
 import { entriesOf, type JsonObject, objectsOf } from '../../../model/json.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
+import { couldMatchTemplate } from '../../../protocol/uri-template.ts';
 import type { Message } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
+import { expecting } from '../../../replay/outgoing.ts';
 import { INVENTED } from '../../../replay/permits.ts';
 import { inOtherCase, nameIn, templatesOf } from '../../../replay/requests.ts';
 import { notApplicable, type RunState, someOf } from '../../../replay/run-state.ts';
-import { expecting } from '../../../replay/sender.ts';
 import { invalidArguments } from '../../../schema/sample.ts';
-import { couldMatchTemplate } from '../../../schema/uri-template.ts';
 
 // Requests that are well-formed as messages, but wrong for what the server lists.
 
@@ -54,9 +54,7 @@ export const invalidFlows: Flow[] = [
         { reply: 'input-required', because: 'the server may ask for a missing value' },
       );
       for (const variant of someOf(variants, 'no read-only tool constrains its arguments')) {
-        const { result, exchange } = await sender.send({ ...variant, expect });
-        // A tool that fails with valid arguments too has shown no validation.
-        if (result?.isError === true && variant.twin.result?.isError === true) exchange.expect = undefined;
+        await sender.send({ ...variant, expect });
       }
     },
   },

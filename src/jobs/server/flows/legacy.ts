@@ -4,9 +4,10 @@ import { firstWith } from '../../../protocol/revisions.ts';
 import { isResponse } from '../../../protocol/view.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { FULL_CAPABILITIES } from '../../../replay/input-answers.ts';
+import { expecting } from '../../../replay/outgoing.ts';
 import { nameIn } from '../../../replay/requests.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
-import { expecting, type Sender } from '../../../replay/sender.ts';
+import type { Sender } from '../../../replay/sender.ts';
 import { confirm, endSession, initialize, type Opening, openSession } from '../../../replay/session.ts';
 import { ANSWERED } from './exercise.ts';
 
@@ -28,20 +29,19 @@ async function inOwnSession(sender: Sender, opening: Opening, work: () => Promis
 async function confirmLate(sender: Sender): Promise<void> {
   let confirmed: Promise<void> | undefined;
   const outgoing = { request: sender.run.discovered.simplest, label: 'ping before initialized' };
-  const { exchange } = await sender.send(outgoing, async (live) => {
+  await sender.send(outgoing, async (live) => {
     // The Java SDK answers no request before the notification, so the wait for this reply is limited.
     await live.until(() => false, EARLY_PING_MS);
     confirmed ??= sender.run.pause(QUIET_MS).then(() => confirm(sender));
     await confirmed;
     await live.until(() => false, EARLY_PING_MS);
   });
-  if (exchange.end === 'cancelled') exchange.unjudged = true;
 }
 
 /** Opens the GET stream, and acts while it is open. */
 async function withStream(sender: Sender, second: boolean, act: () => Promise<unknown>): Promise<void> {
   const expect = second ? undefined : expecting('legacy.get-stream-or-405', ...STREAM_OR_405);
-  const { exchange } = await sender
+  await sender
     .fork()
     .send({ httpMethod: 'GET', label: second ? 'second GET stream' : 'GET stream', expect }, async (live) => {
       await live.until(() => live.status !== undefined, STREAM_HEAD_MS);
@@ -49,8 +49,6 @@ async function withStream(sender: Sender, second: boolean, act: () => Promise<un
       await act();
       await live.until(() => false, QUIET_MS / 2);
     });
-  // A server may hold its headers back until it has an event.
-  if (!exchange.response && exchange.end === 'cancelled') exchange.unjudged = true;
 }
 
 async function callChattyTools(sender: Sender): Promise<void> {

@@ -5,9 +5,10 @@ import { type Listing, listingOf, membership, nextCursor } from '../../../protoc
 import type { View } from '../../../protocol/view.ts';
 import { isLight } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
+import { expecting, type Outgoing } from '../../../replay/outgoing.ts';
 import { pagedLists } from '../../../replay/requests.ts';
 import { notApplicable, type RunState } from '../../../replay/run-state.ts';
-import { expecting, type Outgoing, type Sender } from '../../../replay/sender.ts';
+import type { Sender } from '../../../replay/sender.ts';
 
 const MAX_REPEATED_PAGES = 10;
 

@@ -7,9 +7,10 @@ import { eachRound, finishRounds, NOTHING_ASKED } from '../../../replay/converse
 import type { ToolFacts } from '../../../replay/facts.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { FULL_CAPABILITIES } from '../../../replay/input-answers.ts';
+import { expecting, type Outgoing } from '../../../replay/outgoing.ts';
 import { nameIn } from '../../../replay/requests.ts';
 import { notApplicable, someOf } from '../../../replay/run-state.ts';
-import { expecting, type Outgoing, type Sender } from '../../../replay/sender.ts';
+import type { Sender } from '../../../replay/sender.ts';
 import { invalidArguments } from '../../../schema/sample.ts';
 
 // The cases on input rounds whose retry must be computed. The others are in the files named rounds.yaml.

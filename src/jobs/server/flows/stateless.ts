@@ -3,8 +3,8 @@ import { isLoopbackUrl } from '../../../protocol/loopback.ts';
 import { OLDEST_TESTED } from '../../../protocol/revisions.ts';
 import { isLight, isQuick } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
+import { expecting, type Outgoing } from '../../../replay/outgoing.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
-import { expecting, type Outgoing } from '../../../replay/sender.ts';
 import { endSession, initialize } from '../../../replay/session.ts';
 
 /** The request without capabilities goes first, since a server might remember those of a request that it refused. */
@@ -29,18 +29,19 @@ export const statelessFlows: Flow[] = [
     phase: 'survey',
     ownProcess: true,
     async play(sender) {
-      const { exchange, status, error } = await initialize(sender, { unjudged: true });
+      const { exchange, status, error } = await initialize(sender, { purpose: 'era' });
       if (sender.channel.session) {
         await endSession(sender);
         // A server that speaks the oldest revision may serve a request without a version header.
         if (sender.run.http) {
-          await initialize(sender, { revision: OLDEST_TESTED, unjudged: true });
+          await initialize(sender, { revision: OLDEST_TESTED, purpose: 'probe' });
           await endSession(sender);
         }
         notApplicable('the server also speaks the legacy era; --era legacy tests that side');
       }
       if (!error && status !== 400 && status !== 404) notApplicable('initialize was neither served nor refused');
-      Object.assign(exchange, { era: 'modern', session: undefined, unjudged: undefined });
+      // No legacy session came of it, so this was an exchange with a modern server.
+      Object.assign(exchange, { era: 'modern', session: undefined });
       sender.run.discovered.modernOnly = true;
     },
   },
@@ -53,12 +54,10 @@ export const statelessFlows: Flow[] = [
       const { discovered } = sender.run;
       const kind = ['prompts', 'tools', 'resources'].find((name) => discovered.advertises(name));
       const request = { method: `${kind ?? notApplicable('the server advertises no list')}/list` };
-      const first = await sender.send({ request, label: 'the first request on a connection' });
-      if (!first.result) {
-        await sender.send({ request: discovered.simplest });
-        if (!(await sender.send({ request })).result) notApplicable('the list is not served after discovery either');
-      }
-      first.exchange.expect = expecting('stateless.no-handshake', { reply: 'result' });
+      const expect = expecting('stateless.no-handshake', { reply: 'result' });
+      if ((await sender.send({ request, label: 'the first request on a connection', expect })).result) return;
+      await sender.send({ request: discovered.simplest });
+      if (!(await sender.send({ request })).result) notApplicable('the list is not served after discovery either');
     },
   },
   {

@@ -5,8 +5,9 @@ import type { View } from '../../../protocol/view.ts';
 import type { Watch } from '../../../replay/attempt.ts';
 import { CAPABLE } from '../../../replay/converse.ts';
 import type { Flow } from '../../../replay/flow.ts';
+import { expecting, type Outgoing } from '../../../replay/outgoing.ts';
 import type { RunState } from '../../../replay/run-state.ts';
-import { expecting, type Outgoing, type Sender } from '../../../replay/sender.ts';
+import type { Sender } from '../../../replay/sender.ts';
 import { configuredCalls } from './configured.ts';
 
 /** How long a subscription is kept open, to catch messages that should not be on it. */
@@ -32,11 +33,10 @@ function expectationOf({ discovered }: RunState): Expectation {
 }
 
 /** Opens a subscription, acts once it has begun, and ends it. */
-export async function listen(sender: Sender, notifications: JsonObject, outgoing: Outgoing, act: Watch): Promise<View> {
+export function listen(sender: Sender, notifications: JsonObject, outgoing: Outgoing, act: Watch): Promise<View> {
   const { run } = sender;
   const request = { ...outgoing.request, method: 'subscriptions/listen', params: { notifications } };
-  let unacknowledged = false;
-  const view = await sender.send(
+  return sender.send(
     { expect: expectationOf(run), timeoutMs: run.options.timeoutMs + 2 * CHANGE_MS, ...outgoing, request },
     async (live) => {
       const { timeoutMs } = run.options;
@@ -45,17 +45,12 @@ export async function listen(sender: Sender, notifications: JsonObject, outgoing
       await live.until(() => hasBegun() || live.status !== undefined, timeoutMs + 3 * CHANGE_MS);
       // Once the stream is open the subscription is accepted, and the acknowledgement should follow soon.
       await live.until(hasBegun, timeoutMs / 3);
-      if (live.ended) return;
-      unacknowledged = !hasBegun();
-      if (unacknowledged) return;
+      if (live.ended || !hasBegun()) return;
       await act(live);
       if (!run.http && !live.ended)
         await sender.send({ request: { method: 'notifications/cancelled', params: { requestId: live.id } } });
     },
   );
-  if (unacknowledged && view.sse)
-    view.exchange.expect = expecting('subscribe.ack-first', { events: [{ method: ACK }] });
-  return view;
 }
 
 const linger: Watch = (live) => live.until(() => false, LINGER_MS);

@@ -4,10 +4,11 @@ import { CAPABLE, taskingCall, taskRequest, withTask } from '../../../replay/con
 import type { Flow } from '../../../replay/flow.ts';
 import { secondIdentity } from '../../../replay/identities.ts';
 import { FULL_CAPABILITIES } from '../../../replay/input-answers.ts';
+import { expecting } from '../../../replay/outgoing.ts';
 import { INVENTED } from '../../../replay/permits.ts';
 import { toolRequest } from '../../../replay/requests.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
-import { expecting, type Sender } from '../../../replay/sender.ts';
+import type { Sender } from '../../../replay/sender.ts';
 import { listen } from './subscriptions.ts';
 
 const { invalidParams, missingCapability } = ErrorCode;
@@ -31,11 +32,9 @@ const taskFlow = (
 
 export const taskFlows: Flow[] = [
   taskFlow('golden-task-stale-answer', 'tasks.update-stale-keys', async (sender, taskId) => {
-    const update = await sender.send(requestFor('tasks/update', taskId));
-    const { result } = await sender.send(taskRequest('tasks/get', taskId));
-    // Updating a task that has ended may fail for that reason alone.
-    const open = result?.status === 'working' || result?.status === 'input_required';
-    if (open || update.result) update.exchange.expect = expecting('tasks.update-stale-keys', { reply: 'result' });
+    const expect = expecting('tasks.update-stale-keys', { reply: 'result' });
+    await sender.send({ ...requestFor('tasks/update', taskId), expect });
+    await sender.send(taskRequest('tasks/get', taskId));
   }),
   taskFlow('golden-task-listened-to', undefined, (sender, taskId) =>
     listen(sender, { taskIds: [taskId] }, { meta: CAPABLE, expect: undefined }, async (live) => {

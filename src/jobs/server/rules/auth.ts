@@ -205,6 +205,7 @@ function checkMetadata(traffic: Traffic, reporter: Reporter): void {
 
 export const auth: RuleSet = {
   rules,
+  readsCredentials: ['auth.*', 'http.authenticates', '*.session-*', '*no-secrets'],
   exchange(view, check, traffic) {
     const credentials = configuredValues(traffic, 'upstreamCredentials');
     if (credentials.length > 0)

@@ -1,5 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { matches } from '../../../cases/answers.ts';
 import type { RuleSet } from '../../../judge/define.ts';
+import type { Traffic } from '../../../judge/traffic.ts';
+import { MetaKey } from '../../../protocol/constants.ts';
+import type { View } from '../../../protocol/view.ts';
+import { isToolError } from '../../../protocol/view.ts';
 import { mayPassForLegacy, requestFaults } from './request-faults.ts';
 
 // Where the rules and the cases must hold back, since the request leaves a server more than one right answer.
@@ -9,8 +14,40 @@ const STATUS_RULES = ['meta.missing-status', 'version.unsupported-status', 'capa
 /** Rules that `refusal.ts` judges from the request alone, knowing every answer that it may get. */
 const DERIVED_RULES = /^(header\.|meta\.missing|version\.unsupported|tasks\.name-mismatch|policy\.(?!tasks|content))/;
 
+const inSameCase = ({ exchange }: View, { views }: Traffic): View[] =>
+  views.filter((other) => other.exchange.case === exchange.case);
+
+/** An error that comes and goes is not for want of a capability. */
+function isAlwaysAnsweredAlike(view: View, traffic: Traffic): boolean {
+  const gist = ({ method, params: { _meta, ...params }, meta }: View) => [method, params, meta[MetaKey.capabilities]];
+  const isAlike = (other: View): boolean => other.code === view.code || !isDeepStrictEqual(gist(other), gist(view));
+  return view.exchange.twin !== undefined || inSameCase(view, traffic).every(isAlike);
+}
+
+/** By rule: what the rest of a case must show before an expectation in it binds. */
+const PRECONDITIONS: Record<string, (view: View, traffic: Traffic) => boolean> = {
+  'capability.missing-error': isAlwaysAnsweredAlike,
+  'tasks.required-error': isAlwaysAnsweredAlike,
+  // A list that is never served says nothing about handshakes.
+  'stateless.no-handshake': (view, traffic) =>
+    inSameCase(view, traffic).some(({ method, result }) => method === view.method && result),
+  // Updating a task that has ended may fail for that reason alone.
+  'tasks.update-stale-keys': (view, traffic) =>
+    view.result !== undefined ||
+    inSameCase(view, traffic).some(
+      ({ exchange, result }) =>
+        exchange.id > view.exchange.id && /^(working|input_required)$/.test(String(result?.status)),
+    ),
+  // A tool that fails with valid arguments too has shown no validation.
+  'tools.input-validated': (view, { all }) =>
+    !isToolError(view) || !all.some((twin) => twin.exchange.id === view.exchange.twin && isToolError(twin)),
+};
+
 export const latitude: RuleSet = {
   rules: [],
+  // A legacy server may hold back a ping until it is initialized, and a GET stream's headers until it has an event.
+  setsAside: ({ modern, method, exchange: { end, request, response } }) =>
+    !modern && end === 'cancelled' && (method === 'ping' || (request.method === 'GET' && !response)),
   onlyRules(view, traffic) {
     if (mayPassForLegacy(view, traffic)) return [];
     // A result for a version that the server lacks is in no known revision, so only the failure to refuse is judged.
@@ -19,6 +56,7 @@ export const latitude: RuleSet = {
   },
   demand(expect, view, traffic, reporter) {
     const { exchange, status } = view;
+    if (PRECONDITIONS[expect.rule]?.(view, traffic) === false) return undefined;
     if (DERIVED_RULES.test(expect.rule) && requestFaults(view, traffic).length > 0 && expect.anyOf[0]?.error)
       return undefined;
     const statusReported = STATUS_RULES.some((rule) => reporter.reported(view, rule));

@@ -176,8 +176,15 @@ export const subscribe: RuleSet = {
   rules,
   exchange(view, check, traffic) {
     if (!view.modern) return;
-    if (view.method === 'subscriptions/listen') checkSubscription(view, check, traffic);
-    else if (!view.http) {
+    if (view.method === 'subscriptions/listen') {
+      // We leave an open stream without a message only after waiting for its first one.
+      if (view.sse && view.exchange.end === 'cancelled' && view.messages.length === 0)
+        check('subscribe.ack-first', false, {
+          message: 'the stream was opened, but the subscription was never acknowledged',
+          subject: view.exchange.label,
+        });
+      checkSubscription(view, check, traffic);
+    } else if (!view.http) {
       for (const notification of notificationsOf(view).filter(({ method }) => FILTERS.has(method))) {
         const listened = traffic.all.some(
           ({ method, exchange }) =>

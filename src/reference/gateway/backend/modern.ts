@@ -10,9 +10,9 @@ import { survey } from './pages.ts';
 /** Each request stands alone, with its own id, `_meta` and headers. It never falls back to `initialize`. */
 export function modernClient(backend: Backend, errand: Errand): BackendClient {
   let discovery: Promise<JsonObject> | undefined;
-  const link: BackendClient = {
+  const client: BackendClient = {
     async capabilities() {
-      discovery ??= survey(link, 'server/discover', {}, backend, errand.parts);
+      discovery ??= survey(client, 'server/discover', {}, backend, errand.parts);
       return (await discovery).capabilities as JsonObject;
     },
     request(method, params, ask = {}) {
@@ -33,5 +33,5 @@ export function modernClient(backend: Backend, errand: Errand): BackendClient {
       return exchange(backend, errand, body, { ...ask, headers });
     },
   };
-  return link;
+  return client;
 }

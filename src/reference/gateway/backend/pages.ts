@@ -6,13 +6,13 @@ import type { Backend, BackendClient, Parts } from '../parts.ts';
 
 /** A request that the gateway makes for itself. Its errors are the backend's failure, not the caller's mistake. */
 export async function survey(
-  link: BackendClient,
+  client: BackendClient,
   method: string,
   params: JsonObject,
   backend: Backend,
   parts: Parts,
 ): Promise<JsonObject> {
-  const result = await link.request(method, params).catch((error) => {
+  const result = await client.request(method, params).catch((error) => {
     if (method === 'resources/templates/list' && isUnknownMethod(error)) return { resourceTemplates: [] };
     throw error instanceof BackendError
       ? new BackendFailure(backend, `answered ${method} with error ${error.code}`)
@@ -25,7 +25,7 @@ export async function survey(
 
 /** Every page of a list, or a failure: never a part that looks like the whole. */
 export async function listAll(
-  link: BackendClient,
+  client: BackendClient,
   method: ListMethod,
   backend: Backend,
   parts: Parts,
@@ -34,7 +34,7 @@ export async function listAll(
   const followed = new Set<string>();
   let cursor: string | undefined;
   for (;;) {
-    const page = await survey(link, method, { cursor }, backend, parts);
+    const page = await survey(client, method, { cursor }, backend, parts);
     pages.push(objectsOf(page[LISTS[method].member]));
     if (typeof page.nextCursor !== 'string') return pages.flat();
     cursor = page.nextCursor;

@@ -1,5 +1,5 @@
 import { dig, isObject, type JsonObject } from '../../../model/json.ts';
-import { expandTemplate, isUriTemplate } from '../../../schema/uri-template.ts';
+import { expandTemplate, isUriTemplate } from '../../../protocol/uri-template.ts';
 import { invalidParams } from '../../front/errors.ts';
 import type { Access, Call } from '../parts.ts';
 import { permittedRoute } from '../route.ts';

@@ -20,7 +20,7 @@ export async function forward(
   const progressToken = isId(callersToken) ? randomUUID() : undefined;
   const threshold = LOG_LEVELS.indexOf(dig(call.params, '_meta', MetaKey.logLevel) as string);
 
-  const result = await (await call.link(backend)).request(method, params, {
+  const result = await (await call.clientOf(backend)).request(method, params, {
     meta: { ...metaFor(call), progressToken },
     headers: tool && paramHeaders(tool, params.arguments),
     onNotification(kind, notice) {

@@ -113,7 +113,7 @@ async function subscribe(
   let share: Interest = { lists: [], resources: [], tasks: [] };
   if (Object.keys(notifications).length === 0) return share;
 
-  const link = await call.link(backend);
+  const client = await call.clientOf(backend);
   return new Promise((resolve, reject) => {
     const late = setTimeout(() => reject(new BackendFailure(backend, 'did not acknowledge in time')), timeoutOf(call));
     const onNotification = (method: string, params: JsonObject): void => {
@@ -127,7 +127,7 @@ async function subscribe(
       };
       resolve(share);
     };
-    link
+    client
       .request(
         'subscriptions/listen',
         { notifications },

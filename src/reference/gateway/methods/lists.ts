@@ -19,7 +19,7 @@ const CARRIED = {
 };
 
 export async function offerOf(call: Call, backend: Backend): Promise<JsonObject> {
-  return (await call.link(backend)).capabilities();
+  return (await call.clientOf(backend)).capabilities();
 }
 
 /** Advertises what at least one backend that answers can do. */
@@ -48,7 +48,7 @@ export async function list(call: Call, method: ListMethod): Promise<JsonObject> 
       if (!isObject((await offerOf(call, backend))[kind])) return undefined;
       const items = await (kind === 'tools'
         ? descriptors.current(call, backend)
-        : listAll(await call.link(backend), method, backend, parts));
+        : listAll(await call.clientOf(backend), method, backend, parts));
       return items.map((item) => [parts.publicName(kind, backend, String(item[key])), item] as const);
     }),
   );

@@ -6,7 +6,7 @@ import {
   isUri,
   isUriTemplate,
   templateVariables,
-} from '../../src/schema/uri-template.ts';
+} from '../../src/protocol/uri-template.ts';
 
 test('isUri follows RFC 3986', () => {
   const good = [

@@ -1,0 +1,30 @@
+import type { Answer, Era, Stimulus } from '../model/case.ts';
+import type { Expectation, Purpose } from '../model/recording.ts';
+import type { Header } from '../model/wire.ts';
+import type { View } from '../protocol/view.ts';
+/** A caller other than the usual one. Its headers replace the user's. */
+export interface Identity {
+  name: string;
+  headers: Header[];
+}
+
+/** A request to send, and what to note beside it for the judge. */
+export interface Outgoing extends Stimulus {
+  label?: string;
+  expect?: Expectation;
+  twin?: View;
+  identity?: Identity;
+  purpose?: Purpose;
+  era?: Era;
+  /** Another path on the target's origin. */
+  path?: string;
+  timeoutMs?: number;
+  /** A refusal for being too quick is the answer, not a reason to wait. */
+  impatient?: true;
+  /** Sent once: whatever happens is the answer. */
+  once?: true;
+}
+
+export function expecting(rule: string, ...anyOf: Answer[]): Expectation {
+  return { rule, anyOf };
+}
