@@ -66,16 +66,17 @@ function compareConclusions(evidence: Evidence, derived: Judgement): string[] {
 }
 
 /** Whether a verdict that these rules do not reach is also at odds with the rest of its own document. */
-function isUnfounded(
-  { verdict, findings, exercised, settings, cases, era, incomplete }: Evidence,
-  seen: Judgement,
-): boolean {
+function isUnfounded(evidence: Evidence, seen: Judgement): boolean {
+  const { verdict, findings, exercised, settings, cases, results, era, incomplete } = evidence;
   if (verdict === seen.verdict) return false;
   const failures = (some: Finding[]) => some.filter((finding) => isFailure(finding, settings));
-  if (verdict === 'fail') return failures(findings).length === 0;
+  const listsFailure = failures(findings).length > 0;
+  if (verdict === 'fail') return !listsFailure;
+  if (listsFailure) return true;
   if (seen.verdict === 'fail') return failures(seen.findings).some(({ rule }) => exercised.includes(rule));
-  const stuck = cases.some(({ stopped }) => stopped && stopped.outcome !== 'not-applicable');
-  return verdict === 'pass' && (stuck || incomplete !== undefined || (era !== undefined && !era.chosen));
+  const outcomes = [...results, ...cases.map(({ stopped }) => stopped)].map((result) => result?.outcome);
+  const unfinished = outcomes.includes('could-not-run') || outcomes.includes('harness-error');
+  return verdict === 'pass' && (unfinished || incomplete !== undefined || (era !== undefined && !era.chosen));
 }
 
 /** Judges the stored exchanges again and compares. Throws when they are too malformed to judge. */

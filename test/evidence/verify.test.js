@@ -123,6 +123,42 @@ it('lists what another version derived differently', async () => {
   expect(notRederived[0]).toMatch(/version 0\.0\.1 made it/);
 });
 
+describe('evidence from another build of this version', () => {
+  const fromOtherBuild = (edit) =>
+    verify(
+      resealed(evidence, (copy) => {
+        copy.tool.build = 'sha256:other';
+        edit(copy);
+      }),
+    );
+  const passing = (copy) => {
+    Object.assign(copy, { verdict: 'pass', findings: [] });
+    for (const result of copy.results) result.outcome = 'passed';
+  };
+
+  it('verifies with a reworded message, and says so', async () => {
+    const { ok, notRederived } = await fromOtherBuild((copy) => Object.assign(copy.findings[0], { message: 'older' }));
+    expect(ok).toBe(true);
+    expect(notRederived[0]).toMatch(/another build/);
+  });
+
+  it('verifies in part when only a rule that it lacked fails it now', async () => {
+    const { ok, warning } = await fromOtherBuild((copy) => {
+      copy.exercised = copy.exercised.filter((id) => !copy.findings.some(({ rule }) => rule === id));
+      passing(copy);
+    });
+    expect(ok).toBe(true);
+    expect(warning).toMatch(/exchanges yield fail/);
+  });
+
+  it.each([
+    ['a failure under a rule that it judged', passing],
+    ['a pass beside a listed failure', (copy) => Object.assign(copy, { verdict: 'pass', exercised: [] })],
+  ])('is refused for %s', async (_, edit) => {
+    expect((await fromOtherBuild(edit)).ok).toBe(false);
+  });
+});
+
 describe('signatures', () => {
   const { privateKey, publicKey } = generateKeyPairSync('ed25519');
   const signed = signEvidence(evidence, privateKey);

@@ -14,7 +14,6 @@ import { configuredCalls } from './configured.ts';
 const LINGER_MS = 150;
 /** No deadline applies to a change notification, so this is generous. */
 const CHANGE_MS = 3_000;
-const ACK = 'notifications/subscriptions/acknowledged';
 const KINDS = ['tools', 'prompts', 'resources'] as const;
 
 function everything({ discovered }: RunState): JsonObject {
