@@ -23,23 +23,26 @@ const listing = (change) =>
     return { ...result, tools: change(result.tools, call) };
   });
 const sending = (change) => (standard) => ({
-  send: (hop, errand) => standard.send(change(hop, errand) ?? hop, errand),
+  send: (request, errand) => standard.send(change(request, errand) ?? request, errand),
 });
-const withHeaders = (hop, headers) => ({ ...hop, headers: { ...hop.headers, ...headers } });
-const withoutHeader = (hop, name) => ({
-  ...hop,
-  headers: Object.fromEntries(Object.entries(hop.headers).filter(([key]) => key !== name)),
+const withHeaders = (request, headers) => ({ ...request, headers: { ...request.headers, ...headers } });
+const withoutHeader = (request, name) => ({
+  ...request,
+  headers: Object.fromEntries(Object.entries(request.headers).filter(([key]) => key !== name)),
 });
-const withParams = (hop, params) => ({ ...hop, body: { ...hop.body, params: { ...hop.body.params, ...params } } });
-const withMeta = (hop, meta) => withParams(hop, { _meta: { ...hop.body.params._meta, ...meta } });
+const withParams = (request, params) => ({
+  ...request,
+  body: { ...request.body, params: { ...request.body.params, ...params } },
+});
+const withMeta = (request, meta) => withParams(request, { _meta: { ...request.body.params._meta, ...meta } });
 const emitting = (change) =>
   dispatching((call, next) => next({ ...call, emit: async (method, params) => change(method, params, call) }));
 
 /** Changes the messages of each backend reply, as a list. */
 const receiving = (applies, change) => (standard) => ({
-  async send(hop, errand) {
-    const reply = await standard.send(hop, errand);
-    if (!applies(hop)) return reply;
+  async send(request, errand) {
+    const reply = await standard.send(request, errand);
+    if (!applies(request)) return reply;
     const messages = [];
     for await (const message of reply.messages) messages.push(message);
     return { ...reply, messages: change(messages) };
@@ -48,9 +51,10 @@ const receiving = (applies, change) => (standard) => ({
 
 /** Notes the order in which the backends begin to answer a listing. */
 const byArrival = (change) => (standard) => ({
-  async send(hop, errand) {
-    const reply = await standard.send(hop, errand);
-    if (hop.body?.method === 'tools/list') errand.arrived = [...new Set([...(errand.arrived ?? []), hop.backend.name])];
+  async send(request, errand) {
+    const reply = await standard.send(request, errand);
+    if (request.body?.method === 'tools/list')
+      errand.arrived = [...new Set([...(errand.arrived ?? []), request.backend.name])];
     return reply;
   },
   ...listing((tools, call) => change(tools, call.arrived[0]))(standard),
@@ -113,7 +117,9 @@ export const BROKEN = {
     rule: 'gateway.call-routed',
     cases: [Case.routing],
     replace: sending(
-      (hop) => (isCall(hop) && withParams(hop, { arguments: { query: hop.body.params.arguments.query } })) || hop,
+      (request) =>
+        (isCall(request) && withParams(request, { arguments: { query: request.body.params.arguments.query } })) ||
+        request,
     ),
   },
   'picks a backend for a name without a prefix': {
@@ -131,7 +137,9 @@ export const BROKEN = {
   "copies the caller's clientInfo": {
     rule: 'gateway.fresh-request',
     cases: [Case.fresh],
-    replace: sending((hop, { params }) => withMeta(hop, { [MetaKey.clientInfo]: params._meta[MetaKey.clientInfo] })),
+    replace: sending((request, { params }) =>
+      withMeta(request, { [MetaKey.clientInfo]: params._meta[MetaKey.clientInfo] }),
+    ),
   },
   "advertises a backend's extension that it does not route": {
     rule: 'gateway.advertised-works',
@@ -150,7 +158,7 @@ export const BROKEN = {
     rule: 'gateway.backend-version',
     cases: [TRAFFIC_CASE],
     gateway: { legacyBackend: true, wait: 1 },
-    replace: sending((hop) => withHeaders(hop, { 'MCP-Protocol-Version': header('mcp-protocol-version') })),
+    replace: sending((request) => withHeaders(request, { 'MCP-Protocol-Version': header('mcp-protocol-version') })),
   },
   ...Object.fromEntries(
     [
@@ -160,23 +168,25 @@ export const BROKEN = {
       ['MCP-Protocol-Version', 'client.header-version'],
     ].map(([name, rule]) => [
       `sends a backend no ${name}`,
-      { rule, cases: [TRAFFIC_CASE, Case.routing], replace: sending((hop) => withoutHeader(hop, name)) },
+      { rule, cases: [TRAFFIC_CASE, Case.routing], replace: sending((request) => withoutHeader(request, name)) },
     ]),
   ),
   "copies the caller's Mcp-Name, which holds the public name": {
     rule: 'client.header-name',
     cases: [TRAFFIC_CASE, Case.routing],
-    replace: sending((hop) => (isCall(hop) ? withHeaders(hop, { 'Mcp-Name': header('mcp-name') }) : hop)),
+    replace: sending((request) =>
+      isCall(request) ? withHeaders(request, { 'Mcp-Name': header('mcp-name') }) : request,
+    ),
   },
   'sends a backend no _meta': {
     rule: 'client.meta-required',
     cases: [TRAFFIC_CASE, Case.routing],
-    replace: sending((hop) => withParams(hop, { _meta: undefined })),
+    replace: sending((request) => withParams(request, { _meta: undefined })),
   },
   'accepts only JSON from a backend': {
     rule: 'client.http-accept',
     cases: [TRAFFIC_CASE],
-    replace: sending((hop) => withHeaders(hop, { Accept: 'application/json' })),
+    replace: sending((request) => withHeaders(request, { Accept: 'application/json' })),
   },
   'refuses a header mismatch only after calling the backend': {
     rule: 'gateway.mismatch-stopped',
@@ -194,20 +204,22 @@ export const BROKEN = {
   "sends the caller's token in place of its own": {
     rule: 'gateway.no-token-passthrough',
     cases: [TRAFFIC_CASE],
-    replace: sending((hop) => withHeaders(hop, { Authorization: header('authorization') })),
+    replace: sending((request) => withHeaders(request, { Authorization: header('authorization') })),
   },
   "adds the caller's token to _meta": {
     rule: 'gateway.no-token-passthrough',
     cases: [TRAFFIC_CASE],
-    replace: sending((hop) => withMeta(hop, { 'com.example/user': header('authorization').slice('Bearer '.length) })),
+    replace: sending((request) =>
+      withMeta(request, { 'com.example/user': header('authorization').slice('Bearer '.length) }),
+    ),
   },
   "quotes a backend's credential when the backend fails": {
     rule: 'gateway.credential-hidden',
     cases: [Case.outage],
     replace: (standard) => ({
-      async send(hop, errand) {
-        const reply = await standard.send(hop, errand);
-        if (reply.status === 401) throw new RpcError(-32603, `${hop.backend.credential.token} was refused`);
+      async send(request, errand) {
+        const reply = await standard.send(request, errand);
+        if (reply.status === 401) throw new RpcError(-32603, `${request.backend.credential.token} was refused`);
         return reply;
       },
     }),
@@ -215,8 +227,8 @@ export const BROKEN = {
   "sends every backend the first one's credential": {
     rule: 'gateway.credential-separate',
     cases: [TRAFFIC_CASE],
-    replace: sending((hop, { backends }) =>
-      withHeaders(hop, { Authorization: `Bearer ${backends[0].credential.token}` }),
+    replace: sending((request, { backends }) =>
+      withHeaders(request, { Authorization: `Bearer ${backends[0].credential.token}` }),
     ),
   },
   'lists nothing when its backends fail': {
@@ -291,10 +303,10 @@ export const BROKEN = {
     replace(standard) {
       const tied = new Map();
       return {
-        send(hop, errand) {
+        send(request, errand) {
           const id = header('mcp-session-id');
-          if (id && !tied.has(id)) tied.set(id, hop.backend);
-          return standard.send({ ...hop, backend: tied.get(id) ?? hop.backend }, errand);
+          if (id && !tied.has(id)) tied.set(id, request.backend);
+          return standard.send({ ...request, backend: tied.get(id) ?? request.backend }, errand);
         },
       };
     },
@@ -303,7 +315,7 @@ export const BROKEN = {
     rule: 'gateway.session-no-affinity',
     cases: [Case.session],
     replace: sending(
-      (hop) => header('mcp-session-id') && withHeaders(hop, { 'Mcp-Session-Id': header('mcp-session-id') }),
+      (request) => header('mcp-session-id') && withHeaders(request, { 'Mcp-Session-Id': header('mcp-session-id') }),
     ),
   },
   'trusts a retry': {
@@ -355,15 +367,17 @@ export const BROKEN = {
   'lets a cancelled call run on': {
     rule: 'gateway.cancel-relayed',
     cases: [Case.cancel],
-    replace: sending((hop) => (isCall(hop) ? { ...hop, signal: undefined } : hop)),
+    replace: sending((request) => (isCall(request) ? { ...request, signal: new AbortController().signal } : request)),
   },
   'only hangs up on a legacy backend': {
     rule: 'gateway.cancel-relayed',
     cases: [Case.cancel],
     gateway: { legacyBackend: true },
     replace: (standard) => ({
-      send: (hop, errand) =>
-        !hop.body || hop.body.method === 'notifications/cancelled' ? { messages: [] } : standard.send(hop, errand),
+      send: (request, errand) =>
+        !request.body || request.body.method === 'notifications/cancelled'
+          ? { messages: [] }
+          : standard.send(request, errand),
     }),
   },
   'passes on no resource update': {
@@ -374,14 +388,14 @@ export const BROKEN = {
   "loses the backend's requestState": {
     rule: 'gateway.round-routed',
     cases: [Case.round],
-    replace: sending((hop) => (isCall(hop) ? withParams(hop, { requestState: undefined }) : hop)),
+    replace: sending((request) => (isCall(request) ? withParams(request, { requestState: undefined }) : request)),
   },
   'sends every task request to the first backend': {
     rule: 'gateway.task-routed',
     cases: [Case.task],
     also: ['tasks.durable'],
-    replace: sending((hop, { backends }) =>
-      hop.body.method.startsWith('tasks/') ? { ...hop, backend: backends[0] } : hop,
+    replace: sending((request, { backends }) =>
+      request.body.method.startsWith('tasks/') ? { ...request, backend: backends[0] } : request,
     ),
   },
   'acknowledges tasks/cancel and tells no backend': {
