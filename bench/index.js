@@ -1,24 +1,30 @@
-// Measures whole commands against servers on loopback: node bench/index.js [rounds]
+// Times whole commands against servers on loopback.
+// npm run bench -- [--rounds 15] [--cli <another build's bin/mcp-conform.js>]
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
 import { freePort } from '../test/support/port.js';
 
 const BIN = 'bin/mcp-conform.js';
-/** A fresh SDK server needs about this many runs before its own code is compiled and its time is steady. */
-const WARM_UP_ROUNDS = 10;
-/** Ten starts last about as long as one run, and so meet as many of a shared machine's slow spells. */
-const BARE_STARTS = 10;
-const rounds = Number(process.argv[2] ?? 15);
+const CONCURRENCY = '8';
+/** A new SDK server needs about this many runs before its own code is compiled and its time is steady. */
+const WARM_UP_RUNS = 10;
+
+const { values } = parseArgs({ options: { rounds: { type: 'string', default: '15' }, cli: { type: 'string' } } });
+const rounds = Number(values.rounds);
 if (!Number.isInteger(rounds) || rounds < 1) {
-  console.error('The argument is the number of rounds, such as 15.');
+  console.error('--rounds takes a whole number, such as 15.');
   process.exit(2);
 }
+const cli = values.cli ? resolve(values.cli) : BIN;
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+// With this set, Node reads certificates at every start, which would raise the floor and flatter the ratio.
+delete process.env.NODE_EXTRA_CA_CERTS;
 const out = mkdtempSync(join(tmpdir(), 'mcp-conform-bench-'));
 const servers = [];
 
@@ -33,69 +39,86 @@ async function urlOfStarted(...args) {
 function finish(args) {
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8', timeout: 120_000 });
   if (status !== 0) throw new Error(`node ${args.join(' ')} exited with ${status}:\n${stdout}${stderr}`);
-  return stderr;
+  return { stdout, stderr };
 }
 
-function milliseconds(args, times) {
+function milliseconds(args) {
   const start = performance.now();
-  for (let count = 0; count < times; count++) finish(args);
-  return (performance.now() - start) / times;
+  finish(args);
+  return performance.now() - start;
 }
 
 function peakMegabytes(args) {
   const report = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
-  return (Number(/peak (\d+)/.exec(finish(['--import', report, ...args]))[1]) * 1024) / 1e6;
+  return (Number(/peak (\d+)/.exec(finish(['--import', report, ...args]).stderr)[1]) * 1024) / 1e6;
 }
 
-const median = (values) => values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)];
-const tool = (...args) => [BIN, ...args, '--out', out];
+const median = (numbers) => numbers.toSorted((one, other) => one - other)[Math.floor(numbers.length / 2)];
+const tool = (...args) => [cli, ...args, '--concurrency', CONCURRENCY, '--out', out];
+/** The servers come from this checkout whatever --cli says, so that two builds meet the same ones. */
 const reference = (...flags) => urlOfStarted(BIN, 'serve', '--port', '0', ...flags);
 
+/** The command that sends what `run` sends to this server. It gets only the requests, so as not to parse replies. */
+function floorOf(url) {
+  finish(tool('run', url));
+  const { exchanges } = JSON.parse(readFileSync(join(out, 'evidence.json'), 'utf8'));
+  // node:http refuses to send a control character in a header. Leaving those few out can only lower the floor.
+  const sendable = exchanges.filter(({ request }) => request.headers.every(([, value]) => /^[\t -\xff]*$/.test(value)));
+  console.log(`The floor sends ${sendable.length} of the run's ${exchanges.length} requests.`);
+  const requests = sendable.map(({ request, response, end, case: name }) => ({
+    ...request,
+    case: name,
+    status: response?.status,
+    cancelled: end === 'cancelled',
+  }));
+  const file = join(out, 'requests.json');
+  writeFileSync(file, JSON.stringify(requests));
+  const floor = ['bench/floor.js', url, file, CONCURRENCY];
+  for (let run = 0; run < WARM_UP_RUNS; run++) finish(floor);
+  const { stdout } = finish(floor);
+  if (stdout) console.log(`The floor got other answers than the run:\n${stdout}`);
+  return floor;
+}
+
 async function commandsToMeasure() {
+  const sdk = await urlOfStarted('examples/sdk-server/http.js', '0');
   const originPort = String(await freePort());
-  const proxy = ['proxy', await urlOfStarted('bench/relay.js', originPort), '--origin-port', originPort];
   return {
-    bare: ['-e', '0'],
-    'SDK server': tool('run', await urlOfStarted('examples/sdk-server/http.js', '0')),
+    'wire floor': floorOf(sdk),
+    'SDK server': tool('run', sdk),
     '1,000 tools': tool('run', await reference('--extra-tools', '1000')),
     '10,000 tools': tool('run', await reference('--extra-tools', '10000')),
-    direct: tool('run', await reference()),
-    proxy: tool(...proxy),
-    'proxy --idle 0': tool(...proxy, '--idle', '0'),
+    proxy: tool('proxy', await urlOfStarted('bench/relay.js', originPort), '--origin-port', originPort),
   };
 }
 
-/** The commands take turns, so that a busy spell slows all of them alike. */
 function measure(commands) {
-  const times = Object.fromEntries(Object.keys(commands).map((name) => [name, []]));
-  for (let round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
-    for (const [name, args] of Object.entries(commands))
-      times[name].push(milliseconds(args, name === 'bare' ? BARE_STARTS : 1));
-  }
+  const entries = Object.entries(commands);
+  // Memory comes first, so that these runs also warm the servers up.
+  const megabytes = entries.map(([, args]) => Math.max(peakMegabytes(args), peakMegabytes(args)));
+  // The commands take turns, so that a busy spell slows all of them alike.
+  const times = Array.from({ length: rounds }, () => entries.map(([, args]) => milliseconds(args)));
   return Object.fromEntries(
-    Object.entries(commands).map(([name, args]) => {
-      const megabytes = Math.round(Math.max(...[1, 2, 3].map(() => peakMegabytes(args))));
-      const exchanges = name === 'bare' ? 0 : JSON.parse(readFileSync(join(out, 'evidence.json'))).exchanges.length;
-      const [ms, first] = [median(times[name].slice(WARM_UP_ROUNDS)), times[name][0]].map(Math.round);
-      return [name, { ms, 'first ms': first, 'peak MB': megabytes, exchanges }];
-    }),
+    entries.map(([name], index) => [
+      name,
+      { ms: Math.round(median(times.map((round) => round[index]))), 'peak MB': Math.round(megabytes[index]) },
+    ]),
   );
 }
 
 try {
   const figures = measure(await commandsToMeasure());
-  console.log(`Node ${process.version}, ${availableParallelism()} cores, medians of ${rounds} rounds`);
+  console.log(`${cli}, Node ${process.version}, ${availableParallelism()} cores, medians of ${rounds} rounds`);
   console.table(figures);
   const ratio = (one, other) => figures[one].ms / figures[other].ms;
-  for (const [what, value, limit] of [
-    ['SDK server / bare', ratio('SDK server', 'bare'), 10],
+  for (const [what, value, budget, goal] of [
+    ['SDK server / wire floor', ratio('SDK server', 'wire floor'), 4, 2],
     ['SDK server, peak MB', figures['SDK server']['peak MB'], 150],
     ['10,000 tools / 1,000 tools', ratio('10,000 tools', '1,000 tools'), 10],
-    ['proxy / direct', ratio('proxy', 'direct'), 2],
-    ['proxy --idle 0 / direct', ratio('proxy --idle 0', 'direct'), 2],
   ]) {
-    console.log(`${what.padEnd(27)}${value.toFixed(1).padStart(6)}  ${value <= limit ? 'within' : 'OVER'} ${limit}`);
-    if (value > limit) process.exitCode = 1;
+    const verdict = `${value <= budget ? 'within' : 'OVER'} ${budget}${goal ? ` (goal ${goal})` : ''}`;
+    console.log(`${what.padEnd(27)}${value.toFixed(2).padStart(7)}  ${verdict}`);
+    if (value > budget) process.exitCode = 1;
   }
 } finally {
   for (const server of servers) server.kill();

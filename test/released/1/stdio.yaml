@@ -1,0 +1,3 @@
+version: 1
+stdio: [node, "${CLI}", serve, --stdio]
+only: [golden-discover]
