@@ -37,11 +37,21 @@ function* descend(value: Json | undefined, path: Path): Generator<[Path, Json | 
   for (const [key, inner] of Object.entries(value)) yield* descend(inner, [...path, key]);
 }
 
+function isPattern(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}
+
 function checkValues({ value, fail }: Source): void {
   for (const [path, inner] of descend(value, [])) {
     if (path.at(-1) === 'jsonrpc' && inner === 2) {
       fail(path, 'jsonrpc: 2.0 is the number 2; write "2.0" in quotes, or send a wrong type as raw text');
     }
+    if (path.at(-1) === 'pattern' && path.at(-3) === 'capture' && !isPattern(String(inner)))
+      fail(path, 'this is not a regular expression');
     if (typeof inner === 'number' && !Number.isFinite(inner)) fail(path, 'JSON has no such number');
     if (path.at(-1) === 'headers' && (path.length === 1 || (path.length === 3 && path[0] === 'steps'))) {
       const name = entriesOf(inner).find(([key]) => !/^[\w!#$%&'*+.^`|~{}-]+$/.test(key))?.[0];

@@ -1,7 +1,7 @@
 import { IDENTITIES, ITEM_MEMBERS } from '../model/case.ts';
 import type { JsonObject } from '../model/json.ts';
 import { isLegacyRevision, REVISIONS } from '../protocol/revisions.ts';
-import { anyObject, described, listOf, mapOf, oneOf, oneOrMore, record, text } from '../yaml/schema.ts';
+import { anyObject, count, described, flag, listOf, mapOf, oneOf, oneOrMore, record, text } from '../yaml/schema.ts';
 
 const status = { type: 'integer', minimum: 100, maximum: 599 };
 const headers = mapOf({ type: ['string', 'array', 'null'], items: text });
@@ -33,6 +33,18 @@ const sent = {
   request: described('The JSON-RPC message.', message),
 };
 
+const capture = {
+  ...record(
+    {
+      path: text,
+      pattern: described('A regular expression. Its first group, in the text at the path, is the value.', text),
+      type: oneOf('number'),
+    },
+    ['path'],
+  ),
+  type: ['string', 'object'],
+};
+
 export const liveKeys = {
   rule: described('The rule that an unacceptable answer breaks.', text),
   when: described('The step is only for items whose members have these values.', anyObject),
@@ -41,7 +53,9 @@ export const liveKeys = {
   omit: described('Paths to leave out of the message.', listOf(text)),
   body: described('Raw text, sent in place of the message.', text),
   expect: described('The acceptable answer, or a list of them.', oneOrMore(answer)),
-  capture: described('Variables for later steps, each from a path in the response.', mapOf(text)),
+  capture: described('Variables for later steps, each from a path in the response.', mapOf(capture)),
+  overlaps: described('Sends the step without waiting for the answer to the one before it.', flag),
+  delayMs: described('How long to wait before the step.', { ...count, maximum: 600_000 }),
 };
 
 const received = {

@@ -78,7 +78,8 @@ export interface Detail {
   subject?: string;
   expected?: string;
   actual?: Json | undefined;
-  severity?: 'warning' | 'info';
+  /** Lowers the rule's severity or, as `policy`, makes a warning fatal. */
+  severity?: 'warning' | 'info' | 'policy';
   boundary?: string;
   fix?: string;
 }

@@ -33,6 +33,7 @@ function excerpt(value: Json | undefined, limits: Recording['settings']['limits'
 }
 
 function severityOf(rule: Rule, lowered: Detail['severity'], traffic: Traffic, view: View | undefined): Severity {
+  if (lowered === 'policy') return lowered;
   const candidates = [rule.severity, lowered, rule.soften?.(traffic, view)];
   const severity = (['info', 'warning'] as const).find((level) => candidates.includes(level)) ?? rule.severity;
   return severity === 'warning' && rule.hardened && traffic.hardened ? 'policy' : severity;

@@ -40,6 +40,9 @@ export interface Stimulus {
   httpMethod?: string;
 }
 
+/** A path in the response, or the first group of a pattern in the text at that path. */
+export type Capture = string | { path: string; pattern?: string; type?: 'number' };
+
 export interface LiveStep extends Stimulus {
   label?: string;
   rule?: string;
@@ -49,8 +52,11 @@ export interface LiveStep extends Stimulus {
   /** The step is only for items whose members have these values. */
   when?: JsonObject;
   expect?: Answer | Answer[];
-  /** Variables for later steps, each from a path in the response. */
-  capture?: Record<string, string>;
+  /** Variables for later steps. */
+  capture?: Record<string, Capture>;
+  /** The step is sent without waiting for the answer to the one before it. */
+  overlaps?: boolean;
+  delayMs?: number;
   /** The step polls a task until it stops working. Only the last reply must be the expected one. */
   settles?: true;
 }

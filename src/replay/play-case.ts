@@ -1,10 +1,10 @@
 import { eventsMatch } from '../cases/answers.ts';
+import { captured } from '../cases/captures.ts';
 import { fill } from '../cases/variables.ts';
-import type { Answer, LiveCase, LiveStep } from '../model/case.ts';
+import type { Answer, Capture, LiveCase, LiveStep } from '../model/case.ts';
 import { EXPECTATION_RULE } from '../model/evidence.ts';
-import { dig, entriesOf, type JsonObject, splitPath } from '../model/json.ts';
+import { entriesOf, type JsonObject } from '../model/json.ts';
 import { now } from '../model/wire.ts';
-import { headerValue } from '../protocol/headers.ts';
 import type { View } from '../protocol/view.ts';
 import type { Watch } from './attempt.ts';
 import type { Flow } from './flow.ts';
@@ -44,14 +44,12 @@ function watchOf({ request }: LiveStep, anyOf: Answer[]): Watch | undefined {
     );
 }
 
-function capture(view: View, paths: Record<string, string>, variables: JsonObject): void {
-  for (const [name, path] of Object.entries(paths)) {
-    const header = /^headers\.(.+)/.exec(path)?.[1];
-    variables[name] = header
-      ? headerValue(view.exchange.response?.headers, header)
-      : dig(view.reply, ...splitPath(path));
+function capture(view: View, captures: Record<string, Capture>, variables: JsonObject): void {
+  for (const [name, source] of Object.entries(captures)) {
+    variables[name] = captured(view, source);
+    const what = typeof source === 'string' ? source : `match in ${source.path}`;
     if (variables[name] === undefined)
-      throw new CaseStop('could-not-run', `the reply has no ${path} to capture as ${name}`);
+      throw new CaseStop('could-not-run', `the reply has no ${what} to capture as ${name}`);
   }
 }
 
@@ -91,7 +89,18 @@ async function playStep(sender: Sender, step: LiveStep, live: LiveCase, item: It
 async function playSteps(sender: Sender, live: LiveCase, item: Item | undefined, builtIn: boolean): Promise<boolean> {
   const variables: JsonObject = { item: item?.values };
   let applied = false;
+  const open: Promise<void>[] = [];
+  const play = async (step: LiveStep): Promise<void> => {
+    try {
+      if (step.delayMs) await sender.run.pause(step.delayMs);
+      capture(await playStep(sender, step, live, item), step.capture ?? {}, variables);
+    } catch (error) {
+      // A built-in step that alters a tool's name may hit another tool's, and is then left out. A user's step never is.
+      if (!(error instanceof NotPermitted && builtIn)) throw error;
+    }
+  };
   for (const template of live.steps) {
+    if (!template.overlaps) await Promise.all(open.splice(0));
     const step = fill(template, variables);
     if (!step && item) continue;
     if (!step) throw new CaseStop('could-not-run', 'a step uses a part of a capture that the reply did not have');
@@ -101,13 +110,9 @@ async function playSteps(sender: Sender, live: LiveCase, item: Item | undefined,
     )
       continue;
     applied = true;
-    try {
-      capture(await playStep(sender, step, live, item), step.capture ?? {}, variables);
-    } catch (error) {
-      // A built-in step that alters a tool's name may hit another tool's, and is then left out. A user's step never is.
-      if (!(error instanceof NotPermitted && builtIn)) throw error;
-    }
+    open.push(play(step));
   }
+  await Promise.all(open);
   return applied;
 }
 

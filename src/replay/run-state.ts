@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { messageOf } from '../model/errors.ts';
 import type { CaseRecord, EraDecision, Exchange } from '../model/recording.ts';
 import { now } from '../model/wire.ts';
 import type { Call, Connection, Transport } from '../transport/types.ts';
@@ -90,6 +91,18 @@ export class RunState {
     return this.discovered
       .servedBy('tools/call')
       .filter(({ request, view }) => this.permits.isReadOnly(request.params.name) && isQuick(view));
+  }
+
+  /** We started the server, and so can start it again. */
+  get canRestart(): boolean {
+    return !this.http || this.transport.restart !== undefined;
+  }
+
+  /** Replaces the server's process. `main` then has no session yet. */
+  async restart(): Promise<void> {
+    await this.main.connection.close();
+    await this.transport.restart?.().catch((error) => this.halt(`the server did not start again: ${messageOf(error)}`));
+    this.main = this.connect();
   }
 
   connect(session?: Session): Channel {

@@ -1,4 +1,5 @@
 import { UsageError } from '../../model/errors.ts';
+import type { LogTail } from '../log-tail.ts';
 import type { OpenOptions } from '../options.ts';
 import type { Target, Transport } from '../types.ts';
 import { HttpConnections } from './connections.ts';
@@ -14,9 +15,13 @@ export async function openHttp(target: Extract<Target, { kind: 'http' }>, option
   }
   // A server that we start runs on this machine, whatever its name.
   const endpoint = await endpointOf(url, target.tls, Boolean(target.start));
-  const server = target.start
-    ? await (await import('./start.ts')).startServer(target.start, addressOf(url), options)
-    : null;
+  const start = async (command: string, log?: LogTail) =>
+    (await import('./start.ts')).startServer(command, addressOf(url), options, log);
+  let server = target.start ? await start(target.start) : undefined;
+  const restart = async (): Promise<void> => {
+    await server?.stop();
+    server = await start(target.start as string, server?.log);
+  };
   const connections = new HttpConnections(endpoint, options.limits);
   return {
     kind: 'http',
@@ -25,6 +30,7 @@ export async function openHttp(target: Extract<Target, { kind: 'http' }>, option
       endpoint.version === 'h2' && !fitsHttp2(request) ? 'HTTP/2 cannot carry this request' : undefined,
     notes: () => notesOn(endpoint),
     log: () => server?.log.text ?? '',
+    restart: server && restart,
     async close() {
       connections.close();
       await server?.stop();

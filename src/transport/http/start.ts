@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { TargetError } from '../../model/errors.ts';
 import { now } from '../../model/wire.ts';
 import { type Child, type Exit, startChild } from '../child.ts';
+import type { LogTail } from '../log-tail.ts';
 import type { OpenOptions } from '../options.ts';
 
 const POLL_MS = 15;
@@ -14,12 +15,17 @@ interface Address {
 }
 
 /** Runs a shell command and resolves once `address` accepts connections. */
-export async function startServer(command: string, address: Address, options: OpenOptions): Promise<Child> {
+export async function startServer(
+  command: string,
+  address: Address,
+  options: OpenOptions,
+  log?: LogTail,
+): Promise<Child> {
   const place = `port ${address.port} of ${address.host}`;
   if (await accepts(address)) {
     throw new TargetError(`Something already listens on ${place}. Stop it, or leave out --start to test it.`);
   }
-  const child = startChild(command);
+  const child = startChild(command, { log });
   let exit: Exit | undefined;
   void child.exited.then((result) => {
     exit = result;
