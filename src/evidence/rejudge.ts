@@ -6,13 +6,13 @@ import type { Header, Trip } from '../model/wire.ts';
 import { namesSecret } from '../protocol/credentials.ts';
 import { decodeHeaderValue } from '../protocol/headers.ts';
 import { holdsPlaceholder } from '../protocol/placeholders.ts';
-import { canonical } from './digest.ts';
+import { canonical, rulesDigest } from './digest.ts';
 import { pairUp, restate } from './restate.ts';
 
 export interface Rejudged {
   /** The verdict of the stored exchanges, with no allowance for redaction. */
   verdict: Verdict;
-  /** The stated verdict is another one, and neither new rules nor milder ones would explain that. */
+  /** The stated verdict differs from this one in a way that adding or relaxing rules would not explain. */
   verdictIsUnfounded: boolean;
   /** Where the document contradicts itself, under any rules. */
   contradictions: string[];
@@ -66,14 +66,16 @@ function compareConclusions(evidence: Evidence, derived: Judgement): string[] {
 }
 
 /** Whether a verdict that these rules do not reach is also at odds with the rest of its own document. */
-function isUnfounded(evidence: Evidence, seen: Judgement): boolean {
+function isUnfounded(evidence: Evidence, seen: Judgement, judge: Judge): boolean {
   const { verdict, findings, exercised, settings, cases, results, era, incomplete } = evidence;
   if (verdict === seen.verdict) return false;
   const failures = (some: Finding[]) => some.filter((finding) => isFailure(finding, settings));
   const listsFailure = failures(findings).length > 0;
   if (verdict === 'fail') return !listsFailure;
   if (listsFailure) return true;
-  if (seen.verdict === 'fail') return failures(seen.findings).some(({ rule }) => exercised.includes(rule));
+  const hadSameRules = evidence.tool.rules === rulesDigest(judge.rules);
+  if (seen.verdict === 'fail')
+    return hadSameRules || failures(seen.findings).some(({ rule }) => exercised.includes(rule));
   const outcomes = [...results, ...cases.map(({ stopped }) => stopped)].map((result) => result?.outcome);
   const unfinished = outcomes.includes('could-not-run') || outcomes.includes('harness-error');
   return verdict === 'pass' && (unfinished || incomplete !== undefined || (era !== undefined && !era.chosen));
@@ -123,7 +125,7 @@ export function rejudge(evidence: Evidence, judge: Judge): Rejudged {
   }
   return {
     verdict: seen.verdict,
-    verdictIsUnfounded: isUnfounded(evidence, seen),
+    verdictIsUnfounded: isUnfounded(evidence, seen, judge),
     contradictions,
     differences,
     explained,

@@ -43,7 +43,7 @@ function redactFinding({ actual: _, ...finding }: Finding, redactor: Redactor): 
   return { ...finding, ...Object.fromEntries(texts) };
 }
 
-/** The raw judgement in the words of the stored form, with every difference between the two. */
+/** Judges the redacted recording too. Keeps the first verdict, with redacted findings, and lists where the two differ. */
 function reconcile(judge: Judge, raw: Judgement, stored: Recording, redactor: Redactor): Judged {
   const examination = judge.examine(stored);
   const seen = judge.conclude(stored, examination);

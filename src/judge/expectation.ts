@@ -39,7 +39,7 @@ export function judgeExpectations(sets: RuleSet[], traffic: Traffic, reporter: R
       reporter.stall(view.exchange.case, 'its well-formed twin was not served');
       continue;
     }
-    // The job's own rule sets come last, and so have the first word.
+    // In reverse, so that an answer which a job adds, such as a proxy's bare 4xx, is there when the server's sets look.
     for (const { demand } of sets.toReversed()) if (expect && demand) expect = demand(expect, view, traffic, reporter);
     if (expect) judgeExpectation(expect, view, reporter);
   }

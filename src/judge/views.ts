@@ -10,7 +10,8 @@ export const isIncidental = ({ purpose, retried, unjudged }: Exchange): boolean 
 
 /** The exchanges between us and the target, among `views`, whose replies are there to be judged. */
 export function testsAmong(views: View[], { era, cases }: Recording): View[] {
-  // A server that has broken down is told so once. A front that has lost its server says nothing of conformance.
+  // The first control that fails is judged, so that a breakdown is reported once. A 502, 503 or 504 is not judged:
+  // it comes from a load balancer whose server is gone.
   const breakdown = views.find(
     (view) => view.exchange.purpose === 'control' && isBareFailure(view) && !looksUnready(view.exchange),
   );
@@ -21,7 +22,7 @@ export function testsAmong(views: View[], { era, cases }: Recording): View[] {
     const { exchange, http, reply } = view;
     if (exchange.link || exchange.unjudged) return false;
     if (exchange.retried && (!reply || isThrottled(view))) return false;
-    // Such as the first request to a second process that would not start.
+    // A case is not applicable if it needs a second process and none starts. The request to that process is no test.
     if (!http && !reply && ['reset', 'unreachable'].includes(exchange.end) && inapplicable.has(exchange.case))
       return false;
     if (exchange.purpose === 'era') return exchange.era === era?.chosen;

@@ -145,6 +145,7 @@ describe('evidence from another build of this version', () => {
   it('verifies in part when only a rule that it lacked fails it now', async () => {
     const { ok, warning } = await fromOtherBuild((copy) => {
       copy.exercised = copy.exercised.filter((id) => !copy.findings.some(({ rule }) => rule === id));
+      copy.tool.rules = 'sha256:fewer';
       passing(copy);
     });
     expect(ok).toBe(true);
@@ -153,6 +154,7 @@ describe('evidence from another build of this version', () => {
 
   it.each([
     ['a failure under a rule that it judged', passing],
+    ['a failure under a rule that it had', (copy) => passing(Object.assign(copy, { exercised: [] }))],
     ['a pass beside a listed failure', (copy) => Object.assign(copy, { verdict: 'pass', exercised: [] })],
   ])('is refused for %s', async (_, edit) => {
     expect((await fromOtherBuild(edit)).ok).toBe(false);

@@ -52,7 +52,7 @@ export class HttpSocket {
     if (version === 'http/1.1') stream.pause().on('data', (chunk: Buffer) => this.#watch(chunk));
   }
 
-  /** Whether the request needs a new socket, on which undici has no part. undici would move and respell a Host header. */
+  /** Whether we write the request ourselves, on a new socket. undici refuses irregular ones, and respells a Host header. */
   static goesByHand(request: HttpRequest): boolean {
     return isIrregular(request) || headerValue(request.headers, 'host') !== undefined;
   }
@@ -124,7 +124,7 @@ export class HttpSocket {
     });
   }
 
-  /** Sees each chunk before undici, which fails on a 100 that it did not ask for. It skips a 102, so 100 becomes that. */
+  /** Rewrites the status 100 to 102 before undici reads it: undici fails on an unsolicited 100, but skips a 102. */
   #watch(chunk: Buffer): void {
     this.heard = true;
     if (this.#head === undefined) return;

@@ -119,10 +119,20 @@ export default {
       STDIO,
     ),
   ],
-  'rpc.invalid-request': warning(
-    'negative-invalid-request',
-    request('server/discover', ({ message }) => Object.assign(message, { jsonrpc: '2.0' })),
-  ),
+  'rpc.invalid-request': [
+    warning(
+      'negative-invalid-request',
+      request('server/discover', ({ message }) => Object.assign(message, { jsonrpc: '2.0' })),
+    ),
+    warning(
+      'negative-invalid-request',
+      request(
+        ({ message }) => message?.jsonrpc === '1.0',
+        (call) => call.answer([]),
+      ),
+      { ...LEGACY, ...STDIO },
+    ),
+  ],
   'rpc.unknown-method': [
     warning('negative-unknown-method', errors(-32601, { code: -32603 }), STDIO),
     warning('negative-unknown-method', serves('toString', {}), LEGACY),

@@ -9,6 +9,7 @@ import { nameIn } from '../../../replay/requests.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
 import type { Sender } from '../../../replay/sender.ts';
 import { confirm, endSession, initialize, type Opening, openSession } from '../../../replay/session.ts';
+import { EARLY_PING } from '../rules/latitude.ts';
 import { ANSWERED } from './exercise.ts';
 
 /** How long a silent server is given to send what it should not. */
@@ -28,7 +29,7 @@ async function inOwnSession(sender: Sender, opening: Opening, work: () => Promis
 /** Delays `notifications/initialized` and pings meanwhile. Until then the server may send only pings and logs. */
 async function confirmLate(sender: Sender): Promise<void> {
   let confirmed: Promise<void> | undefined;
-  const outgoing = { request: sender.run.discovered.simplest, label: 'ping before initialized' };
+  const outgoing = { request: sender.run.discovered.simplest, label: EARLY_PING };
   await sender.send(outgoing, async (live) => {
     // The Java SDK answers no request before the notification, so the wait for this reply is limited.
     await live.until(() => false, EARLY_PING_MS);

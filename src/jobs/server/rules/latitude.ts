@@ -9,6 +9,9 @@ import { mayPassForLegacy, requestFaults } from './request-faults.ts';
 
 // Where the rules and the cases must hold back, since the request leaves a server more than one right answer.
 
+/** The label of the ping that is sent between `initialize` and `notifications/initialized`. */
+export const EARLY_PING = 'ping before initialized';
+
 /** Rules that say precisely what is wrong with a refusal whose code is right. */
 const STATUS_RULES = ['meta.missing-status', 'version.unsupported-status', 'capability.missing-status'];
 /** Rules that `refusal.ts` judges from the request alone, knowing every answer that it may get. */
@@ -17,7 +20,7 @@ const DERIVED_RULES = /^(header\.|meta\.missing|version\.unsupported|tasks\.name
 const inSameCase = ({ exchange }: View, { views }: Traffic): View[] =>
   views.filter((other) => other.exchange.case === exchange.case);
 
-/** An error that comes and goes is not for want of a capability. */
+/** A missing capability gives the same error every time. If the answers vary, something else caused the error. */
 function isAlwaysAnsweredAlike(view: View, traffic: Traffic): boolean {
   const gist = ({ method, params: { _meta, ...params }, meta }: View) => [method, params, meta[MetaKey.capabilities]];
   const isAlike = (other: View): boolean => other.code === view.code || !isDeepStrictEqual(gist(other), gist(view));
@@ -28,7 +31,7 @@ function isAlwaysAnsweredAlike(view: View, traffic: Traffic): boolean {
 const PRECONDITIONS: Record<string, (view: View, traffic: Traffic) => boolean> = {
   'capability.missing-error': isAlwaysAnsweredAlike,
   'tasks.required-error': isAlwaysAnsweredAlike,
-  // A list that is never served says nothing about handshakes.
+  // If the list is refused after discovery too, the missing handshake was not the cause.
   'stateless.no-handshake': (view, traffic) =>
     inSameCase(view, traffic).some(({ method, result }) => method === view.method && result),
   // Updating a task that has ended may fail for that reason alone.
@@ -46,8 +49,8 @@ const PRECONDITIONS: Record<string, (view: View, traffic: Traffic) => boolean> =
 export const latitude: RuleSet = {
   rules: [],
   // A legacy server may hold back a ping until it is initialized, and a GET stream's headers until it has an event.
-  setsAside: ({ modern, method, exchange: { end, request, response } }) =>
-    !modern && end === 'cancelled' && (method === 'ping' || (request.method === 'GET' && !response)),
+  setsAside: ({ modern, exchange: { end, request, response, label } }) =>
+    !modern && end === 'cancelled' && (label === EARLY_PING || (request.method === 'GET' && !response)),
   onlyRules(view, traffic) {
     if (mayPassForLegacy(view, traffic)) return [];
     // A result for a version that the server lacks is in no known revision, so only the failure to refuse is judged.
