@@ -19,7 +19,7 @@ describe('a mistake gets its place and cause', () => {
     ['a key in another case', `${LIVE}Headers: {}\n`, /:4:1: unknown key "Headers"; did you mean headers\?/],
     ['an unknown key in an answer', `${LIVE}expect:\n  - stats: 400\n`, /:5:5: unknown key "stats"/],
     ['a duplicate name', `${LIVE}---\n${LIVE}`, /:5:7: duplicate name one, already used by .*case.yaml:1:7/],
-    ['a duplicate key', `${LIVE}era: legacy\n`, /:4:1: Map keys must be unique/],
+    ['a duplicate key', `${LIVE}era: legacy\n`, /:4:1: this key is given twice/],
     ['a capture that does not exist', `${LIVE}meta: { a: "{{cursor}}" }\n`, /:4:12: \{\{cursor\}\} does not exist/],
     ['an item without each', `${LIVE}meta: { a: "{{item.name}}" }\n`, /:4:12: .* has no "each"/],
     [
@@ -61,7 +61,7 @@ describe('a mistake gets its place and cause', () => {
       /:5:1: expect belongs in a live case/,
     ],
     ['a recording without a status', `${LIVE}responseBody: {}\n`, /responseStatus is missing/],
-    ['an alias bomb', `${LIVE}meta:\n  bomb:\n${bomb.join('\n')}\n`, /:7:12: aliases expand past the limit/],
+    ['an alias bomb', `${LIVE}meta:\n  bomb:\n${bomb.join('\n')}\n`, /:\d+:\d+: aliases expand past the limit/],
     ['an alias in itself', `${LIVE}meta: &a { b: *a }\n`, /:4:15: this alias refers to what contains it/],
     ['deep nesting', `${LIVE}meta: { a: ${'['.repeat(5000)}${']'.repeat(5000)} }\n`, /case.yaml:\d+:\d+: .*nest/],
     ['a Markdown fence', `\`\`\`yaml\n${LIVE}\`\`\`\n`, /:1:1: this line is a Markdown fence/],

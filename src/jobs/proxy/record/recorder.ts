@@ -1,9 +1,9 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
 import { now, type Trip } from '../../../model/wire.ts';
 import { redactorFor, type Secrets } from '../../../redact/secrets.ts';
-import { writeAtomically } from '../../../yaml/files.ts';
+import { save } from '../../../yaml/files.ts';
+import { yamlText } from '../../../yaml/write.ts';
 import type { Passage } from '../tap.ts';
 import { conversationsIn, stepOf } from './transcripts.ts';
 
@@ -79,12 +79,7 @@ export class Recorder {
       const title = era === 'modern' ? `${name}-modern` : `${name}-legacy-${++sessions}`;
       const steps = trips.map((trip) => stepOf(redactor.trip(trip), trips[0]?.sentAt ?? 0));
       const file = join(folder, `${title}.yaml`);
-      mkdirSync(folder, { recursive: true });
-      writeAtomically(
-        file,
-        stringify({ version: 1, name: title, era, steps }, { aliasDuplicateObjects: false, lineWidth: 0 }),
-      );
-      return file;
+      return save(file, yamlText({ version: 1, name: title, era, steps }));
     });
     for (const file of this.#files) if (!files.includes(file)) rmSync(file, { force: true });
     this.#files = files;
