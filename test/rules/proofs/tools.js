@@ -2,13 +2,16 @@ import { markerForm } from '../../../src/protocol/headers.ts';
 import { freePort } from '../../support/port.js';
 import { carries, promote, TOKEN, withSecondIdentity } from '../credentials.js';
 import {
+  both,
   descriptor,
   lastTool,
   lastToolTaking,
+  notice,
   refuses,
   request,
   result,
   serves,
+  streams,
   TOOL_ERROR,
   without,
 } from '../mutations.js';
@@ -31,6 +34,16 @@ const foldsNames = request('tools/call', ({ params, headers }) => {
   params.name = params.name.toLowerCase();
   headers['mcp-name'] = markerForm(params.name);
 });
+
+/** The tool that makes a task declares a count. Each of its results has one, except where `lacksIt` takes it away. */
+const counting = (lacksIt) =>
+  both(
+    descriptor('report', { outputSchema: { type: 'object', required: ['count'] } }),
+    result('report', (served) => served.content && Object.assign(served, { structuredContent: { count: 1 } })),
+    result('tasks/get', (task) => task.result && Object.assign(task.result, { structuredContent: { count: 1 } })),
+    lacksIt,
+  );
+const uncounted = (task) => ({ ...task, ...(task.result && { result: { ...task.result, structuredContent: {} } }) });
 
 export default {
   'tools.list-shape': [
@@ -62,6 +75,11 @@ export default {
     error(CALLS, result('add', { structuredContent: { sum: '5' } })),
     error(CALLS, result('list_colors', { structuredContent: null })),
     error(CALLS, result('whoami', { structuredContent: undefined })),
+    error(CALLS, counting(result('tasks/get', (task) => Object.assign(task, uncounted(task))))),
+    error(
+      CALLS,
+      counting(streams('tasks/get', (polled) => [notice('notifications/tasks', uncounted(polled.result)), polled])),
+    ),
   ],
   'tools.structured-text-copy': warning(CALLS, result('add', { content: [] })),
   'tools.unknown-tool': warning('negative-unknown-tool', serves('mcp-conform-no-such-tool', TOOL_ERROR)),

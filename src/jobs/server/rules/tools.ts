@@ -3,7 +3,7 @@ import { type Check, defineRules, must, type Rule, type RuleSet, should } from '
 import type { Traffic } from '../../../judge/traffic.ts';
 import { dig, isObject, type Json, type JsonObject, objectsOf, parseJson } from '../../../model/json.ts';
 import { firstWith } from '../../../protocol/revisions.ts';
-import { completeResult, type View } from '../../../protocol/view.ts';
+import { completeResult, notificationsOf, type View } from '../../../protocol/view.ts';
 import { validateValue } from '../../../schema/validate.ts';
 import { checkDescriptors, inDialectOf } from './tool-descriptors.ts';
 
@@ -144,12 +144,13 @@ const rules = defineRules(
 function checkStructured(
   result: JsonObject,
   path: string,
-  name: Json | undefined,
+  call: View | undefined,
   view: View,
   check: Check,
   traffic: Traffic,
 ): void {
   const { structuredContent: value, isError } = result;
+  const name = call?.params.name;
   const at = { path: `${path}.structuredContent`, subject: typeof name === 'string' ? name : undefined };
   if (value !== undefined && isError !== true) {
     const isCopy = ({ text }: JsonObject): boolean =>
@@ -159,7 +160,7 @@ function checkStructured(
       ...at,
     });
   }
-  const schema = traffic.toolCalledIn(view)?.outputSchema;
+  const schema = call && traffic.toolCalledIn(call)?.outputSchema;
   if (!isObject(schema)) return;
   const present = check(
     isError === true ? 'policy.structured-on-error' : 'tools.structured-conforms',
@@ -186,6 +187,17 @@ function checkStructured(
   else check('tools.structured-conforms', false, { ...detail, severity: isError === true ? 'warning' : undefined });
 }
 
+/** The results of finished tasks in an exchange: polled, notified, or fetched as the legacy revisions do. */
+function finalResults(view: View): [path: string, taskId: Json | undefined, result: Json | undefined][] {
+  const { method, params, modern, result } = view;
+  if (method === 'tasks/result' && !modern) return [['result', params.taskId, result]];
+  const tasks = notificationsOf(view, 'notifications/tasks').map(({ params }) => ['params', params] as const);
+  const polled = method === 'tasks/get' || result?.resultType === 'task' ? [['result', result] as const] : [];
+  return [...polled, ...tasks]
+    .filter(([, task]) => dig(task, 'status') === 'completed')
+    .map(([path, task]) => [`${path}.result`, params.taskId ?? dig(task, 'taskId'), dig(task, 'result')]);
+}
+
 export const tools: RuleSet = {
   rules: [
     ...rules,
@@ -203,14 +215,13 @@ export const tools: RuleSet = {
   ],
   exchange(view, check, traffic) {
     const result = completeResult(view);
-    if (!result) return;
-    if (view.method === 'tools/call' && (view.modern || result.task === undefined))
-      checkStructured(result, 'result', view.params.name, view, check, traffic);
-    if (view.method === 'tasks/get' && result.status === 'completed' && isObject(result.result)) {
-      const creation = traffic.views.find(
-        (other) => other.method === 'tools/call' && other.result?.taskId === view.params.taskId,
+    if (result && view.method === 'tools/call' && (view.modern || result.task === undefined))
+      checkStructured(result, 'result', view, view, check, traffic);
+    for (const [path, taskId, final] of finalResults(view)) {
+      const call = traffic.all.find(
+        ({ method, result }) => method === 'tools/call' && (result?.taskId ?? dig(result, 'task', 'taskId')) === taskId,
       );
-      checkStructured(result.result, 'result.result', creation?.params.name, view, check, traffic);
+      if (taskId !== undefined && isObject(final)) checkStructured(final, path, call, view, check, traffic);
     }
   },
   traffic(traffic, reporter) {
