@@ -11,7 +11,7 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const release = process.argv.includes('--release');
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const jiti = createJiti(import.meta.url);
-const { writeAtomically } = await jiti.import('../src/yaml/files.ts');
+const { save } = await jiti.import('../src/yaml/files.ts');
 
 // Each file costs start-up time, so what every run needs is kept in a few. A group takes in what its roots import.
 const GROUPS = {
@@ -42,8 +42,7 @@ const { output } = await build({
 if (release) rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist', { recursive: true });
 // Chunks go first and old ones stay, so a command that runs during a build finds every file it needs.
-for (const { fileName, code } of output.toSorted((a, b) => a.isEntry - b.isEntry))
-  writeAtomically(`dist/${fileName}`, code);
+for (const { fileName, code } of output.toSorted((a, b) => a.isEntry - b.isEntry)) save(`dist/${fileName}`, code);
 
 const { writeCaseCache } = await jiti.import('../src/jobs/server/builtin.ts');
 await writeCaseCache();
