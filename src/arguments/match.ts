@@ -33,7 +33,14 @@ function scorer(slot: Slot): (column: Column) => number {
     const about = column.topic.at(-1) ?? '';
     // A value with no name of its own, such as a line of a list, may be any kind of key.
     const mayBeKey = column.kind !== undefined || (topicOf(column.words).length === 0 && !isTextName(column.words));
-    if (isSameName && (isNamed || column.from === slot.operation.name && column.values[0]?.source === 'server' && slot.operation.method !== 'tools/call')) return 10;
+    if (
+      isSameName &&
+      (isNamed ||
+        (column.from === slot.operation.name &&
+          column.values[0]?.source === 'server' &&
+          slot.operation.method !== 'tools/call'))
+    )
+      return 10;
     if (isTextName(column.words) || isTextName(words)) return isSameName ? 4 : 0;
     if (column.kind === 'path' ? !isPath : isPlaceOfWork) return 0;
     if (about === topic.at(-1) && (isNamed || kind)) {
@@ -70,10 +77,17 @@ export function matchesFor(slot: Slot, pool: Pool): Match[] {
   const isPlausible = ({ seen: { value }, score, column }: Match): boolean => {
     if (score === 10) return true;
     if (typeof value === 'string') return column.kind !== undefined || value.split(' ').length < 4;
-    return !hasType(slot, 'string') || (column.kind !== undefined && hazardOf(slot) !== 'path') || keyKind(slot.words) === 'id';
+    return (
+      !hasType(slot, 'string') ||
+      (column.kind !== undefined && hazardOf(slot) !== 'path') ||
+      keyKind(slot.words) === 'id'
+    );
   };
   const rank = ({ seen, score }: Match): number =>
-    score + (seen.created && score >= LIKELY && slot.operation.effect !== 'read' ? 10 : 0) + (seen.accepted ? 0.25 : 0) - (pool.isGone(seen) ? 30 : 0);
+    score +
+    (seen.created && score >= LIKELY && slot.operation.effect !== 'read' ? 10 : 0) +
+    (seen.accepted ? 0.25 : 0) -
+    (pool.isGone(seen) ? 30 : 0);
   return scored
     .sort((a, b) => b.score - a.score)
     .slice(0, 20)

@@ -77,7 +77,9 @@ function pathOffers(slot: Slot, { folders, workingFolder, newName, refusals }: K
     const here = [part, ...(workingFolder ? [join(workingFolder, part)] : [])];
     if (/absolute/i.test(slot.description + said)) here.reverse();
     return [
-      ...folders.slice(0, 3).map(({ path, source, exchange }) => ({ value: join(path, part), source, exchange, likely })),
+      ...folders
+        .slice(0, 3)
+        .map(({ path, source, exchange }) => ({ value: join(path, part), source, exchange, likely })),
       ...here.map((value): Offer => ({ value, source: 'meaning', likely: likely && folders.length === 0 })),
     ];
   };
@@ -138,29 +140,45 @@ export function offersFor(slot: Slot, knowledge: Knowledge): Offer[] {
   const { folders, workingFolder, refusals, newName } = knowledge;
   const hazard = hazardOf(slot);
   const places = [...folders.map(({ path }) => path), ...(workingFolder ? [workingFolder] : [])];
-  const from = (source: ArgumentSource, values: Json[], likely?: boolean): Offer[] => values.map((value) => ({ value, source, likely }));
+  const from = (source: ArgumentSource, values: Json[], likely?: boolean): Offer[] =>
+    values.map((value) => ({ value, source, likely }));
   const isSafe = ({ value }: Offer): boolean => (!hazard && !operation.mayWrite) || isHarmless(value, hazard, places);
   // An example of a path may be a real file, which a write must not be given.
   const isSafeExample = (offer: Offer): boolean => isSafe(offer) && !(hazard === 'path' && operation.mayWrite);
   const harm = (value: Json): number => Number(operation.mayWrite && wordsOf(String(value)).some(isDestructiveWord));
 
-  const examples = from('schema', listedIn(slot, 'examples'), true).filter((offer) => !operation.mayWrite || isSafeExample(offer));
-  const choices = from('schema', listedIn(slot, 'enum').sort((a, b) => harm(a) - harm(b)), true);
+  const examples = from('schema', listedIn(slot, 'examples'), true).filter(
+    (offer) => !operation.mayWrite || isSafeExample(offer),
+  );
+  const choices = from(
+    'schema',
+    listedIn(slot, 'enum').sort((a, b) => harm(a) - harm(b)),
+    true,
+  );
   const meant = from('meaning', meaningfulValues(slot, refusals.map(({ text }) => text).join('\n')));
   const pooled = poolOffers(slot, knowledge, meant.length > 0 ? CERTAIN : LIKELY);
-  const isNew = isOfNewThing(slot, pooled.some(({ likely, seen }) => likely && seen?.created));
+  const isNew = isOfNewThing(
+    slot,
+    pooled.some(({ likely, seen }) => likely && seen?.created),
+  );
   const paths = hazard === 'path' ? pathOffers(slot, knowledge, isNew) : [];
   const plain = operation.method === 'tools/call' ? [] : ['1'];
-  const generated = from('generated', [...plain, ...take(candidates(schemas, { tree, wanted: [], enclosing: [] }), 2)]).filter(isSafeExample);
+  const generated = from('generated', [
+    ...plain,
+    ...take(candidates(schemas, { tree, wanted: [], enclosing: [] }), 2),
+  ]).filter(isSafeExample);
   const names = !isNew || hazard || meant.length > 0 ? [] : [newName, `${newName}b`, `${newName}c`];
   // A write is not given other people's text while ours will do.
-  const isOwnText = operation.mayWrite && operation.effect !== 'read' && (isTextName(words) || words.at(-1) === 'title');
+  const isOwnText =
+    operation.mayWrite && operation.effect !== 'read' && (isTextName(words) || words.at(-1) === 'title');
   const ordered = [
     ...from('schema', listedIn(slot, 'const', 'default'), true),
     ...examples,
     ...choices,
     ...names.map((value): Offer => ({ value, source: 'generated', likely: true, isNew })),
-    ...(isSetting(slot) ? pooled.filter(({ likely, seen }) => likely && seen?.accepted && seen.name === slot.name) : []),
+    ...(isSetting(slot)
+      ? pooled.filter(({ likely, seen }) => likely && seen?.accepted && seen.name === slot.name)
+      : []),
     ...paths.filter(({ likely }) => likely).slice(0, 1),
     ...(isOwnText ? [] : pooled.filter(({ likely }) => likely)),
     ...(isOwnText ? [] : refusalOffers(slot, knowledge).filter(isSafeExample)),

@@ -1,5 +1,5 @@
 import { dig, isObject, type Json, type JsonObject, objectsOf } from '../model/json.ts';
-import { expandTemplate, templateVariables } from '../schema/uri-template.ts';
+import { expandTemplate, templateVariables } from '../protocol/uri-template.ts';
 import { topicOf, wordSet, wordsOf } from './words.ts';
 
 /** What an operation seems to do, in the order of calling. It is a guess, and permits nothing. */
@@ -94,4 +94,5 @@ export function requestOf({ method, name }: Operation, values: JsonObject): { me
 }
 
 /** Whether what the operation works on is gone afterwards. */
-export const usesUp = ({ effect, name }: Operation): boolean => effect === 'destroy' || (effect !== 'read' && /move|rename/i.test(name));
+export const usesUp = ({ effect, name }: Operation): boolean =>
+  effect === 'destroy' || (effect !== 'read' && /move|rename/i.test(name));

@@ -30,7 +30,8 @@ export function foldersIn({ columns }: Pool): Folder[] {
 
 /** The folders in a refusal such as "… is outside the allowed directories: /srv/data". */
 export function foldersNamedBy(refusal: string, exchange: number): Folder[] {
-  const [, rest = ''] = /.*\b(?:allowed \w+(?!\w|: \S+ not in)|not in|within|inside|must be under)(.*)/i.exec(refusal) ?? [];
+  const [, rest = ''] =
+    /.*\b(?:allowed \w+(?!\w|: \S+ not in)|not in|within|inside|must be under)(.*)/i.exec(refusal) ?? [];
   return pathsIn(rest)
     .filter(isFolderLike)
     .map((path) => ({ path, source: 'refusal', exchange }));
@@ -53,7 +54,13 @@ export function wantsFolder({ words, description, operation }: Slot): boolean {
   return false;
 }
 
-const EXTENSIONS: Record<string, string> = { excel: 'xlsx', workbook: 'xlsx', word: 'docx', markdown: 'md', image: 'png' };
+const EXTENSIONS: Record<string, string> = {
+  excel: 'xlsx',
+  workbook: 'xlsx',
+  word: 'docx',
+  markdown: 'md',
+  image: 'png',
+};
 
 /** The ending that a made-up file name should have. */
 export function extensionFor({ description, operation }: Slot, said: string): string {

@@ -53,7 +53,8 @@ const LONGEST_VALUE = 200;
 const LONGEST_CURSOR = 4_000;
 
 /** Secrets and the variables of an environment are not passed from one tool to another. */
-const isPrivate = (name: string): boolean => namesSecret(name) || /^(?:[A-Z\d]*_[A-Z\d_]*|HOME|PATH|PWD|OLDPWD)$/.test(name) && !/_(ID|NAME)$/.test(name);
+const isPrivate = (name: string): boolean =>
+  namesSecret(name) || (/^(?:[A-Z\d]*_[A-Z\d_]*|HOME|PATH|PWD|OLDPWD)$/.test(name) && !/_(ID|NAME)$/.test(name));
 
 /** What the server has given, under the names and places where it was seen. Its size is bounded. */
 export class Pool {
@@ -88,8 +89,10 @@ export class Pool {
     const { creates = false, sent = [] } = lesson;
     const root = this.#records++;
     const numbers = new Map<object, number>();
-    const numberOf = (holder: object): number => numbers.get(holder) ?? (numbers.set(holder, this.#records++).get(holder) as number);
-    for (const one of sent) this.#add(lesson, one, { source: one.source, lineage: [root], created: one.isNew, accepted: true });
+    const numberOf = (holder: object): number =>
+      numbers.get(holder) ?? (numbers.set(holder, this.#records++).get(holder) as number);
+    for (const one of sent)
+      this.#add(lesson, one, { source: one.source, lineage: [root], created: one.isNew, accepted: true });
     let count = 0;
     for (const one of lesson.found) {
       if (++count > MOST_PER_REPLY) break;
@@ -109,7 +112,11 @@ export class Pool {
     return isOwn && (before === undefined || before.created || typeof value !== 'string' || /^\d+$/.test(value));
   }
 
-  #add({ from, topic, exchange }: Lesson, found: Found, traits: Pick<Seen, 'source' | 'lineage' | 'created' | 'accepted'>): void {
+  #add(
+    { from, topic, exchange }: Lesson,
+    found: Found,
+    traits: Pick<Seen, 'source' | 'lineage' | 'created' | 'accepted'>,
+  ): void {
     const { value, name, within, isId } = found;
     const key = [from, within, name, isId].join('\0');
     let column = this.#columns.get(key);
@@ -141,6 +148,8 @@ export function resourceValues(resource: JsonObject): Found[] {
   const [last, before = ''] = String(resource.uri).split(/[/:]+/).reverse();
   const values = { uri: resource.uri, name: dig(resource, 'name'), id: last };
   return Object.entries(values).flatMap(([name, value]) =>
-    typeof value === 'string' ? [{ value, name, within: name === 'uri' ? 'resource' : before, holders: [resource] }] : [],
+    typeof value === 'string'
+      ? [{ value, name, within: name === 'uri' ? 'resource' : before, holders: [resource] }]
+      : [],
   );
 }

@@ -18,8 +18,10 @@ const ID = new RegExp(
 const URI = /\b[a-z][a-z\d+.-]{1,20}:\/\/[^\s"'`<>)\]]*[\w/]/gi;
 const PATH = /(?<![\w:/.<])(?:\/[\w.@+-]*[\w@+-])+|\b[A-Z]:(?:\\[\w.@+-]+)+/g;
 const QUOTED = /(?<!\w)(?:'([^'\n]{1,120})'|"([^"\n]{1,120})"|`([^`\n]{1,120})`|\*\*([^*\n:]{1,120})\*\*)(?!\w)/g;
-const LABELLED = /([A-Za-z][\w-]{0,40}(?: [\w-]{1,20}){0,2})["'*]{0,2} ?[:=]\*{0,2} *(?!\/\/)("[^"]*"|'[^']*'|[^,;|()[\]{}=]+?(?= +\w+=| [-–—] |\. |[,;|()[\]{}]|$))/g;
-const AFTER_KEY_WORD = /\b((?:[a-z]{1,20}[ _])?(?:id|key|cursor|token|code|number|slug))(?: is| of)? +#?([\w=+/-]*[\d_=-][\w=+/-]*)/gi;
+const LABELLED =
+  /([A-Za-z][\w-]{0,40}(?: [\w-]{1,20}){0,2})["'*]{0,2} ?[:=]\*{0,2} *(?!\/\/)("[^"]*"|'[^']*'|[^,;|()[\]{}=]+?(?= +\w+=| [-–—] |\. |[,;|()[\]{}]|$))/g;
+const AFTER_KEY_WORD =
+  /\b((?:[a-z]{1,20}[ _])?(?:id|key|cursor|token|code|number|slug))(?: is| of)? +#?([\w=+/-]*[\d_=-][\w=+/-]*)/gi;
 const NUMBERED = /\b([a-z]{3,20}) (\d{1,18})\b(?![.:-]\d)/gi;
 const BULLET = /^(?:[-*•+]|\d{1,4}[.)]|\[([A-Za-z]{1,12})\]) +/;
 
@@ -32,7 +34,8 @@ export const pathsIn = (text: string): string[] => text.replace(URI, ' ').match(
 /** The values in one line. `heading` is the last line that ended in a colon, which names the items under it. */
 export function mentionsIn(whole: string, heading: string): Mention[] {
   const line = whole.slice(0, LONGEST_LINE).trim();
-  const wordBefore = (index: number): string => /([A-Za-z_]+)\W{1,3}$/.exec(line.slice(Math.max(0, index - 40), index))?.[1] ?? '';
+  const wordBefore = (index: number): string =>
+    /([A-Za-z_]+)\W{1,3}$/.exec(line.slice(Math.max(0, index - 40), index))?.[1] ?? '';
   const pairs = (pattern: RegExp): Mention[] =>
     [...line.matchAll(pattern)].map(([, name = '', value = '']) => ({ name, value: unquoted(value) }));
   const [bullet, tag] = BULLET.exec(line) ?? [];
@@ -67,5 +70,7 @@ export function examplesIn(whole: string): string[] {
     return parts.filter((part) => /^\S+(?: [A-Z]\S*)?$/.test(part) && part !== 'etc');
   });
   // A pattern such as YYYY-MM-DD or <name> is no example.
-  return [...new Set([...lists, ...quotedIn(text).map(inside)])].filter((one) => /\w/.test(one) && !/YYYY|HH:|^<.*>$|\.\.\./i.test(one));
+  return [...new Set([...lists, ...quotedIn(text).map(inside)])].filter(
+    (one) => /\w/.test(one) && !/YYYY|HH:|^<.*>$|\.\.\./i.test(one),
+  );
 }

@@ -9,7 +9,11 @@ const MOST_LINES = 200;
 
 /** The texts of a tool's result, a prompt's messages or a resource's contents. */
 function textsOf({ content, messages, contents }: JsonObject): string[] {
-  const blocks = [...objectsOf(content), ...objectsOf(messages).map((message) => message.content), ...objectsOf(contents)];
+  const blocks = [
+    ...objectsOf(content),
+    ...objectsOf(messages).map((message) => message.content),
+    ...objectsOf(contents),
+  ];
   return blocks
     .map((block) => dig(block, 'text') ?? dig(block, 'resource', 'text'))
     .filter((text) => typeof text === 'string');
@@ -37,7 +41,12 @@ export interface Found {
 }
 
 const cellsOf = (line: string): string[] | undefined =>
-  line.includes('|') ? line.replace(/^\s*\||\|\s*$/g, '').split('|').map((cell) => cell.trim()) : undefined;
+  line.includes('|')
+    ? line
+        .replace(/^\s*\||\|\s*$/g, '')
+        .split('|')
+        .map((cell) => cell.trim())
+    : undefined;
 
 function* inText(text: string, within: string, holders: object[]): Generator<Found> {
   const json = jsonIn(text);
@@ -58,7 +67,13 @@ function* inText(text: string, within: string, holders: object[]): Generator<Fou
   }
 }
 
-export function* inJson(value: Json | undefined, name = '', within = '', holders: object[] = [], depth = 0): Generator<Found> {
+export function* inJson(
+  value: Json | undefined,
+  name = '',
+  within = '',
+  holders: object[] = [],
+  depth = 0,
+): Generator<Found> {
   if (depth > 12) return;
   if (Array.isArray(value)) {
     for (const item of value.slice(0, MOST_LINES)) yield* inJson(item, name, within, holders, depth + 1);
@@ -72,7 +87,12 @@ export function* inJson(value: Json | undefined, name = '', within = '', holders
     }
   } else if (isNumber(value) || typeof value === 'string') {
     yield { value, name, within, holders };
-    if (typeof value === 'string' && /\s/.test(value) && /^(result|message|text|content|output|)$/.test(name) && holders.length < 2)
+    if (
+      typeof value === 'string' &&
+      /\s/.test(value) &&
+      /^(result|message|text|content|output|)$/.test(name) &&
+      holders.length < 2
+    )
       yield* inText(value, within, [{}, {}, ...holders]);
   }
 }
@@ -85,7 +105,8 @@ export function* valuesIn(result: JsonObject): Generator<Found> {
   for (const text of textsOf(result).slice(0, MOST_LINES)) yield* inText(text, '', []);
 }
 
-const FAILURE = /^\W{0,3}(?:(?:\w+ )?error(?::| \w+ing\b)|failed to |invalid |cannot |could not |unable to |no such )|\b(?:not found|does not exist)\W*$/i;
+const FAILURE =
+  /^\W{0,3}(?:(?:\w+ )?error(?::| \w+ing\b)|failed to |invalid |cannot |could not |unable to |no such )|\b(?:not found|does not exist)\W*$/i;
 
 /** Some tools report a failure in an ordinary result, such as "Error: no such table" or { "success": false }. */
 export function readsAsError(result: JsonObject): boolean {
@@ -95,8 +116,15 @@ export function readsAsError(result: JsonObject): boolean {
   // Several lines may be a log that quotes an error.
   if (typeof data !== 'object') return !text.trim().includes('\n') && FAILURE.test(text);
   if (!isObject(data)) return false;
-  const isAboutFailure = Object.keys(data).every((key) => /^(error|message|reason|code|status|result|details?|hint)$/.test(key));
-  return data.success === false || data.ok === false || (isAboutFailure && (Boolean(data.error) || [data.status, data.result].some((word) => /error|not.found/i.test(String(word)))));
+  const isAboutFailure = Object.keys(data).every((key) =>
+    /^(error|message|reason|code|status|result|details?|hint)$/.test(key),
+  );
+  return (
+    data.success === false ||
+    data.ok === false ||
+    (isAboutFailure &&
+      (Boolean(data.error) || [data.status, data.result].some((word) => /error|not.found/i.test(String(word)))))
+  );
 }
 
 export function isSuccess(view: View): boolean {

@@ -38,7 +38,11 @@ function withValue(root: Json | undefined, [step, ...rest]: JsonPath, value: Jso
 }
 
 const mentions = (text: string, word: string): boolean =>
-  word !== '' && new RegExp(`(?<![\\w-])${word.slice(0, 200).replace(/\W/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`)}(?![\\w/-])`, 'i').test(text);
+  word !== '' &&
+  new RegExp(
+    `(?<![\\w-])${word.slice(0, 200).replace(/\W/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`)}(?![\\w/-])`,
+    'i',
+  ).test(text);
 
 /** The search for arguments that one operation accepts. It remembers what was tried, and what refusals blamed. */
 export class Search {
@@ -95,7 +99,10 @@ export class Search {
       const required = [...new Set([...requiredNames([schema]), ...names])];
       const values = sampleArguments(names.length > 0 ? { ...schema, required } : schema, this.budgetMs);
       const isEmpty = Object.keys(values ?? {}).length === 0;
-      this.#outlines.set(key, values && { values, slots: isEmpty ? [] : this.#guarded(() => slotsOf(this.operation, values)) });
+      this.#outlines.set(
+        key,
+        values && { values, slots: isEmpty ? [] : this.#guarded(() => slotsOf(this.operation, values)) },
+      );
     }
     return this.#outlines.get(key);
   }
@@ -120,10 +127,18 @@ export class Search {
       const [first] = offers;
       if (!first || chosen.has(slot)) continue;
       const others = [...chosen.values()].filter(({ seen }) => seen);
-      const unused = first.seen && first.likely ? offers.filter(({ likely, seen }) => likely && !others.some((other) => other.seen === seen)) : [];
+      const unused =
+        first.seen && first.likely
+          ? offers.filter(({ likely, seen }) => likely && !others.some((other) => other.seen === seen))
+          : [];
       const lineage = others.flatMap(({ seen }) => seen?.lineage ?? []);
-      const related = unused.length === 0 || lineage.length === 0 ? [] : matchesFor(slot, this.pool).filter(({ seen, score }) => score >= LIKELY && lineage.includes(seen.record));
-      const together = related.map(({ seen }) => unused.find(({ value }) => String(value) === String(seen.value))).find(Boolean);
+      const related =
+        unused.length === 0 || lineage.length === 0
+          ? []
+          : matchesFor(slot, this.pool).filter(({ seen, score }) => score >= LIKELY && lineage.includes(seen.record));
+      const together = related
+        .map(({ seen }) => unused.find(({ value }) => String(value) === String(seen.value)))
+        .find(Boolean);
       chosen.set(slot, together ?? unused[0] ?? first);
     }
     return [...chosen];
@@ -133,7 +148,10 @@ export class Search {
   *#proposals(outlines: Outline[], varies: (slot: Slot, offer: Offer) => boolean): Generator<Proposal> {
     const filled = outlines
       .map(({ values, slots }) => {
-        const offered = slots.length === 0 ? [] : this.#guarded(() => slots.map((slot): [Slot, Offer[]] => [slot, this.#offers(slot)]));
+        const offered =
+          slots.length === 0
+            ? []
+            : this.#guarded(() => slots.map((slot): [Slot, Offer[]] => [slot, this.#offers(slot)]));
         return { values, offered: offered.toSorted(([a], [b]) => Number(refers(b)) - Number(refers(a))) };
       })
       // Where no value is safe, the generated one is not sent either.
@@ -152,12 +170,20 @@ export class Search {
         for (const [slot, offers] of one.offered) {
           const offer = offers[rank];
           // What another call has accepted under the same name is not the trouble.
-          const isSettled = this.successes.length === 0 && offers[0]?.seen?.accepted && offers[0].seen.name === slot.name && !this.#blame.has(keyOf(slot, offers[0].value));
+          const isSettled =
+            this.successes.length === 0 &&
+            offers[0]?.seen?.accepted &&
+            offers[0].seen.name === slot.name &&
+            !this.#blame.has(keyOf(slot, offers[0].value));
           if (offer && !isSettled && varies(slot, offer)) yield proposal(one, [slot, offer]);
         }
     // A condition across members may rule out every better value.
     for (const { values, offered } of filled)
-      if (offered.every(([slot, offers]) => offers.some(({ value }) => jsonText(value) === jsonText(dig(values, ...slot.path)))))
+      if (
+        offered.every(([slot, offers]) =>
+          offers.some(({ value }) => jsonText(value) === jsonText(dig(values, ...slot.path))),
+        )
+      )
         yield { values, choices: [], isGuess: true };
   }
 
@@ -182,9 +208,15 @@ export class Search {
     const pages = this.#optionalSlots.flatMap((slot): Proposal[] => {
       const isNumbered = /^(page( number)?|offset|skip)$/.test(slot.words.join(' '));
       if (!last || !(isNumbered || isCursorName(slot.words))) return [];
-      const own = matchesFor(slot, this.pool).filter(({ seen, column }) => seen.from === this.operation.name && (!isNumbered || column.words[0] === 'next'));
+      const own = matchesFor(slot, this.pool).filter(
+        ({ seen, column }) => seen.from === this.operation.name && (!isNumbered || column.words[0] === 'next'),
+      );
       const offers = this.offers(slot).filter(({ seen }) => own.some((match) => match.seen === seen));
-      return offers.map((offer) => ({ values: { ...last.values, [slot.name]: offer.value }, choices: [...last.choices.filter(([other]) => other !== slot), [slot, offer]], isGuess: false }));
+      return offers.map((offer) => ({
+        values: { ...last.values, [slot.name]: offer.value },
+        choices: [...last.choices.filter(([other]) => other !== slot), [slot, offer]],
+        isGuess: false,
+      }));
     });
     return this.#firstNew(pages.slice(-1));
   }
@@ -200,7 +232,11 @@ export class Search {
   /** Arguments that came from elsewhere, such as the config, with a choice for each slot. */
   adopt(values: JsonObject, offerOf: (slot: Slot, value: Json) => Offer): Proposal {
     const slots = this.#guarded(() => slotsOf(this.operation, values));
-    return { values, choices: slots.map((slot) => [slot, offerOf(slot, dig(values, ...slot.path) as Json)]), isGuess: false };
+    return {
+      values,
+      choices: slots.map((slot) => [slot, offerOf(slot, dig(values, ...slot.path) as Json)]),
+      isGuess: false,
+    };
   }
 
   noteSuccess(proposal: Proposal): void {
@@ -216,11 +252,17 @@ export class Search {
     const quoted = choices.filter(([, { value }]) => String(value).length > 1 && mentions(text, String(value)));
     const named = choices.filter(([{ name }]) => mentions(text, name) || mentions(text, name.replaceAll('_', ' ')));
     const blamed = [quoted.filter((one) => named.includes(one)), quoted, named].find((some) => some.length > 0) ?? [];
-    for (const [slot, { value }] of blamed) this.#blame.set(keyOf(slot, value), (this.#blame.get(keyOf(slot, value)) ?? 0) + 1);
+    for (const [slot, { value }] of blamed)
+      this.#blame.set(keyOf(slot, value), (this.#blame.get(keyOf(slot, value)) ?? 0) + 1);
     // Leaving a URL out has already tried its default, which may not be reachable.
     for (const slot of this.#optionalSlots)
-      for (const value of listedIn(slot, 'default')) if (hazardOf(slot) === 'url') this.#blame.set(keyOf(slot, value), 1);
-    const own = [...choices.flatMap(([{ name }, { value }]) => [name, String(value)]), ...this.#optionalSlots.map(({ name }) => name), this.operation.name];
+      for (const value of listedIn(slot, 'default'))
+        if (hazardOf(slot) === 'url') this.#blame.set(keyOf(slot, value), 1);
+    const own = [
+      ...choices.flatMap(([{ name }, { value }]) => [name, String(value)]),
+      ...this.#optionalSlots.map(({ name }) => name),
+      this.operation.name,
+    ];
     this.#refusals.push({ text, exchange, own, blamed: blamed.map(([slot]) => keyOf(slot)) });
     this.#refusals.splice(0, this.#refusals.length - MOST_ALTERNATIVES);
   }

@@ -60,6 +60,12 @@ interface Progress extends Record<Kind, number> {
   isOver?: boolean;
 }
 
+/** Whether some operation has not succeeded yet, and whether one lacks a value that names a record. */
+interface Waiting {
+  forAnything: boolean;
+  forValue: boolean;
+}
+
 const choiceKeys = ({ choices }: Proposal): string[] => choices.map(([{ path }, { value }]) => jsonText([path, value]));
 
 /** A refusal that other arguments may cure, unlike a timeout, a denial or a request for input. */
@@ -79,7 +85,15 @@ export class Seeker {
 
   #of({ method, name }: Operation): Progress {
     const key = `${method} ${name}`;
-    const progress = this.#progress.get(key) ?? { informed: 0, guess: 0, refresh: 0, variation: 0, again: 0, asOf: 0, sent: new Set() };
+    const progress = this.#progress.get(key) ?? {
+      informed: 0,
+      guess: 0,
+      refresh: 0,
+      variation: 0,
+      again: 0,
+      asOf: 0,
+      sent: new Set(),
+    };
     this.#progress.set(key, progress);
     return progress;
   }
@@ -98,23 +112,25 @@ export class Seeker {
   #kindOf(operation: Operation, proposal: Proposal): Kind {
     const { sent } = this.#of(operation);
     const keys = choiceKeys(proposal);
-    const hasNews = proposal.choices.some(([, { likely, exchange }], index) => likely && exchange !== undefined && !sent.has(keys[index] as string));
+    const hasNews = proposal.choices.some(
+      ([, { likely, exchange }], index) => likely && exchange !== undefined && !sent.has(keys[index] as string),
+    );
     return !proposal.isGuess && (hasNews || !this.wasTried(operation)) ? 'informed' : 'guess';
   }
 
-  #proposal(kind: Kind, operation: Operation, caller: Caller, all: Operation[]): Proposal | undefined {
+  #proposal(kind: Kind, operation: Operation, caller: Caller, waiting: Waiting): Proposal | undefined {
     const progress = this.#of(operation);
     if (progress.isOver || progress[kind] >= MOST[kind]) return undefined;
     const { success } = progress;
     if (kind === 'refresh') {
       // A listing may now show what a write made.
       const isListing = success?.choices.every(([slot, { seen }]) => !seen || isSetting(slot));
-      return isListing && progress.asOf < this.#writes.length && all.some((one) => this.#isOpen(one)) ? success : undefined;
+      return isListing && progress.asOf < this.#writes.length && waiting.forAnything ? success : undefined;
     }
     if (kind === 'variation') {
-      const isAwaited = () => all.some((one) => this.#isOpen(one) && this.source.propose(one)?.isGuess);
-      const varied = success && this.source.vary(operation);
-      return varied && (progress.variation < USUAL_VARIATIONS || isAwaited()) ? varied : undefined;
+      return success && (progress.variation < USUAL_VARIATIONS || waiting.forValue)
+        ? this.source.vary(operation)
+        : undefined;
     }
     if (success) return undefined;
     // What was missing at first may have been made since.
@@ -155,16 +171,23 @@ export class Seeker {
     const chosen = operations.filter((operation) => operation.effect === effect);
     // Reads go out together. Each write waits for the one before it, whose result it may need.
     const batches = effect === 'read' ? [chosen] : chosen.map((operation) => [operation]);
+    const open = operations.filter((operation) => this.#isOpen(operation));
+    const forValue = kind === 'variation' && open.some((one) => this.source.propose(one)?.isGuess);
+    const waiting = { forAnything: open.length > 0, forValue };
     let hasSent = false;
     for (const batch of batches) {
       const attempts = batch.flatMap((operation) => {
         // A tool that may write is not called again after it has succeeded.
-        const proposal = operation.mayWrite && this.#of(operation).success && !this.source.options.disposable ? undefined : this.#proposal(kind, operation, caller, operations);
+        const proposal =
+          operation.mayWrite && this.#of(operation).success && !this.source.options.disposable
+            ? undefined
+            : this.#proposal(kind, operation, caller, waiting);
         return proposal ? [{ operation, proposal, values: proposal.values }] : [];
       });
       if (attempts.length === 0) continue;
       const views = await caller.send(attempts);
-      for (const [index, { operation, proposal }] of attempts.entries()) this.#learn(kind, operation, proposal, views[index] as View, caller);
+      for (const [index, { operation, proposal }] of attempts.entries())
+        this.#learn(kind, operation, proposal, views[index] as View, caller);
       hasSent = true;
     }
     return hasSent;

@@ -33,7 +33,7 @@ function describedIn({ description }: Operation, name: string): string {
 /** Its time is up to the target's schema, so call it within a budget. */
 export function slotAt(operation: Operation, path: JsonPath, tree = treeOf(operation.schema)): Slot {
   let schemas: Json[] = [operation.schema];
-  let descriptions: Json[] = [];
+  let descriptions: string[] = [];
   let readings = take(readingsOf(tree, schemas), MOST_BRANCHES);
   for (const step of path) {
     const holds = (one: JsonObject[]): boolean =>
@@ -41,7 +41,7 @@ export function slotAt(operation: Operation, path: JsonPath, tree = treeOf(opera
     const holder = readings.find(holds) ?? readings[0] ?? [];
     schemas = typeof step === 'string' ? memberSchemas(holder, step) : itemSchemas(holder, step);
     readings = take(readingsOf(tree, schemas), MOST_BRANCHES);
-    const own = (readings[0] ?? []).flatMap(({ description }) => description ?? []);
+    const own = (readings[0] ?? []).map(({ description }) => description).filter((text) => typeof text === 'string');
     descriptions = typeof step === 'string' ? own : [...own, ...descriptions];
   }
   const [name = '', enclosing = ''] = path.filter((step) => typeof step === 'string').reverse();
@@ -95,7 +95,8 @@ export function isReference({ words, description }: Slot): boolean {
   return (kind !== undefined && kind !== 'title') || /\b(ids?|identifier|name of|existing|hash)\b/i.test(description);
 }
 
-export const isSearch = ({ words }: Slot): boolean => words.some((word) => /^(query|q|search|keyword|term)$/.test(word));
+export const isSearch = ({ words }: Slot): boolean =>
+  words.some((word) => /^(query|q|search|keyword|term)$/.test(word));
 
 /** Whether the slot is about the same thing as its operation, as `sheet_name` is for `delete_worksheet`. */
 export const isAboutOwnThing = ({ topic, operation }: Slot): boolean =>

@@ -1,6 +1,18 @@
-import { objectsOf, childPath, dig, isNumber, type Json, type JsonObject, type JsonPath, jsonText, mapScalars } from '../model/json.ts';
+import {
+  childPath,
+  dig,
+  isNumber,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonPath,
+  jsonText,
+  mapScalars,
+  objectsOf,
+} from '../model/json.ts';
 import type { ArgumentOrigin } from '../model/recording.ts';
 import type { View } from '../protocol/view.ts';
+import { take } from '../schema/candidates.ts';
 import { type Offer, offersFor } from './offers.ts';
 import { type Operation, requestOf, usesUp } from './operation.ts';
 import { type Folder, foldersIn, foldersNamedBy, isSetting } from './paths.ts';
@@ -8,6 +20,7 @@ import { Pool, resourceValues } from './pool.ts';
 import { inJson, isSuccess, refusalText, valuesIn } from './results.ts';
 import { type Proposal, Search } from './search.ts';
 import { isAboutOwnThing, type Slot } from './slots.ts';
+import { topicOf, wordsOf } from './words.ts';
 
 type Origin = Omit<ArgumentOrigin, 'path'>;
 
@@ -22,7 +35,8 @@ export interface ArgumentOptions {
 /** Letters and digits only, which nearly every kind of name allows. */
 const NEW_NAME = 'mcpconform';
 
-const placeOf = (name: Json | undefined, path: JsonPath): string => jsonText([name, ...path.filter((step) => typeof step === 'string')]);
+const placeOf = (name: Json | undefined, path: JsonPath): string =>
+  jsonText([name, ...path.filter((step) => typeof step === 'string')]);
 
 /** The one source of arguments for tools, prompts and resource templates. The same replies give the same arguments. */
 export class Arguments {
@@ -40,12 +54,25 @@ export class Arguments {
 
   #search(operation: Operation): Search {
     const key = `${operation.method} ${operation.name}`;
-    const search = this.#searches.get(key) ?? new Search(operation, this.pool, (slot, refusals) => {
-      const place = placeOf(operation.name, slot.path);
-      if (!this.#newNames.has(place)) this.#newNames.set(place, `${NEW_NAME}${this.#newNames.size + 1}`);
-      const folders = [...this.#refusedFolders, ...foldersIn(this.pool)];
-      return offersFor(slot, { ...this.options, pool: this.pool, refusals, folders, newName: this.#newNames.get(place) as string });
-    }, this.options.budgetMs);
+    const search =
+      this.#searches.get(key) ??
+      new Search(
+        operation,
+        this.pool,
+        (slot, refusals) => {
+          const place = placeOf(operation.name, slot.path);
+          if (!this.#newNames.has(place)) this.#newNames.set(place, `${NEW_NAME}${this.#newNames.size + 1}`);
+          const folders = [...this.#refusedFolders, ...foldersIn(this.pool)];
+          return offersFor(slot, {
+            ...this.options,
+            pool: this.pool,
+            refusals,
+            folders,
+            newName: this.#newNames.get(place) as string,
+          });
+        },
+        this.options.budgetMs,
+      );
     this.#searches.set(key, search);
     return search;
   }
@@ -53,7 +80,8 @@ export class Arguments {
   #remember(place: string, value: Json, { source, exchange }: Origin): void {
     const origins = this.#origins.get(place) ?? new Map<Json, Origin>();
     this.#origins.set(place, origins);
-    if (!origins.has(value)) origins.set(value, source === 'server' || source === 'refusal' ? { source, exchange } : { source });
+    if (!origins.has(value))
+      origins.set(value, source === 'server' || source === 'refusal' ? { source, exchange } : { source });
   }
 
   #note({ operation, path }: Slot, offer: Offer): void {
@@ -84,12 +112,16 @@ export class Arguments {
 
   /** Marks arguments as the user's own. */
   given(operation: Operation, values: JsonObject): Proposal {
-    return this.#handOut(operation, this.#search(operation).adopt(values, (_, value) => ({ value, source: 'config' }))) as Proposal;
+    return this.#handOut(
+      operation,
+      this.#search(operation).adopt(values, (_, value) => ({ value, source: 'config' })),
+    ) as Proposal;
   }
 
-  /** Notes arguments that the user's recorded traffic has, to be tried first. */
-  suggest(method: string, name: string, values: JsonObject): void {
-    this.#suggested.set(`${method} ${name}`, [...(this.#suggested.get(`${method} ${name}`) ?? []), values].slice(0, 2));
+  /** Notes a request from the user's recorded traffic, whose arguments are tried first. */
+  suggest({ method, params }: JsonObject): void {
+    const [key, values] = [`${method} ${dig(params, 'name')}`, dig(params, 'arguments')];
+    if (isObject(values)) this.#suggested.set(key, [...(this.#suggested.get(key) ?? []), values].slice(0, 2));
   }
 
   /** The best valid arguments that have not been tried. */
@@ -119,13 +151,16 @@ export class Arguments {
     const { name: from, topic, effect } = operation;
     const search = this.#search(operation);
     const exchange = view.exchange.id;
-    const proposal = this.#proposed.get(values) ?? search.adopt(values, ({ path }, value) => ({ value, ...this.#originOf(from, path, value) }));
+    const proposal =
+      this.#proposed.get(values) ??
+      search.adopt(values, ({ path }, value) => ({ value, ...this.#originOf(from, path, value) }));
     const suggested = this.#suggested.get(`${operation.method} ${from}`);
     if (suggested?.[0] === values) suggested.shift();
     if (!isSuccess(view)) {
       const text = refusalText(view);
       const sent = proposal.choices.map(([, { value }]) => value);
-      const isNew = ({ path }: Folder): boolean => !sent.includes(path) && !path.includes(NEW_NAME) && !this.#refusedFolders.some((known) => known.path === path);
+      const isNew = ({ path }: Folder): boolean =>
+        !sent.includes(path) && !path.includes(NEW_NAME) && !this.#refusedFolders.some((known) => known.path === path);
       this.#refusedFolders.push(...foldersNamedBy(text, exchange).filter(isNew));
       search.noteRefusal(proposal, text, exchange);
       return;
@@ -134,7 +169,8 @@ export class Arguments {
     const sent = proposal.choices.flatMap(([slot, { value, source, isNew = false, seen }]) => {
       if (seen && usesUp(operation) && !isSetting(slot) && isAboutOwnThing(slot)) this.pool.remove(seen.value);
       // That a search accepted a made-up word does not show that anything has that name.
-      const isWorthKeeping = source === 'config' || seen !== undefined || effect === 'create' || isNew || isSetting(slot);
+      const isWorthKeeping =
+        source === 'config' || seen !== undefined || effect === 'create' || isNew || isSetting(slot);
       if (!isWorthKeeping || !(isNumber(value) || typeof value === 'string')) return [];
       const within = slot.path.filter((step) => typeof step === 'string').at(-2) ?? '';
       return [{ value, name: slot.name, within, holders: [], source, isNew: isNew || seen?.created === true }];
@@ -142,14 +178,23 @@ export class Arguments {
     this.pool.learn({ from, topic, exchange, creates: effect === 'create', sent, found: valuesIn(view.result ?? {}) });
   }
 
-  /** Feeds the pool from a page of `resources/list`, or from the completions of an argument. */
-  learnListed({ method = '', params, result, exchange }: View): void {
-    const [from, name] = [dig(params, 'ref', 'name') ?? dig(params, 'ref', 'uri') ?? method, dig(params, 'argument', 'name')];
+  /** Feeds the pool from a page of `resources/list`, a resource's contents, or the completions of an argument. */
+  learnFrom({ method = '', params, result, exchange }: View): void {
+    const [from, name] = [
+      dig(params, 'ref', 'name') ?? dig(params, 'ref', 'uri') ?? method,
+      dig(params, 'argument', 'name'),
+    ];
     const found = [
       ...inJson(dig(result, 'completion', 'values'), String(name)),
       ...objectsOf(result?.resources).slice(0, 200).flatMap(resourceValues),
+      ...take(valuesIn({ contents: result?.contents }), 1_000),
     ];
-    this.pool.learn({ from: String(from), topic: [], exchange: exchange.id, found });
+    this.pool.learn({
+      from: String(from),
+      topic: topicOf(wordsOf(String(params.uri ?? ''))),
+      exchange: exchange.id,
+      found,
+    });
   }
 
   #originOf(name: Json | undefined, path: JsonPath, value: Json): Origin {
@@ -157,10 +202,13 @@ export class Arguments {
     const known = origins.get(value);
     if (known || typeof value !== 'string') return known ?? { source: 'generated' };
     // A case may have altered a value of the server's, or moved it to another place.
-    const holds = (part: Json): boolean => typeof part === 'string' && part.length > 3 && value.toLowerCase().includes(part.toLowerCase());
+    const holds = (part: Json): boolean =>
+      typeof part === 'string' && part.length > 3 && value.toLowerCase().includes(part.toLowerCase());
     const seen = this.pool.find(value);
     if (seen?.source === 'server') return { source: 'server', exchange: seen.exchange };
-    return [...origins].find(([part, { source }]) => source === 'server' && holds(part))?.[1] ?? { source: 'generated' };
+    return (
+      [...origins].find(([part, { source }]) => source === 'server' && holds(part))?.[1] ?? { source: 'generated' }
+    );
   }
 
   /** Where each argument of a request came from. */
@@ -170,7 +218,10 @@ export class Arguments {
     if (ofUri) origins.push({ path: 'params.uri', ...ofUri });
     if (method === 'tools/call' || method === 'prompts/get')
       mapScalars(params.arguments ?? {}, (value, path) => {
-        origins.push({ path: path.reduce<string>(childPath, 'params.arguments'), ...this.#originOf(params.name, path, value as Json) });
+        origins.push({
+          path: path.reduce<string>(childPath, 'params.arguments'),
+          ...this.#originOf(params.name, path, value as Json),
+        });
         return value;
       });
     return origins.length > 0 ? origins : undefined;

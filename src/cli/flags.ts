@@ -76,7 +76,15 @@ function addCaseFlags(command: Command): Command {
     .optionsGroup('Cases:')
     .option('--cases <path>', 'your own case file or folder; repeatable', repeated)
     .option('--only-cases', 'replay your own cases without the built-in ones')
-    .addOption(choice('--calls <which>', 'which tools may be called (default: read-only)', 'read-only', 'none'))
+    .addOption(
+      choice(
+        '--calls <which>',
+        'which tools may be called (default: read-only); all is for a disposable server',
+        'read-only',
+        'none',
+        'all',
+      ),
+    )
     .option('--concurrency <n>', `cases at once (default: ${DEFAULT_CONCURRENCY})`, wholeNumber(1))
     .optionsGroup('Options:');
 }

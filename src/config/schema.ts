@@ -23,7 +23,10 @@ export const choiceProperties: Record<keyof Choices, JsonObject> = {
   only: described('Judge only these cases or rules.', listOf(filled)),
   skip: described('Leave out these cases or rules.', listOf(filled)),
   failOn: described('The lowest severity that fails a run.', oneOf('error', 'warning')),
-  calls: described('Which tools may be called.', oneOf('read-only', 'none')),
+  calls: described(
+    'Which tools may be called. Only the flag --calls all permits every tool.',
+    oneOf('read-only', 'none'),
+  ),
   cases: described('Your own case files and folders.', listOf(filled)),
   onlyCases: described('Replay your own cases without the built-in ones.', flag),
   subject: described('The build that the target stands for, such as a commit or image digest.', filled),

@@ -92,6 +92,32 @@ export interface Summary {
   tables?: { title: string; columns: string[]; rows: string[][] }[];
 }
 
+/** Why a listed tool was never called. */
+export type NotCalled =
+  | 'calls-none'
+  | 'forbidden'
+  | 'not-read-only'
+  | 'says-both'
+  | 'bad-annotation'
+  | 'sampled'
+  | 'no-arguments'
+  | 'no-case';
+
+export interface ToolCoverage {
+  name: string;
+  outcome: 'succeeded' | 'refused' | 'not-called';
+  /** The refusal's text, or why it was not called. */
+  detail?: string;
+  /** The config line or flag that would reach it. */
+  remedy?: string;
+}
+
+/** Which of the listed tools gave a real result, at `derived.coverage`. */
+export interface Coverage {
+  succeeded: number;
+  tools: ToolCoverage[];
+}
+
 export interface Evidence extends Recording, Judgement {
   format: typeof EVIDENCE_FORMAT;
   /** `build` identifies the code that judged it. */

@@ -25,6 +25,17 @@ export type Purpose =
   /** To keep the run going, such as ending a session or greeting a restarted process. */
   | 'housekeeping';
 
+/** Where a value came from, best first. `server` is the target's own data: a result, a resource list or a completion. */
+export type ArgumentSource = 'config' | 'schema' | 'server' | 'description' | 'refusal' | 'meaning' | 'generated';
+
+export interface ArgumentOrigin {
+  /** A scalar in the request, such as `params.arguments.ids[0]` or `params.uri`. */
+  path: string;
+  source: ArgumentSource;
+  /** For `server` and `refusal`: the exchange whose reply gave the value. */
+  exchange?: number;
+}
+
 export interface Exchange extends Trip {
   /** Position in the recording. */
   id: number;
@@ -48,6 +59,8 @@ export interface Exchange extends Trip {
   control?: number | 'unsent';
   /** Version 0.1.0 wrote this in place of the three above: no rule judges the reply. */
   unjudged?: true;
+  /** Where each argument came from, in the requests of our own cases. */
+  argumentSources?: ArgumentOrigin[];
   expect?: Expectation;
   /** The well-formed exchange that must have been served for this negative one to count. */
   twin?: number;
@@ -87,7 +100,7 @@ export interface Settings {
   failOn: 'error' | 'warning';
   only: string[];
   skip: string[];
-  calls: 'read-only' | 'none';
+  calls: 'read-only' | 'none' | 'all';
   limits: Limits;
   /** The target is known to be an intermediary, whose refusals may be a bare HTTP error. */
   intermediary?: true;

@@ -41,7 +41,10 @@ export class Discovered {
   demanded: JsonObject = {};
   modernOnly = false;
   readonly listings = new Map<ListMethod, Listing>();
+  /** One request for each thing that was asked for: its first success, or else a refusal that was a result. */
   readonly served: Served[] = [];
+  /** Every call and prompt that gave a real result, oldest first. */
+  readonly succeeded: Served[] = [];
   /** Requests that asked for input, and calls that made a task. */
   readonly asking: Served[] = [];
   readonly tasking: Served[] = [];
@@ -88,6 +91,10 @@ export class Discovered {
     return this.served
       .filter(({ request }) => request.method === method)
       .sort((a, b) => cost(a) - cost(b) || (name(a) < name(b) ? -1 : 1));
+  }
+
+  successes(name: string): Served[] {
+    return this.succeeded.filter(({ request }) => request.params.name === name);
   }
 
   /** One served request of each method. */

@@ -53,7 +53,10 @@ const port = { ...positive, maximum: 65535 };
 const answers = described('Responses to its input requests, by key. Others are made up.', mapOf(anyObject));
 
 const tool = record({
-  call: described('false: never call it, even if it is read-only.', flag),
+  call: described(
+    'true: our cases may call it, with made-up arguments. false: never call it, even if it is read-only.',
+    flag,
+  ),
   arguments: described('Valid arguments, used instead of ones built from its schema.', anyObject),
   answers,
   failingArguments: described('Valid arguments with which the tool itself fails.', anyObject),
@@ -74,7 +77,10 @@ const tool = record({
 });
 
 export const factProperties: Record<string, JsonObject> = {
-  tools: described('Tools by name. Naming a tool here permits calling it.', mapOf(tool)),
+  tools: described(
+    'Tools by name. Naming one lets your own cases call it; ours need call: true, or any fact about it.',
+    mapOf(tool),
+  ),
   prompts: described('Prompts by name.', mapOf(record({ arguments: mapOf(text), answers }))),
   resources: described('URIs to read besides the listed ones.', listOf(text)),
   secondIdentity: described(

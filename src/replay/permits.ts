@@ -20,6 +20,8 @@ export const saysReadOnly = (tool: JsonObject): boolean => hints(tool, 'readOnly
 /** Which tools may be called. Every request passes `objection` before it is sent. */
 export class Permits {
   readonly #configured: Map<string, ToolFacts>;
+  /** The configured tools that the config lets our own cases call. */
+  readonly #opened: Set<string>;
   readonly #readOnly = new Set<string>();
   readonly #others = new Set<string>();
 
@@ -28,6 +30,11 @@ export class Permits {
     facts: Facts,
   ) {
     this.#configured = new Map(Object.entries(facts.tools ?? {}));
+    const { auth, secondIdentity } = facts;
+    const witnesses = [...this.#configured.values()].map(({ cancelWitness }) => cancelWitness);
+    const cited = [auth?.scopedTool, ...(secondIdentity?.forbiddenTools ?? []), ...witnesses];
+    const opened = [...this.#configured].filter(([name, told]) => Object.keys(told).length > 0 || cited.includes(name));
+    this.#opened = new Set(opened.map(([name]) => name));
   }
 
   learn(tools: JsonObject[]): void {
@@ -56,13 +63,20 @@ export class Permits {
     return method !== 'tools/call' || this.isReadOnly(params.name);
   }
 
-  mayCall(name: string): boolean {
+  /** Whether a tool is callable only because of `--calls all`. */
+  needsFlag(name: string): boolean {
+    return !this.isReadOnly(name) && !this.#opened.has(name);
+  }
+
+  /** Merely naming a tool in the config permits the user's own cases. Ours need `call: true`, or facts about it. */
+  mayCall(name: string, inUsersCase = false): boolean {
     if (this.calls === 'none' || this.factsOf(name).call === false) return false;
-    return this.#configured.has(name) || this.isReadOnly(name);
+    const isListed = this.#others.has(name);
+    return (this.calls === 'all' && isListed) || !this.needsFlag(name) || (inUsersCase && this.#configured.has(name));
   }
 
   /** Why a request must not be sent. A lax server may run whatever the body or the headers name. */
-  objection(request: WireRequest): string | undefined {
+  objection(request: WireRequest, inUsersCase = false): string | undefined {
     const { headers, body } = request;
     const isCall = (method: Json | undefined): boolean => typeof method === 'string' && folded(method) === 'tools/call';
     const parsed = readRequest(request);
@@ -73,23 +87,28 @@ export class Permits {
     if (calls.length === 0) return undefined;
     if (this.calls === 'none') return '--calls none permits no tools/call';
 
+    const mayCall = (name: string): boolean => this.mayCall(name, inUsersCase);
     const inBody = calls.map((call) => dig(call, 'params', 'name')).filter((name) => typeof name === 'string');
     const inHeaders = headerValues(headers, 'mcp-name').map((value) => decodeHeaderValue(value).text);
     const refused =
-      inBody.find((name) => !this.#isHarmless(name)) ?? inHeaders.find((name) => this.#resemblesForbidden(name));
-    return refused && `${refused} is not listed as read-only; name it under "tools" in the config to permit the call`;
+      inBody.find((name) => !this.#isHarmless(name, mayCall)) ??
+      inHeaders.find((name) => this.#resemblesForbidden(name, mayCall));
+    if (refused === undefined) return undefined;
+    if (this.factsOf(refused).call === false) return `the config forbids calling ${refused}`;
+    const permit = inUsersCase ? 'name it' : 'give it call: true';
+    return `${refused} is not listed as read-only; ${permit} under "tools" in the config to permit the call`;
   }
 
-  #resemblesForbidden(name: string): boolean {
-    if (this.mayCall(name)) return false;
+  #resemblesForbidden(name: string, mayCall: (name: string) => boolean): boolean {
+    if (mayCall(name)) return false;
     return [...this.#others, ...this.#configured.keys()].some(
-      (other) => folded(other) === folded(name) && !this.mayCall(other),
+      (other) => folded(other) === folded(name) && !mayCall(other),
     );
   }
 
-  #isHarmless(name: string): boolean {
-    if (this.mayCall(name)) return true;
-    if (this.#resemblesForbidden(name)) return false;
+  #isHarmless(name: string, mayCall: (name: string) => boolean): boolean {
+    if (mayCall(name)) return true;
+    if (this.#resemblesForbidden(name, mayCall)) return false;
     return name.startsWith(INVENTED) || [...this.#readOnly].some((known) => folded(known) === folded(name));
   }
 }

@@ -1,10 +1,12 @@
 import { digestOfCases } from '../cases/digest.ts';
 import { selectCases } from '../cases/selection.ts';
 import type { LiveCase } from '../model/case.ts';
+import { type JsonObject, jsonText } from '../model/json.ts';
 import type { Expectation } from '../model/recording.ts';
 import type { Transport } from '../transport/types.ts';
 import { DISCOVER_CASE, INITIALIZE_CASE } from './era.ts';
 import type { Flow } from './flow.ts';
+import { expectsRefusal } from './items.ts';
 import type { RunOptions } from './options.ts';
 import { flowOf } from './play-case.ts';
 
@@ -36,6 +38,8 @@ export interface Plan {
   flows: Flow[];
   /** The names of the user's own cases. */
   own: string[];
+  /** The requests in them that are meant to be served, and that use no variable. */
+  recorded: JsonObject[];
   digest: string;
   /** Why a case is not replayed, whatever the target. */
   whyLeftOut(flow: Flow): string | undefined;
@@ -71,6 +75,10 @@ export async function planRun(options: RunOptions, suite: Suite): Promise<Plan> 
   return {
     flows,
     own: own.map(({ name }) => name),
+    recorded: own
+      .flatMap(({ steps }) => steps)
+      .flatMap((step) => (step.request && !step.identity && !expectsRefusal(step) ? [step.request] : []))
+      .filter((request) => !jsonText(request).includes('{{')),
     digest: digestOfCases([
       ...suite.flows.map(({ name }) => name),
       ...written,

@@ -1,10 +1,12 @@
-import { isObject, type JsonObject, objectsOf } from '../model/json.ts';
+import type { Operation } from '../arguments/operation.ts';
+import { EFFECTS, promptOperation, requestOf, templateOperation, toolOperation } from '../arguments/operation.ts';
+import type { NotCalled } from '../model/evidence.ts';
+import type { JsonObject } from '../model/json.ts';
 import { LIST_METHODS, NAME_SOURCE } from '../protocol/constants.ts';
 import type { Listing } from '../protocol/listing.ts';
 import { nextCursor } from '../protocol/listing.ts';
-import { expandTemplate, isUriTemplate, templateVariables } from '../protocol/uri-template.ts';
+import { isUriTemplate } from '../protocol/uri-template.ts';
 import { scanHeaderAnnotations } from '../schema/header-annotations.ts';
-import { sampleArguments } from '../schema/sample.ts';
 import type { Message } from './discovered.ts';
 import { saysBoth } from './permits.ts';
 import type { RunState } from './run-state.ts';
@@ -23,59 +25,66 @@ export function sampled<T>(run: RunState, items: T[], what: string): T[] {
   );
 }
 
-/** A call with the configured arguments, or with ones that fit the tool's schema. */
+const operationOf = ({ permits }: RunState, tool: JsonObject): Operation =>
+  toolOperation(tool, permits.isReadOnly(tool.name));
+
+/** The arguments that the config gives for a tool or a prompt. */
+export function givenArguments({ permits, options }: RunState, { method, name }: Operation): JsonObject | undefined {
+  if (method === 'tools/call') return permits.factsOf(name).arguments;
+  return method === 'prompts/get' ? options.facts.prompts?.[name]?.arguments : undefined;
+}
+
+/** A request with the configured arguments, or else with ones that succeeded, or else with the best guess. */
+function bestRequest(run: RunState, operation: Operation): Message | undefined {
+  const given = givenArguments(run, operation);
+  const values = given ? run.arguments.given(operation, given).values : run.arguments.best(operation);
+  return values && requestOf(operation, values);
+}
+
 export function toolRequest(run: RunState, name: string): Message | undefined {
-  const schema = run.discovered.item('tools/list', name)?.inputSchema;
-  const { schemaMs } = run.options.settings.limits;
-  const given = run.permits.factsOf(name).arguments ?? (isObject(schema) ? sampleArguments(schema, schemaMs) : {});
-  if (!given)
+  const request = bestRequest(run, operationOf(run, run.discovered.item('tools/list', name) ?? { name }));
+  if (!request)
     run.notes.add(`no valid arguments were found for ${name}; give them as tools.${name}.arguments in the config`);
-  return given && { method: 'tools/call', params: { name, arguments: given } };
+  return request;
 }
 
-function noteContradictions({ discovered, permits, options, notes }: RunState): void {
-  const isLeftOut = (tool: JsonObject): boolean =>
-    saysBoth(tool) && !Object.hasOwn(options.facts.tools ?? {}, tool.name as string);
-  const [first, ...others] = discovered.items('tools/list').filter(isLeftOut);
-  if (!first || permits.calls === 'none') return;
-  notes.add(
-    `marked both readOnlyHint and destructiveHint, so not called: ${first.name}${others.length > 0 ? ` and ${others.length} more` : ''}; set destructiveHint to false, or name each under "tools" in the config`,
-  );
+/** Why our cases do not call a tool, whatever else is listed. */
+export function whyNotCalled(run: RunState, tool: JsonObject, inUsersCase = false): NotCalled | undefined {
+  const { permits, discovered } = run;
+  const name = tool.name as string;
+  const { call, changes, endsSubscriptions } = permits.factsOf(name);
+  if (permits.calls === 'none') return 'calls-none';
+  if (call === false) return 'forbidden';
+  if (!permits.mayCall(name, inUsersCase)) return saysBoth(tool) ? 'says-both' : 'not-read-only';
+  if (changes || endsSubscriptions) return 'no-case';
+  // A client must drop a tool with an invalid annotation, and could not know which headers to send.
+  const mirrors = run.http && discovered.era === 'modern';
+  return mirrors && scanHeaderAnnotations(tool.inputSchema ?? null).problems.length > 0 ? 'bad-annotation' : undefined;
 }
 
+/** The tools to call, those that create first and those that destroy last. */
+export function callableTools(run: RunState, inUsersCase = false): Operation[] {
+  const tools = run.discovered.items('tools/list').filter((tool) => !whyNotCalled(run, tool, inUsersCase));
+  const configured = tools.filter(({ name }) => Object.hasOwn(run.options.facts.tools ?? {}, name as string));
+  const chosen = new Set([
+    ...(run.permits.calls === 'all' ? tools : sampled(run, tools, 'callable tools')),
+    ...configured,
+  ]);
+  const operations = [...chosen].map((tool) => operationOf(run, tool));
+  return EFFECTS.flatMap((effect) => operations.filter((operation) => operation.effect === effect));
+}
+
+/** For `each: tool`, which only a user's case has. */
 export function toolRequests(run: RunState): Message[] {
-  const { discovered, permits, options } = run;
-  noteContradictions(run);
-  const usable = ({ name, inputSchema = null }: JsonObject): boolean => {
-    const { changes, endsSubscriptions } = permits.factsOf(name);
-    if (!permits.mayCall(name as string) || changes || endsSubscriptions) return false;
-    // A client must drop a tool with an invalid annotation, and could not know which headers to send.
-    return !run.http || discovered.era === 'legacy' || scanHeaderAnnotations(inputSchema).problems.length === 0;
-  };
-  const names = discovered
-    .items('tools/list')
-    .filter(usable)
-    .map(({ name }) => name as string);
-  const configured = names.filter((name) => Object.hasOwn(options.facts.tools ?? {}, name));
-  const chosen = new Set([...sampled(run, names, 'callable tools'), ...configured]);
-  return [...chosen].flatMap((name) => toolRequest(run, name) ?? []);
+  return callableTools(run, true).flatMap(({ name }) => toolRequest(run, name) ?? []);
 }
 
-/** A prompt's argument has no schema, so only its name can tell that it must be a URI. Ours leads nowhere if fetched. */
-const promptValue = ({ name }: JsonObject): string => (/ur[il]$/i.test(String(name)) ? 'mcp-conform://sample' : '1');
+export function promptsOf(run: RunState): Operation[] {
+  return sampled(run, run.discovered.items('prompts/list'), 'prompts').map(promptOperation);
+}
 
 export function promptRequests(run: RunState): Message[] {
-  return sampled(run, run.discovered.items('prompts/list'), 'prompts').map(({ name, arguments: declared }) => {
-    const required = objectsOf(declared).filter((argument) => argument.required === true);
-    const given = run.options.facts.prompts?.[name as string]?.arguments;
-    return {
-      method: 'prompts/get',
-      params: {
-        name,
-        arguments: given ?? Object.fromEntries(required.map((argument) => [argument.name, promptValue(argument)])),
-      },
-    };
-  });
+  return promptsOf(run).flatMap((prompt) => bestRequest(run, prompt) ?? []);
 }
 
 export function templatesOf({ discovered }: RunState): string[] {
@@ -85,18 +94,29 @@ export function templatesOf({ discovered }: RunState): string[] {
     .filter(isUriTemplate);
 }
 
-export function resourceRequests(run: RunState): Message[] {
+/** A template that leads to the web is left out, since the server would fetch an address that we made up. */
+export function readableTemplates(run: RunState): Operation[] {
+  return sampled(run, templatesOf(run), 'resource templates')
+    .filter((uriTemplate) => !/^https?:/i.test(uriTemplate))
+    .map((uriTemplate) =>
+      templateOperation(run.discovered.item('resources/templates/list', uriTemplate) as JsonObject),
+    );
+}
+
+/** The reads of the resources that are listed, or that the config names. */
+export function listedReads(run: RunState): Message[] {
   const { responseBytes } = run.options.settings.limits;
   const readable = run.discovered.items('resources/list').filter(({ size }) => !(Number(size) > responseBytes / 8));
-  const expanded = sampled(run, templatesOf(run), 'resource templates').map((template) =>
-    expandTemplate(template, Object.fromEntries(templateVariables(template).map((name) => [name, '1']))),
-  );
   const uris = [...sampled(run, readable, 'resources').map(({ uri }) => uri), ...(run.options.facts.resources ?? [])];
-  // A template that leads to the web would have the server fetch an address that we made up.
-  return [...new Set([...uris, ...expanded.filter((uri) => !/^https?:/i.test(uri))])].map((uri) => ({
-    method: 'resources/read',
-    params: { uri },
-  }));
+  return [...new Set(uris)].map((uri) => ({ method: 'resources/read', params: { uri } }));
+}
+
+export function resourceRequests(run: RunState): Message[] {
+  const reads = [
+    ...listedReads(run),
+    ...readableTemplates(run).flatMap((template) => bestRequest(run, template) ?? []),
+  ];
+  return [...new Map(reads.map((read) => [read.params.uri, read])).values()];
 }
 
 export function inOtherCase(text: string): string | undefined {

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { Seeker } from '../arguments/seeker.ts';
+import { Arguments } from '../arguments/source.ts';
 import { messageOf } from '../model/errors.ts';
 import type { CaseRecord, EraDecision, Exchange } from '../model/recording.ts';
 import { now } from '../model/wire.ts';
@@ -53,6 +55,10 @@ export class RunState {
   readonly notes = new Set<string>();
   readonly discovered = new Discovered();
   readonly permits: Permits;
+  readonly arguments: Arguments;
+  readonly seeker: Seeker;
+  /** The names of the user's own cases, which may call more tools than ours. */
+  readonly usersCases = new Set<string>();
   readonly http: boolean;
   /** Bounds the requests in flight. It narrows to one when the server throttles us. */
   readonly inFlight: LimitFunction;
@@ -73,6 +79,13 @@ export class RunState {
     readonly transport: Transport,
   ) {
     this.permits = new Permits(options.settings.calls, options.facts);
+    const { target, settings } = options;
+    this.arguments = new Arguments({
+      budgetMs: settings.limits.schemaMs,
+      disposable: settings.calls === 'all',
+      workingFolder: target.kind === 'http' && !target.start ? undefined : process.cwd(),
+    });
+    this.seeker = new Seeker(this.arguments);
     this.era = { policy: options.era, reason: 'the run ended before an era was established' };
     this.http = transport.kind !== 'stdio';
     this.inFlight = pLimit(options.concurrency);

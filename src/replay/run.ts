@@ -50,7 +50,7 @@ async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Suite
   for (const phase of PHASES) {
     const flows = chosen.filter((flow) => (flow.phase ?? 'probe') === phase);
     // On stdio, lines that name no request could not be told apart if cases overlapped.
-    const alone = !run.http || phase === 'disturb' || phase === 'finish';
+    const alone = !run.http || (phase !== 'survey' && phase !== 'probe');
     await inPool(flows, alone ? 1 : run.options.concurrency, (flow) => {
       const reason = whyGiveUp?.();
       if (reason) run.halt(reason);
@@ -118,6 +118,8 @@ export function replay(options: RunOptions, suite: Suite): Promise<Recording> {
   const { signal } = options;
   return withTarget(options, suite, async (transport, plan) => {
     const run = new RunState(options, transport);
+    for (const name of plan.own) run.usersCases.add(name);
+    for (const request of plan.recorded) run.arguments.suggest(request);
     const interrupt = (): void => run.halt('the run was interrupted');
     signal?.addEventListener('abort', interrupt);
     if (signal?.aborted) interrupt();

@@ -181,8 +181,9 @@ export class Sender {
       headers: identity?.headers ?? options.headers,
       inputSchemaOf: (name) => discovered.item('tools/list', name)?.inputSchema,
     });
+    const isUsers = run.usersCases.has(this.name);
     if (outgoing.path) request.path = outgoing.path;
-    const objection = run.permits.objection(request);
+    const objection = run.permits.objection(request, isUsers);
     if (objection) throw new NotPermitted('could-not-run', objection);
     const obstacle = run.transport.whyUnsendable?.(request);
     if (obstacle) throw new NotPermitted('not-applicable', obstacle);
@@ -207,6 +208,7 @@ export class Sender {
         session: channel.session?.number,
         identity: identity?.name,
         purpose,
+        argumentSources: isUsers ? undefined : run.arguments.originsIn(reading.method, reading.params),
         expect,
         twin: outgoing.twin?.exchange.id,
       },

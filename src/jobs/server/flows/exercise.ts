@@ -1,23 +1,34 @@
+import type { Operation } from '../../../arguments/operation.ts';
+import { requestOf } from '../../../arguments/operation.ts';
+import { isSuccess } from '../../../arguments/results.ts';
+import { groupBy } from '../../../model/collections.ts';
+import type { NotCalled } from '../../../model/evidence.ts';
+import type { JsonObject } from '../../../model/json.ts';
 import { dig, objectsOf } from '../../../model/json.ts';
 import type { Expectation } from '../../../model/recording.ts';
 import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
 import { templateVariables } from '../../../protocol/uri-template.ts';
-import { notificationsOf, type View } from '../../../protocol/view.ts';
+import { completeResult, notificationsOf, type View } from '../../../protocol/view.ts';
 import { asksForInput, CAPABLE, finishRounds, taskIdOf } from '../../../replay/converse.ts';
+import type { Served } from '../../../replay/discovered.ts';
 import { isLight, isQuick, type Message } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { expecting } from '../../../replay/outgoing.ts';
 import { inPool } from '../../../replay/pool.ts';
 import {
+  callableTools,
+  givenArguments,
+  listedReads,
   nameIn,
-  promptRequests,
-  resourceRequests,
+  promptsOf,
+  readableTemplates,
   sampled,
   templatesOf,
-  toolRequests,
+  whyNotCalled,
 } from '../../../replay/requests.ts';
-import { type RunState, someOf } from '../../../replay/run-state.ts';
+import { notApplicable, type RunState, someOf } from '../../../replay/run-state.ts';
 import { FAILURES_TO_BLAME, type Sender } from '../../../replay/sender.ts';
+import { NOT_CALLED, TOOLS_CASE } from '../rules/coverage.ts';
 import { followTask } from './follow-task.ts';
 
 export const ANSWERED = expecting(
@@ -72,39 +83,153 @@ async function withCapabilities(sender: Sender, request: Message, bare: View): P
     await sender.send({ request, meta: { [MetaKey.logLevel]: 'emergency' }, label: `${label} with few logs` });
 }
 
-async function exercise(sender: Sender, request: Message, position: number): Promise<View> {
-  const { discovered, notes } = sender.run;
-  const label = nameIn(request);
+/** Sends a request without capabilities. */
+async function sendBare(sender: Sender, request: Message, label: string, position: number): Promise<View> {
   // Progress tokens alternate between strings and numbers, and none is used twice.
   const serial = sender.run.nextRequestId();
   const meta = { progressToken: position % 2 === 0 ? `progress-${serial}` : serial };
   const view = await sender.send({ request, meta, label, expect: ANSWERED });
   if (view.status === 401 || view.status === 403)
-    notes.add(`${label} was not tested: the server answered HTTP ${view.status}`);
-  if (view.result) discovered.served.push({ request, view });
+    sender.run.notes.add(`${label} was not tested: the server answered HTTP ${view.status}`);
   return view;
 }
 
-const isWorthRepeating = (view: View): boolean =>
-  view.modern && view.reply !== undefined && view.method !== 'completion/complete' && isQuick(view) && isLight(view);
-
-async function exerciseAll(sender: Sender, requests: Message[]): Promise<void> {
+/** Works through the items: over HTTP several at once, each on a connection of its own. The results keep their order. */
+async function forEach<T, R>(
+  sender: Sender,
+  items: T[],
+  work: (own: Sender, item: T, position: number) => Promise<R>,
+): Promise<R[]> {
   const { http, options } = sender.run;
-  if (http) {
-    return inPool([...requests.entries()], options.concurrency, async ([position, request]) => {
-      const own = sender.fork();
-      try {
-        const bare = await exercise(own, request, position);
-        if (isWorthRepeating(bare)) await withCapabilities(own, request, bare);
-      } finally {
-        await own.close();
+  const results: R[] = [];
+  await inPool([...items.entries()], http ? options.concurrency : 1, async ([position, item]) => {
+    const own = http && items.length > 1 ? sender.fork() : sender;
+    try {
+      results[position] = await work(own, item, position);
+    } finally {
+      if (own !== sender) await own.close();
+    }
+  });
+  return results;
+}
+
+const isCheap = (view: View): boolean => isQuick(view) && isLight(view);
+
+/**
+ * Hands the requests to the later cases, and repeats them with capabilities. On stdio a log message names no request,
+ * so all requests without a log level have gone first: any log then was unasked for.
+ */
+async function followUp(sender: Sender, answered: Served[]): Promise<void> {
+  const { discovered, permits } = sender.run;
+  // What only `--calls all` permits is not repeated for the protocol's sake, since a second write may be refused.
+  const isOnce = ({ request: { method, params } }: Served): boolean =>
+    method === 'tools/call' && permits.needsFlag(params.name as string);
+  const wantsMore = ({ view }: Served): boolean =>
+    view.code === ErrorCode.missingCapability || (view.result !== undefined && !completeResult(view));
+  discovered.served.push(...answered.filter((one) => one.view.result && !isOnce(one)));
+  const repeated = answered.filter(
+    (one) =>
+      one.view.modern &&
+      one.view.reply !== undefined &&
+      one.view.method !== 'completion/complete' &&
+      isCheap(one.view) &&
+      (!isOnce(one) || wantsMore(one)),
+  );
+  await forEach(sender, repeated, (own, { request, view }) => withCapabilities(own, request, view));
+}
+
+/** Sends requests that need no arguments, and adds what they return to the pool. */
+async function sendAll(sender: Sender, requests: Message[]): Promise<Served[]> {
+  const answered = await forEach(sender, requests, async (own, request, position) => ({
+    request,
+    view: await sendBare(own, request, nameIn(request), position),
+  }));
+  for (const { view } of answered) sender.run.arguments.learnFrom(view);
+  return answered;
+}
+
+/** Seeks a real result from each operation. Returns its first success, or else the refusal that other cases can best use. */
+async function seek(sender: Sender, operations: Operation[]): Promise<Served[]> {
+  const { run } = sender;
+  const best = new Map<Operation, Served>();
+  const worth = ({ view }: Served): number => Number(isSuccess(view)) + Number(view.result !== undefined);
+  let calls = 0;
+  await run.seeker.seek(operations, {
+    given: (operation) => givenArguments(run, operation),
+    isCheap,
+    async send(attempts) {
+      const answered = await forEach(sender, attempts, async (own, { operation, values }) => {
+        const request = requestOf(operation, values);
+        return { operation, request, view: await sendBare(own, request, operation.name, calls++) };
+      });
+      for (const { operation, ...served } of answered) {
+        const known = best.get(operation);
+        if (isSuccess(served.view)) run.discovered.succeeded.push(served);
+        if (!known || worth(served) > worth(known)) best.set(operation, served);
       }
-    });
-  }
-  // On stdio a log message names no request. So all requests without a log level go first: any log then is unasked for.
-  const sent: [Message, View][] = [];
-  for (const [position, request] of requests.entries()) sent.push([request, await exercise(sender, request, position)]);
-  for (const [request, bare] of sent) if (isWorthRepeating(bare)) await withCapabilities(sender, request, bare);
+      return answered.map(({ view }) => view);
+    },
+  });
+  return [...best.values()];
+}
+
+/** Under `--calls all`, what changes or destroys waits until no other case needs the records. */
+function isLate({ permits }: RunState, { name, effect }: Operation): boolean {
+  const isForOtherCases = Object.keys(permits.factsOf(name)).some((fact) => fact !== 'call' && fact !== 'arguments');
+  return permits.calls === 'all' && (effect === 'change' || effect === 'destroy') && !isForOtherCases;
+}
+
+/** Notes for the judge why each tool would go uncalled. It believes that only of a tool that no exchange calls. */
+function noteObstacles(sender: Sender, callable: Operation[]): void {
+  const { run } = sender;
+  const chosen = new Map(callable.map((operation) => [operation.name, operation]));
+  const obstacleTo = (tool: JsonObject): NotCalled | undefined => {
+    const operation = chosen.get(tool.name as string);
+    if (!operation) return whyNotCalled(run, tool) ?? 'sampled';
+    return givenArguments(run, operation) || run.arguments.best(operation) ? undefined : 'no-arguments';
+  };
+  const groups = groupBy(run.discovered.items('tools/list'), (tool) => obstacleTo(tool) ?? '');
+  groups.delete('');
+  const names = [...groups].map(([obstacle, tools]) => [obstacle, tools.map(({ name }) => name)]);
+  if (names.length > 0) sender.observe(NOT_CALLED, Object.fromEntries(names));
+}
+
+async function callTools(sender: Sender): Promise<void> {
+  const { run } = sender;
+  const callable = callableTools(run);
+  for (const page of run.discovered.listings.get('resources/list')?.pages ?? []) run.arguments.learnFrom(page);
+  noteObstacles(sender, callable);
+  someOf(
+    callable,
+    'no tool may be called: none is marked readOnlyHint without destructiveHint or has call: true in the config, or --calls is none',
+  );
+  await followUp(
+    sender,
+    await seek(
+      sender,
+      callable.filter((tool) => !isLate(run, tool)),
+    ),
+  );
+}
+
+/** Goes on with operations that were tried before. A new success takes the place of the refusal that was served. */
+async function seekAgain(sender: Sender, operations: Operation[], otherwise: string): Promise<void> {
+  const { served } = sender.run.discovered;
+  const isSame = (one: Served, other: Served): boolean =>
+    one.request.method === other.request.method && nameIn(one.request) === nameIn(other.request);
+  const answered = someOf(await seek(sender, operations), otherwise);
+  const news = answered.filter((one) => {
+    const earlier = served.findIndex((other) => isSame(one, other));
+    if (earlier < 0) return true;
+    return isSuccess(one.view) && !isSuccess((served[earlier] as Served).view) && served.splice(earlier, 1).length > 0;
+  });
+  await followUp(sender, news);
+}
+
+async function readResources(sender: Sender): Promise<void> {
+  const [listed, templates] = [listedReads(sender.run), readableTemplates(sender.run)];
+  someOf([...listed, ...templates], 'the server lists no resources');
+  await followUp(sender, [...(await sendAll(sender, listed)), ...(await seek(sender, templates))]);
 }
 
 function completionRequests(run: RunState): Message[] {
@@ -123,34 +248,38 @@ function completionRequests(run: RunState): Message[] {
   }));
 }
 
-async function complete(sender: Sender, requests: Message[]): Promise<void> {
-  if (sender.run.discovered.advertises('completions')) return exerciseAll(sender, requests);
-  // Completions are not advertised. If the server answers the first request anyway, the others are tried too.
-  const { result } = await exercise(sender, requests[0] as Message, 0);
-  if (result) await exerciseAll(sender, requests.slice(1));
+async function complete(sender: Sender): Promise<void> {
+  const requests = someOf(completionRequests(sender.run), 'no prompt or resource template has an argument');
+  // Where completions are not advertised, the others are tried only if the server answers the first anyway.
+  const count = sender.run.discovered.advertises('completions') ? requests.length : 1;
+  const first = await sendAll(sender, requests.slice(0, count));
+  await followUp(sender, first[0]?.view.result ? [...first, ...(await sendAll(sender, requests.slice(count)))] : first);
 }
 
-function exercising(
-  name: string,
-  requestsOf: (run: RunState) => Message[],
-  otherwise: string,
-  play = exerciseAll,
-): Flow {
-  return {
-    name,
-    era: 'both',
-    phase: 'exercise',
-    play: async (sender) => play(sender, someOf(requestsOf(sender.run), otherwise)),
-  };
-}
+const exercising = (name: string, play: Flow['play']): Flow => ({ name, era: 'both', phase: 'exercise', play });
 
+/** They run in this order, since each may give values to those after it. */
 export const exerciseFlows: Flow[] = [
-  exercising(
-    'golden-call-tools',
-    toolRequests,
-    'no tool may be called: none is marked readOnlyHint without destructiveHint, or named under "tools" in the config, or --calls is none',
+  exercising('golden-complete', complete),
+  exercising(TOOLS_CASE, callTools),
+  exercising('golden-read-resources', readResources),
+  exercising('golden-get-prompts', async (sender) =>
+    followUp(sender, await seek(sender, someOf(promptsOf(sender.run), 'the server lists no prompts'))),
   ),
-  exercising('golden-get-prompts', promptRequests, 'the server lists no prompts'),
-  exercising('golden-read-resources', resourceRequests, 'the server lists no resources'),
-  exercising('golden-complete', completionRequests, 'no prompt or resource template has an argument', complete),
+  exercising('golden-call-tools-again', (sender) => {
+    const tried = callableTools(sender.run).filter((tool) => sender.run.seeker.wasTried(tool));
+    return seekAgain(sender, tried, 'no resource or prompt gave a value for a tool that had refused');
+  }),
+  {
+    name: 'golden-call-write-tools',
+    era: 'both',
+    phase: 'finish',
+    play(sender) {
+      const { run } = sender;
+      if (run.permits.calls !== 'all') notApplicable('it needs --calls all');
+      // Skipping the first case of calls skips these too.
+      if (run.caseRecord(TOOLS_CASE).stopped) notApplicable(`${TOOLS_CASE} did not run to its end`);
+      return seekAgain(sender, callableTools(run), 'no tool seems to change or destroy anything');
+    },
+  },
 ];
