@@ -95,7 +95,7 @@ const PLAYS = {
       'cases/forecast.yaml': forecast,
       'cases/again.yaml': listedAgain,
       'recorded.yaml': recorded,
-      'mcp-conform.yaml': 'tools: { get_forecast: {} }',
+      'mcp-conform.yaml': 'tools: { get_forecast: { call: true } }',
     });
     await serve(3000);
     expect(passes(await run([...blocks, 'mcp-conform check recorded.yaml']))).toBe(2);

@@ -48,10 +48,12 @@ test.each([
 });
 
 test('the run names a tool that it leaves out for contradictory hints, until the config decides', async () => {
-  const notesWith = async (facts) =>
-    (await judged(laxServer([]), { facts, only: ['golden-call-tools'] })).recording.notes;
-  expect(await notesWith({})).toEqual([expect.stringMatching(/destructiveHint, so not called: contradicts;/)]);
-  expect(await notesWith({ tools: { contradicts: { call: false } } })).toEqual([]);
+  const leftOut = async (facts) => {
+    const { recording } = await judged(laxServer([]), { facts, only: ['golden-call-tools'] });
+    return recording.cases.find(({ name }) => name === 'golden-call-tools').observed.notCalled;
+  };
+  expect((await leftOut({}))['says-both']).toEqual(['contradicts']);
+  expect((await leftOut({ tools: { contradicts: { call: false } } })).forbidden).toEqual(['contradicts']);
 });
 
 test('--calls none sends no tools/call, whatever the config permits', async () => {
@@ -71,7 +73,7 @@ test('the config permits a tool with its own arguments only, and can forbid a re
 });
 
 describe('a permitted tool that may write, and makes a task', () => {
-  const facts = { tools: { report: {} } };
+  const facts = { tools: { report: { call: true } } };
   const isBare = ({ tool, meta }) =>
     tool === 'report' && !meta['io.modelcontextprotocol/clientCapabilities']?.extensions;
   const failingAtFirst = async (times) => {

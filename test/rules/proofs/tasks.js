@@ -28,7 +28,7 @@ const LISTENED = 'golden-task-listened-to';
 const reporting = (facts) => ({ facts: { tools: { report: facts } } });
 const FAILS = reporting({ arguments: { outcome: 'failure' } });
 /** A task that stays open until it is answered or cancelled. */
-const WAITS = { facts: { tools: { batch_job: {} } } };
+const WAITS = { facts: { tools: { batch_job: { call: true } } } };
 
 const created = (change) => result('tools/call', (served) => served.taskId && Object.assign(served, change));
 const polled = (status, change) => result('tasks/get', (task) => task.status === status && Object.assign(task, change));
