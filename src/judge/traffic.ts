@@ -4,6 +4,7 @@ import { LISTS, type ListMethod, TASKS_EXTENSION } from '../protocol/constants.t
 import { type Listing, listingsIn } from '../protocol/listing.ts';
 import type { View } from '../protocol/view.ts';
 import { isOpening } from '../protocol/view.ts';
+import { type Validator, validatorWithin } from '../schema/validate.ts';
 
 /** The exchanges with one target, and what they reveal about it. Undefined means that they do not tell. */
 export class Traffic {
@@ -14,6 +15,8 @@ export class Traffic {
   readonly opening?: View;
   /** The revisions that `initialize` agreed to; empty for a modern-only server. */
   readonly legacyRevisions?: Json[];
+  /** Validates a value against one of the target's schemas. */
+  readonly validate: Validator;
   readonly #items = new Map<ListMethod, Map<unknown, JsonObject>>();
   readonly #toolsByEra = { modern: new Map<unknown, JsonObject>(), legacy: new Map<unknown, JsonObject>() };
 
@@ -28,6 +31,7 @@ export class Traffic {
     /** The exchanges come from a file, which may leave out what a live run always records. */
     readonly fromFile: boolean,
   ) {
+    this.validate = validatorWithin(recording.settings.limits.schemaMs);
     this.opening = views.find(isOpening);
     const { capabilities, supportedVersions } = this.opening?.result ?? {};
     if (isObject(capabilities)) this.capabilities = capabilities;

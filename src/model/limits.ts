@@ -6,7 +6,7 @@ export interface Limits {
   streamEvents: number;
   pages: number;
   nesting: number;
-  /** Time for one validation against a target's schema. */
+  /** Work for one validation against a target's schema, counted in steps that take about this long. */
   schemaMs: number;
   /** Larger bodies are kept in the evidence as a prefix and a digest. */
   storedBodyBytes: number;

@@ -1,5 +1,5 @@
 import { arrayOf, dig, entriesOf, isObject, type Json, type JsonObject } from '../model/json.ts';
-import { compilePattern } from './scalars.ts';
+import { compilePattern } from './pattern.ts';
 import type { Tree } from './tree.ts';
 
 function choicesOf(schema: JsonObject): Json[][][] {

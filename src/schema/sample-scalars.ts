@@ -1,6 +1,7 @@
 import type { JsonObject } from '../model/json.ts';
 import { isNumber, numberFrom } from '../model/json.ts';
-import { asWritten, compilePattern } from './scalars.ts';
+import { compilePattern } from './pattern.ts';
+import { asWritten } from './scalars.ts';
 
 const LONGEST = 10_000;
 const VARIANTS = 20;

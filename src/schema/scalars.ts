@@ -6,26 +6,23 @@ export function asWritten<T>(value: T): T | bigint {
   return BigInt(digits.replace('.', '').padEnd(Number(exponent) + (digits.startsWith('-') ? 2 : 1), '0'));
 }
 
+/** Compares the decimal digits, for a quotient that is too large for a number. A value too large for one passes. */
+function isDecimalMultiple(value: number, divisor: number): boolean {
+  if (!Number.isFinite(value)) return true;
+  const decimal = (number: number): [digits: bigint, exponent: number] => {
+    const [mantissa = '', exponent] = number.toExponential().split('e');
+    const [whole, fraction = ''] = mantissa.split('.');
+    return [BigInt(whole + fraction), Number(exponent) - fraction.length];
+  };
+  const [[digits, exponent], [unit, unitExponent]] = [decimal(value), decimal(divisor)];
+  return (digits * 10n ** BigInt(exponent - unitExponent)) % unit === 0n;
+}
+
 /** Allows for binary rounding: 0.3 / 0.1 is not a whole number. */
 export function isMultiple(value: number | bigint, divisor: number | bigint): boolean {
   const isExact = typeof value === 'bigint' || Number.isSafeInteger(value);
   if (isExact && isInteger(divisor)) return BigInt(value) % BigInt(asWritten(divisor)) === 0n;
   const quotient = Number(value) / Number(divisor);
-  if (!Number.isFinite(quotient)) return true;
+  if (!Number.isFinite(quotient)) return isDecimalMultiple(Number(value), Number(divisor));
   return Math.abs(quotient - Math.round(quotient)) <= 8 * Number.EPSILON * Math.abs(quotient);
-}
-
-// Without the u flag, JavaScript would read these constructs of other languages as plain letters.
-const FOREIGN_SYNTAX = /\\[AaEeGHhKNPpQRXZz]|\\[ux]\{|\[:\^?[a-z]+:\]|\{,\d+\}/;
-
-/** Throws a SyntaxError for a pattern whose meaning JavaScript does not know. */
-export function compilePattern(source: string): Pick<RegExp, 'test'> {
-  try {
-    return new RegExp(source, 'u');
-  } catch (error) {
-    if (FOREIGN_SYNTAX.test(source)) throw error;
-    // Patterns such as `[\w-.]` or `\_` are common, and clear enough once an astral character counts as one.
-    const lax = new RegExp(source);
-    return { test: (text) => lax.test(text) || lax.test(text.replace(/[\u{10000}-\u{10ffff}]/gu, '\ufffd')) };
-  }
 }

@@ -13,12 +13,19 @@ export interface Place {
   foreign: boolean;
 }
 
+type Target = Place | 'dangling' | 'external';
+
 export interface Tree {
   dialect: Dialect | undefined;
   /** Every subschema, parents first. */
   places: Place[];
   /** Where the `$ref` of a subschema leads. */
-  targets: Map<Json, Place | 'dangling' | 'external'>;
+  targets: Map<Json, Target>;
+  /** Every keyword that occurs. */
+  keywords: Set<string>;
+  baseOf(schema: Json): string | undefined;
+  /** Where a reference of any kind leads, when the subschemas with the base URIs `scope` are being applied. */
+  follow(schema: Json, keyword: string, scope: (string | undefined)[]): Target | undefined;
 }
 
 const ROOT_URI = 'schema://root.invalid/';
@@ -62,17 +69,45 @@ class TreeBuilder implements Tree {
   readonly dialect: Dialect | undefined;
   readonly places: Place[] = [];
   readonly targets: Tree['targets'] = new Map();
+  readonly keywords = new Set<string>();
+  readonly #dynamicTargets: Tree['targets'] = new Map();
   readonly #bySchema = new Map<Json, Place>();
   readonly #byUri = new Map<string, Place>();
   readonly #referring: Place[] = [];
 
-  constructor(schema: Json) {
-    this.dialect = dialectNamed(dig(schema, '$schema'));
+  constructor(schema: Json, dialect: Dialect | undefined) {
+    this.dialect = dialect;
     const root: Place = { schema, steps: [], base: ROOT_URI, foreign: false };
     this.#byUri.set(`${ROOT_URI}#`, root);
     this.#add(root);
     // Following a reference can uncover more of them, which this loop then reaches.
-    for (const place of this.#referring) if (!place.foreign) this.targets.set(place.schema, this.#follow(place));
+    for (const place of this.#referring) {
+      const dynamic = dialect === '2019-09' ? '$recursiveRef' : '$dynamicRef';
+      for (const [keyword, targets] of [
+        ['$ref', this.targets],
+        [dynamic, this.#dynamicTargets],
+      ] as const) {
+        const reference = dig(place.schema, keyword);
+        if (!place.foreign && typeof reference === 'string') targets.set(place.schema, this.#resolve(reference, place));
+      }
+    }
+  }
+
+  baseOf(schema: Json): string | undefined {
+    return this.#bySchema.get(schema)?.base;
+  }
+
+  follow(schema: Json, keyword: string, scope: (string | undefined)[]): Target | undefined {
+    if (keyword === '$ref') return this.targets.get(schema);
+    const first = this.#dynamicTargets.get(schema);
+    const { fragment } = locate(dig(schema, keyword) as string, ROOT_URI);
+    const isAnchor = (target: Target | undefined): boolean =>
+      typeof target === 'object' &&
+      (keyword === '$dynamicRef'
+        ? dig(target.schema, '$dynamicAnchor') === fragment
+        : dig(target.schema, '$recursiveAnchor') === true);
+    if (!isAnchor(first)) return first;
+    return [...new Set(scope)].map((base) => this.#byUri.get(`${base}#${fragment}`)).find(isAnchor) ?? first;
   }
 
   #add(start: Place): void {
@@ -84,6 +119,7 @@ class TreeBuilder implements Tree {
       if (!isObject(schema)) continue;
       this.#register(parent);
       for (const keyword in schema) {
+        this.keywords.add(keyword);
         const holds = KEYWORDS_OF_ANY_DIALECT.get(keyword)?.holds;
         const value = schema[keyword];
         if (!holds || value === undefined) continue;
@@ -100,10 +136,12 @@ class TreeBuilder implements Tree {
   }
 
   #register(place: Place): void {
-    const { $id, $ref, $anchor, $dynamicAnchor } = place.schema as Record<string, Json>;
+    const { $id, $ref, $dynamicRef, $recursiveRef, $anchor, $dynamicAnchor } = place.schema as Record<string, Json>;
     if (!place.foreign || !this.#bySchema.has(place.schema)) this.#bySchema.set(place.schema, place);
-    if (typeof $ref === 'string') this.#referring.push(place);
-    if (typeof $id === 'string') {
+    if (($ref ?? $dynamicRef ?? $recursiveRef) !== undefined) this.#referring.push(place);
+    // Draft-07 ignores whatever stands beside a reference. Generators name their root there all the same.
+    const isIgnored = this.dialect === 'draft-07' && $ref !== undefined && place.parent !== undefined;
+    if (typeof $id === 'string' && !isIgnored) {
       const { uri = place.base, fragment } = locate($id, place.base);
       if (uri !== place.base) this.#byUri.set(`${uri}#`, place);
       if (fragment !== '') this.#byUri.set(`${uri}#${fragment}`, place);
@@ -113,8 +151,8 @@ class TreeBuilder implements Tree {
       if (typeof anchor === 'string') this.#byUri.set(`${place.base}#${anchor}`, place);
   }
 
-  #follow({ schema, base }: Place): Place | 'dangling' | 'external' {
-    const { uri, fragment } = locate(dig(schema, '$ref') as string, base);
+  #resolve(reference: string, { base }: Place): Target {
+    const { uri, fragment } = locate(reference, base);
     const resource = this.#byUri.get(`${uri}#`);
     if (!resource) return 'external';
     // Validators commonly read `#/` as the root.
@@ -133,6 +171,6 @@ class TreeBuilder implements Tree {
 }
 
 /** Finds every subschema and resolves every local reference. Nothing is fetched, and no depth overflows the stack. */
-export function treeOf(schema: Json): Tree {
-  return new TreeBuilder(schema);
+export function treeOf(schema: Json, dialect = dialectNamed(dig(schema, '$schema'))): Tree {
+  return new TreeBuilder(schema, dialect);
 }

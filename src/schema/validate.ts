@@ -1,64 +1,63 @@
-import type { ErrorObject } from 'ajv';
-import { childPath, type Json, jsonText, rounded } from '../model/json.ts';
-import { withinBudget } from './budget.ts';
-import { compilerFor } from './compile.ts';
-import { quickCheck } from './quick-check.ts';
-import { pointerSteps, treeOf } from './tree.ts';
-import { checkSchema, type SchemaVerdict } from './validity.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { childPath, type Json } from '../model/json.ts';
+import { isFailure, WITHHELD } from './answer.ts';
+import { evaluate } from './evaluate.ts';
+import { type Tree, treeOf } from './tree.ts';
+import { checkTree, type SchemaVerdict, treesOf } from './validity.ts';
 
-/** The keywords that cannot come to fail because integers were rounded. */
-const SURVIVES_ROUNDING = /^(type|required|additionalProperties|pattern|enum|const|m(in|ax)[a-zA-Z]+)$/;
-const COMPARES_NUMBERS = /"(\w+imum|multipleOf|enum|const|uniqueItems)":/;
+/** The budget is counted in steps, not read from a clock, so a busy machine gives the same answer as an idle one. */
+const STEPS_PER_MS = 10_000;
 
-/** Whether the schema uses something on which ajv is known to refuse valid values. */
-function isBeyondAjv(schemaText: string): boolean {
-  const uses = (...keys: string[]) => keys.some((key) => schemaText.includes(`"${key}":`));
-  return (
-    uses('__proto__', '$dynamicRef') ||
-    (uses('unevaluatedProperties') && uses('if')) ||
-    (uses('unevaluatedItems') && uses('if', 'anyOf', 'oneOf', 'contains', 'dependentSchemas'))
-  );
-}
+class OverBudget extends Error {}
 
-function describe({ keyword, instancePath, params }: ErrorObject, value: Json): SchemaVerdict {
-  const member: unknown = params.missingProperty ?? params.additionalProperty ?? params.unevaluatedProperty;
-  const steps = [...pointerSteps(instancePath, value), ...(typeof member === 'string' ? [member] : [])];
-  const message =
-    keyword === 'type'
-      ? `must be of type ${[params.type].flat().join(' or ')}`
-      : keyword === 'false schema'
-        ? 'no value is allowed here'
-        : `does not satisfy ${keyword}`;
-  return { status: 'invalid', path: steps.reduce<string>(childPath, ''), message };
-}
+const overBudget = (budgetMs: number): SchemaVerdict => ({
+  status: 'unknown',
+  reason: `validation needs more than about ${budgetMs} ms (limits.schemaMs)`,
+});
 
-/** Validates a value against a target's schema. Formats are annotations, and nothing is fetched. */
-export function validateValue(schema: Json, value: Json, budgetMs: number): SchemaVerdict {
-  const first = withinBudget(budgetMs, () => {
-    const [text, tree, validity] = [jsonText(schema), treeOf(schema), checkSchema(schema)];
-    return { text, tree, validity, holds: validity.status === 'valid' && quickCheck(tree, schema, value) };
-  });
-  if ('reason' in first) return { status: 'unknown', reason: first.reason };
-  const { text, tree, validity, holds } = first.value;
+function verdictIn(tree: Tree, schema: Json, value: Json, budgetMs: number): SchemaVerdict {
+  const validity = checkTree(tree);
   if (validity.status === 'unknown') return validity;
   if (validity.status === 'invalid') return { status: 'unknown', reason: 'the schema itself is not valid' };
-  if (holds) return { status: 'valid' };
+  let left = budgetMs * STEPS_PER_MS;
+  try {
+    const answer = evaluate(tree, schema, value, (steps) => {
+      left -= steps;
+      if (left < 0) throw new OverBudget();
+    });
+    if (answer === true || answer === WITHHELD) return { status: 'valid' };
+    if (!isFailure(answer)) return { status: 'unknown', ...answer };
+    return { status: 'invalid', path: answer.steps.reduce<string>(childPath, ''), message: answer.message };
+  } catch (error) {
+    if (error instanceof OverBudget) return overBudget(budgetMs);
+    if (error instanceof RangeError)
+      return { status: 'unknown', reason: 'the schema nests or refers to itself too deeply' };
+    throw error;
+  }
+}
 
-  const compile = compilerFor(tree.dialect ?? '2020-12');
-  let wasRounded = false;
-  const second = withinBudget(budgetMs, () => {
-    // Ajv knows no bigint.
-    const [plainSchema, plainValue] = [rounded(schema), rounded(value)];
-    wasRounded = COMPARES_NUMBERS.test(text) && (plainSchema !== schema || plainValue !== value);
-    const validate = compile(plainSchema);
-    // The last error is the one that decided; those before it belong to its branches.
-    return validate(plainValue) ? undefined : validate.errors?.at(-1);
-  });
-  const error = 'value' in second ? second.value : undefined;
-  const inDoubt = wasRounded && !SURVIVES_ROUNDING.test(error?.keyword ?? '');
-  if (error && !isBeyondAjv(text) && !inDoubt) return describe(error, value);
-  if (holds === false) return { status: 'invalid', path: '', message: 'does not satisfy the schema' };
-  if ('reason' in second) return { status: 'unknown', reason: second.reason };
-  if (inDoubt) return { status: 'unknown', reason: 'under this schema, integers past 2^53 cannot be compared exactly' };
-  return error ? { status: 'unknown', reason: 'the validator does not support this schema' } : { status: 'valid' };
+/**
+ * Validates a value against a target's schema. Formats are annotations, nothing is fetched, and a string that holds a
+ * placeholder meets any constraint on strings.
+ */
+export function validateValue(schema: Json, value: Json, budgetMs: number): SchemaVerdict {
+  return verdictIn(treeOf(schema), schema, value, budgetMs);
+}
+
+export type Validator = (schema: Json, value: Json, revision: string) => SchemaVerdict;
+
+/** Validates the values of one recording. A schema that has used up the budget is not tried again. */
+export function validatorWithin(budgetMs: number): Validator {
+  const costly = new Set<Json>();
+  const tooCostly = overBudget(budgetMs);
+  return (schema, value, revision) => {
+    if (costly.has(schema)) return tooCostly;
+    const [likeliest, ...others] = treesOf(schema, revision);
+    const verdict = verdictIn(likeliest, schema, value, budgetMs);
+    if (isDeepStrictEqual(verdict, tooCostly)) costly.add(schema);
+    if (verdict.status !== 'invalid') return verdict;
+    return others.every((tree) => verdictIn(tree, schema, value, budgetMs).status === 'invalid')
+      ? verdict
+      : { status: 'unknown', reason: 'it is invalid only in some dialects, and neither schema nor revision names one' };
+  };
 }

@@ -1,6 +1,11 @@
-import { dig, isObject, type Json } from '../model/json.ts';
+import { dig, isObject, type Json, type JsonObject, jsonText } from '../model/json.ts';
+import { MODERN_REVISION } from '../protocol/constants.ts';
+import { has } from '../protocol/revisions.ts';
+import { EXTERNAL } from './evaluate.ts';
 import { dialectNamed, isSchema, KEYWORDS } from './keywords.ts';
 import { pathTo, type Tree, treeOf } from './tree.ts';
+
+const DRAFT_04 = 'http://json-schema.org/draft-04/schema#';
 
 /** `path` is relative to what was judged. `message` and `reason` hold no text from the target. */
 export type SchemaVerdict =
@@ -36,11 +41,22 @@ export function checkTree({ dialect, places, targets }: Tree): SchemaVerdict {
   return { status: 'valid' };
 }
 
-/** Whether a schema is valid in the dialect it declares, or in 2020-12 if it declares none. */
-export function checkSchema(schema: Json): SchemaVerdict {
-  const tree = treeOf(schema);
+/** The ways to read a schema, likeliest first. Older revisions leave the dialect open unless the schema names it. */
+export function treesOf(schema: Json, revision: string): [Tree, ...Tree[]] {
+  if (has(revision, 'defaultDialect') || dig(schema, '$schema') !== undefined) return [treeOf(schema)];
+  const trees = (['2020-12', '2019-09', 'draft-07'] as const).map((dialect) => treeOf(schema, dialect));
+  const [first, ...others] = trees.filter((tree) => checkTree(tree).status !== 'invalid');
+  if (first) return [first, ...others];
+  // Only draft-04, which we do not read, has booleans here.
+  const isOlder = /"exclusiveM(in|ax)imum":(true|false)/.test(jsonText(schema));
+  return [isOlder ? treeOf({ ...(schema as JsonObject), $schema: DRAFT_04 }) : treeOf(schema, 'draft-07')];
+}
+
+/** Whether a schema is valid in the dialect it declares, or else in one that the revision allows. */
+export function checkSchema(schema: Json, revision: string = MODERN_REVISION): SchemaVerdict {
+  const [tree] = treesOf(schema, revision);
   const verdict = checkTree(tree);
   return verdict.status === 'valid' && [...tree.targets.values()].includes('external')
-    ? { status: 'unknown', reason: 'the schema has an external $ref, which is never fetched' }
+    ? { status: 'unknown', ...EXTERNAL }
     : verdict;
 }

@@ -45,7 +45,7 @@ test.each([
   ['{"uniqueItems":true}', '[9007199254740992,9007199254740993]', 'valid'],
   ['{"uniqueItems":true}', '[{"id":9007199254740992},{"id":9007199254740993}]', 'valid'],
   ['{"uniqueItems":true}', '[9007199254740993,9007199254740993]', 'invalid'],
-  ['{"uniqueItems":true,"prefixItems":[{}]}', '[9007199254740992,9007199254740993]', 'unknown'],
+  ['{"uniqueItems":true,"prefixItems":[{}]}', '[9007199254740992,9007199254740993]', 'valid'],
   ['{"prefixItems":[{"type":"integer"}]}', '[9007199254740993]', 'valid'],
   ['{"prefixItems":[{"type":"string"}]}', '[9007199254740993]', 'invalid'],
   ['{"type":"integer","maximum":9223372036854775807}', '9223372036854775807', 'valid'],

@@ -83,6 +83,30 @@ describe('a healthy canary', () => {
   });
 });
 
+describe('tools that fail', () => {
+  const failingAfter = (successes) => {
+    let calls = 0;
+    const result = { resultType: 'complete', isError: true, content: [{ type: 'text', text: 'connect ECONNREFUSED' }] };
+    return { before: (call) => call.tool && ++calls > successes && call.answer({ result }) };
+  };
+  const files = config({ tools: ['echo'] });
+
+  it('give no verdict if none ever succeeded', async () => {
+    const { code, evidence } = await health(failingAfter(0), [], files);
+    expect([code, evidence.reason]).toEqual([3, expect.stringContaining('none succeeded')]);
+  });
+
+  it('are errors once they have succeeded, in the window or in the admitted build', async () => {
+    const { code, figures } = await health(failingAfter(3), [], files);
+    expect([code, figures.errors]).toEqual([1, 7]);
+    const { evidence } = await health({}, [], files);
+    const admitted = { ...files, 'admitted.json': JSON.stringify(evidence) };
+    const later = await health(failingAfter(0), ['--against', 'admitted.json'], admitted);
+    expect([later.code, later.figures.errors]).toEqual([1, 10]);
+    expect(rulesOf(later.evidence)).toContain('health.tool-still-succeeds');
+  });
+});
+
 describe('errors', () => {
   const internal = { error: { code: -32603, message: 'Internal error' } };
   const FAULTS = {

@@ -1,5 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import Ajv2020 from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import fc from 'fast-check';
@@ -198,23 +196,4 @@ test('fitsProperty tries a value in place and leaves the arguments alone', () =>
   const answers = ['世界', '', 'abc', null].map((value) => fitsProperty(schema, ['a', 'b'], valid, value, BUDGET));
   expect(answers).toEqual([true, true, false, false]);
   expect(valid).toEqual({ a: { b: 'a', c: 1 } });
-});
-
-test('an everyday schema is handled without loading ajv', () => {
-  const schema = z.toJSONSchema(z.object({ id: z.uuid(), tags: z.array(z.enum(['a'])).nullable() }));
-  const input = `
-    import { createRequire } from 'node:module';
-    import { createJiti } from 'jiti';
-    const jiti = createJiti(import.meta.url);
-    const { invalidArguments, sampleArguments } = await jiti.import('./sample.ts');
-    const { validateValue } = await jiti.import('./validate.ts');
-    const loaded = () => Object.keys(createRequire(import.meta.url).cache).some((file) => file.includes('ajv'));
-    const schema = ${JSON.stringify(schema)};
-    const valid = sampleArguments(schema, ${BUDGET});
-    const before = [invalidArguments(schema, valid, ${BUDGET}).length, validateValue(schema, valid, ${BUDGET}).status, loaded()];
-    validateValue({ contains: {} }, [], ${BUDGET});
-    console.log(JSON.stringify([...before, loaded()]));`;
-  const cwd = fileURLToPath(new URL('../../src/schema', import.meta.url));
-  const output = execFileSync(process.execPath, ['--input-type=module'], { input, cwd, encoding: 'utf8' });
-  expect(JSON.parse(output)).toEqual([2, 'valid', false, true]);
 });

@@ -2,9 +2,11 @@ import { createServer } from 'node:http';
 import Ajv from 'ajv';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { validateValue } from '../../src/schema/validate.ts';
+import { validateValue, validatorWithin } from '../../src/schema/validate.ts';
+import { checkSchema } from '../../src/schema/validity.ts';
 import { BUDGET, DIALECTS, DRAFT_07, DRAFT_2019, exponential, schemas, values } from './arbitraries.js';
 
+const MODERN = '2026-07-28';
 const statusOf = (schema, value) => validateValue(schema, value, BUDGET).status;
 
 test.each(DIALECTS)('agrees with plain ajv in %s', ($schema) => {
@@ -26,6 +28,11 @@ const CASES = [
   ['a large whole multiple', { multipleOf: 2 }, 2 ** 53 - 2, 2 ** 53 - 1],
   ['a pattern that the u flag refuses', { pattern: '^[\\w-.]+\\_$' }, 'a-b._', 'a b_'],
   ['a Unicode property', { pattern: '^\\p{L}$' }, 'é', '1'],
+  ['a group with flags, which Node 20 does not know', { pattern: '^(?i:o(?-i:k))$' }, 'Ok', 'OK'],
+  ['a name in two alternatives, likewise', { pattern: '^((?<n>a)|(?<n>b))$' }, 'b', 'c'],
+  ['a regex bomb', { pattern: '^(a+)+$|\\?$' }, `${'a'.repeat(60)}?`, `${'a'.repeat(60)}!`],
+  ['an exponential schema', exponential(60, 'anyOf', { type: 'string' }), 'a', 1],
+  ['integers past 2^53', { uniqueItems: true }, [2n ** 53n + 1n, 2 ** 53], [2n ** 53n + 1n, 2n ** 53n + 1n]],
   ['two patterns', { allOf: [{ pattern: 'a' }, { pattern: 'b' }] }, 'ab', 'a'],
   ['a format', { type: 'string', format: 'email' }, 'no address', 1],
   ['length in characters', { maxLength: 1 }, '😀', 'ab'],
@@ -51,11 +58,6 @@ const CASES = [
 
 test.each(CASES)('%s', (_, schema, good, bad) => {
   expect([statusOf(schema, good), statusOf(schema, bad)]).toEqual(['valid', 'invalid']);
-  // patternProperties changes no answer here, and leaves the decision to ajv.
-  const viaAjv = schema.definitions
-    ? { ...schema, definitions: { a: { ...schema.definitions.a, patternProperties: {} } } }
-    : { ...schema, patternProperties: {} };
-  expect([statusOf(viaAjv, good), statusOf(viaAjv, bad)]).toEqual(['valid', 'invalid']);
 });
 
 test.each([
@@ -115,18 +117,62 @@ test('an external reference is not fetched', async () => {
   expect(requested).toEqual(['/after']);
 });
 
+test('a schema that has used up the budget is not tried again, and others still are', () => {
+  const [validate, costly] = [validatorWithin(5), { pattern: '(?=.*!)' }];
+  const unknown = { status: 'unknown', reason: expect.stringContaining('limits.schemaMs') };
+  expect(validate(costly, 'a', MODERN).status).toBe('invalid');
+  expect([validate(costly, 'a'.repeat(5000), MODERN), validate(costly, 'a', MODERN)]).toEqual([unknown, unknown]);
+  expect(validate({ type: 'null' }, 'a', MODERN).status).toBe('invalid');
+});
+
+test('patterns match as they do in JavaScript', () => {
+  const { part } = fc.letrec((tie) => ({
+    part: fc.oneof(
+      { maxDepth: 4 },
+      fc.constantFrom('a', 'b', '.', '\\d', '[^a]', '\\s', '^', '$', '\\b', '\\B', '😀', '\\p{L}', ''),
+      fc.tuple(tie('part'), fc.constantFrom('', '', '|'), tie('part')).map((parts) => parts.join('')),
+      fc.tuple(tie('part'), fc.constantFrom('*', '+?', '?', '{2}', '{1,2}', '{2,}')).map(([p, n]) => `(${p})${n}`),
+      fc.tuple(fc.constantFrom('=', '!', '<=', '<!'), tie('part')).map(([kind, p]) => `(?${kind}${p})`),
+    ),
+  }));
+  const texts = fc.string({ unit: fc.constantFrom('a', 'b', '1', ' ', '\n', '😀'), maxLength: 5 });
+  fc.assert(
+    fc.property(part, texts, (source, text) => {
+      // A leading lazy run keeps Node from starting a match inside an astral character.
+      const matches = new RegExp(`^[^]*?(?:${source})`, 'u').test(text);
+      expect(statusOf({ pattern: source }, text)).toBe(matches ? 'valid' : 'invalid');
+    }),
+    { seed: 3, numRuns: 2000 },
+  );
+});
+
 test.each([
-  ['a regex bomb', { pattern: '^(a+)+$' }, `${'a'.repeat(60)}!`],
-  ['a regex bomb that ajv runs', { patternProperties: { '^(a+)+$': false } }, { [`${'a'.repeat(60)}!`]: 1 }],
-  ['an exponential schema', exponential(60, 'anyOf', { type: 'string' }), 1],
-  [
-    'an exponential schema that ajv runs',
-    { ...exponential(60, 'anyOf', false), $ref: undefined, contains: { $ref: '#/$defs/d0' } },
-    [1],
-  ],
-])('the budget stops %s', (_, schema, value) => {
-  expect(validateValue(schema, value, 50)).toEqual({ status: 'unknown', reason: expect.stringContaining('50 ms') });
-  expect(statusOf({ contains: { type: 'string' } }, [1])).toBe('invalid');
+  [{ pattern: '^\\d+$', maxLength: 2, minLength: 40, enum: ['a'] }, 'valid'],
+  [{ oneOf: [{ const: 'a' }, { const: 'b' }] }, 'valid'],
+  [{ not: { minLength: 1 } }, 'valid'],
+  [{ if: { const: 'a' }, else: false }, 'valid'],
+  [{ type: 'number' }, 'invalid'],
+  [{ enum: [1, null] }, 'invalid'],
+])('under %j a withheld string is %s', (schema, status) => {
+  expect(statusOf({ items: schema }, ['see [redacted-7]'])).toBe(status);
+});
+
+test.each([
+  [{ $ref: '#/definitions/a', maximum: 0, definitions: { a: {} } }, 1, 'unknown', 'invalid'],
+  [{ dependentRequired: { a: ['b'] } }, { a: 1 }, 'unknown', 'invalid'],
+  [{ items: [{ type: 'string' }] }, [1], 'invalid', 'unknown'],
+  [{ type: 'string' }, 1, 'invalid', 'invalid'],
+])('%j is judged in every dialect where the revision names none', (schema, value, ...statuses) => {
+  const validate = validatorWithin(BUDGET);
+  expect(['2025-06-18', '2025-11-25'].map((revision) => validate(schema, value, revision).status)).toEqual(statuses);
+});
+
+test('a draft-04 schema is invalid only where the revision names a default', () => {
+  const schema = { minimum: 0, exclusiveMinimum: true };
+  expect(['2025-06-18', MODERN].map((revision) => checkSchema(schema, revision).status)).toEqual([
+    'unknown',
+    'invalid',
+  ]);
 });
 
 test.each([[{ $ref: '#' }], [{ type: 'Date' }], [{ $schema: 'urn:example:dialect' }]])(

@@ -4,7 +4,6 @@ import type { JsonObject } from '../../../model/json.ts';
 import { jsonText } from '../../../model/json.ts';
 import { isListMethod, TASKS_EXTENSION } from '../../../protocol/constants.ts';
 import { declares, type View } from '../../../protocol/view.ts';
-import { validateValue } from '../../../schema/validate.ts';
 import { type Change, compare, memberOf } from '../compare.ts';
 import type { Difference } from '../difference.ts';
 import { TURNED_AWAY } from '../observed.ts';
@@ -111,10 +110,12 @@ function toolOf(trial: Trial, view: View): JsonObject | undefined {
 /** Whether a successful result breaks an output schema that the client has been sent. */
 function breaksSchema({ chain, meaning }: CallOutcome, trial: Trial, traffic: Traffic): boolean {
   const schema = chain && toolOf(trial, lastOf(chain))?.outputSchema;
-  if (schema === undefined || meaning?.state !== 'complete' || meaning.value.isError === true) return false;
+  if (!chain || schema === undefined || meaning?.state !== 'complete' || meaning.value.isError === true) return false;
   const { structuredContent } = meaning.value;
-  const budget = traffic.recording.settings.limits.schemaMs;
-  return structuredContent === undefined || validateValue(schema, structuredContent, budget).status === 'invalid';
+  return (
+    structuredContent === undefined ||
+    traffic.validate(schema, structuredContent, lastOf(chain).revision).status === 'invalid'
+  );
 }
 
 const noticed = ({ failed, given }: CallOutcome): boolean =>

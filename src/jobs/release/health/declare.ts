@@ -2,6 +2,7 @@ import { UsageError } from '../../../model/errors.ts';
 import type { Verify } from '../../job.ts';
 import { trustedEvidence } from '../trusted.ts';
 import { type Figures, readFigures } from './figures.ts';
+import { successesIn } from './samples.ts';
 import type { Bounds, Health, Regression } from './window.ts';
 
 /** The `health` section of the config, with the flags laid over it. */
@@ -19,7 +20,14 @@ export type Declared = {
   rate: number;
   tools?: string[];
   figures?: Figures;
-  admitted?: { digest: string; subject?: string; health: Health; maxRegression: Regression };
+  admitted?: {
+    digest: string;
+    subject?: string;
+    health: Health;
+    maxRegression: Regression;
+    /** The labels of the calls that succeeded in its window. */
+    succeeded?: string[];
+  };
 };
 
 export const DEFAULTS = { samples: 100, duration: 0, maxErrorRate: 0, percentile: 95, rate: 10 };
@@ -30,12 +38,19 @@ async function admittedIn(
   verify: Verify,
   allowed: Partial<Regression> = {},
 ): Promise<Declared['admitted']> {
-  const { digest, target, derived, verdict } = await trustedEvidence(file, ['health'], verify);
+  const evidence = await trustedEvidence(file, ['health'], verify);
+  const { digest, target, derived, verdict } = evidence;
   if (verdict !== 'pass') throw new UsageError(`${file}: its verdict is ${verdict}, so it is no admitted baseline`);
   const health = derived.health as Health;
   if (allowed.resources !== undefined && Object.keys(health.resources ?? {}).length === 0)
     throw new UsageError(`${file}: it holds no resource figures for maxRegression.resources to compare with`);
-  return { digest, subject: target.subject, health, maxRegression: { ...DEFAULT_REGRESSION, ...allowed } };
+  return {
+    digest,
+    subject: target.subject,
+    health,
+    maxRegression: { ...DEFAULT_REGRESSION, ...allowed },
+    succeeded: successesIn(evidence),
+  };
 }
 
 export async function declareWindow(

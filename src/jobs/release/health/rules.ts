@@ -4,7 +4,8 @@ import { defineRules, policy, type RuleSet } from '../../../judge/define.ts';
 import { UsageError } from '../../../model/errors.ts';
 import { describeReply } from '../../../protocol/view.ts';
 import { serverRules } from '../../server/rules/index.ts';
-import { SAMPLE_CASE, samplesAmong, WINDOW_CASE, whyUnserved } from './samples.ts';
+import type { Declared } from './declare.ts';
+import { callsAmong, SAMPLE_CASE, samplesAmong, succeeded, WINDOW_CASE, whyUnserved } from './samples.ts';
 import { judgeWindow } from './verdict.ts';
 
 const DOCS = 'docs/release.md#health';
@@ -16,6 +17,11 @@ const rules = defineRules(
       DOCS,
       'A sample is served in time, and neither refused nor throttled.',
       "Look in the target's log at the time of this exchange.",
+    ),
+    'health.tool-still-succeeds': policy(
+      DOCS,
+      'A call that succeeded before, in the window or in the admitted build, does not fail now.',
+      "Read the tool's error, and check the services that it depends on.",
     ),
     'health.window-filled': policy(
       DOCS,
@@ -51,7 +57,7 @@ const rules = defineRules(
 const sampleRules: RuleSet = {
   rules,
   // Not the `exchange` hook, which never sees a request that timed out or was throttled.
-  traffic({ all }, reporter) {
+  traffic({ all, recording }, reporter) {
     for (const view of samplesAmong(all).filter(({ exchange }) => !exchange.response?.clipped)) {
       const { label, endDetail } = view.exchange;
       const fault = whyUnserved(view);
@@ -60,6 +66,17 @@ const sampleRules: RuleSet = {
         subject: label,
         actual: endDetail ?? describeReply(view),
       }));
+    }
+    const proven = new Set((recording.input?.window as Declared | undefined)?.admitted?.succeeded);
+    for (const view of callsAmong(samplesAmong(all))) {
+      const { label = '' } = view.exchange;
+      if (proven.has(label) && !whyUnserved(view))
+        reporter.on(view)('health.tool-still-succeeds', succeeded(view), () => ({
+          message: 'a call that succeeded before now fails',
+          subject: label,
+          actual: describeReply(view),
+        }));
+      if (succeeded(view)) proven.add(label);
     }
   },
 };

@@ -1,5 +1,6 @@
+import type { Recording } from '../../../model/recording.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
-import { isResponse, isThrottled, type View } from '../../../protocol/view.ts';
+import { isResponse, isThrottled, type View, viewOf } from '../../../protocol/view.ts';
 import { PERCENTILES } from '../config.ts';
 import type { Measured, Percentiles } from './window.ts';
 
@@ -28,6 +29,19 @@ export function whyUnserved(view: View): string | undefined {
   if (exchange.label?.endsWith(GUESSED) && status !== 404) return undefined;
   if (!result) return 'the request was refused';
   return result.isError === true ? 'the tool reported an error' : undefined;
+}
+
+export const callsAmong = (samples: View[]): View[] => samples.filter(({ method }) => method === 'tools/call');
+
+/** A reply that is too large to be stored whole is taken for a result: errors are short. */
+export function succeeded({ exchange, result }: View): boolean {
+  return exchange.response?.clipped !== undefined || (result !== undefined && result.isError !== true);
+}
+
+/** The labels of the calls that succeeded at least once. */
+export function successesIn({ exchanges }: Recording): string[] {
+  const calls = callsAmong(samplesAmong(exchanges.map((exchange) => viewOf(exchange, exchanges))));
+  return [...new Set(calls.filter(succeeded).map(({ exchange }) => exchange.label ?? ''))];
 }
 
 const tenths = (ms: number): number => Math.round(ms * 10) / 10;

@@ -6,7 +6,7 @@ import { viewOf } from '../../../protocol/view.ts';
 import { whyNotFresh } from '../time.ts';
 import type { Declared } from './declare.ts';
 import type { Figures } from './figures.ts';
-import { measure, SAMPLE_CASE, samplesAmong, WINDOW_CASE } from './samples.ts';
+import { callsAmong, measure, SAMPLE_CASE, samplesAmong, succeeded, WINDOW_CASE } from './samples.ts';
 import { summarise } from './summary.ts';
 import {
   type Bounds,
@@ -21,6 +21,8 @@ import {
 } from './window.ts';
 
 const FIGURES_MAX_AGE = '1h';
+const NO_SUCCESS =
+  'tools were called and none succeeded: read their errors, or give tools.<name>.arguments in the config';
 
 const isSample = (name: string): boolean => name.startsWith(SAMPLE_CASE);
 
@@ -70,11 +72,13 @@ export function judgeWindow(recording: Recording, usual: Judgement): Partial<Jud
   const opening = usual.results.filter(({ name }) => !isSample(name));
   const stuck = opening.find(({ outcome }) => outcome === 'could-not-run' || outcome === 'harness-error');
   const gap = comparisons.find(({ holds }) => holds === undefined);
+  const calls = callsAmong(samples);
   const reason =
     incomplete ??
     (stuck && `${stuck.name} could not run: ${stuck.reason}`) ??
     (stale && `the end of the monitoring figures ${stale}`) ??
-    (gap && inOneLine(gap));
+    (gap && inOneLine(gap)) ??
+    (calls.length > 0 && !calls.some(succeeded) ? NO_SUCCESS : undefined);
   const fails = breaches.length > 0 || found.some((finding) => !isSample(finding.case) && isFailure(finding, settings));
   const verdict = fails ? 'fail' : reason ? 'inconclusive' : 'pass';
 

@@ -2,19 +2,9 @@ import type { Check, Reporter } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
 import { entriesOf, isObject, type Json, type JsonObject, jsonText } from '../../../model/json.ts';
 import { type Listing, membership, namesOf } from '../../../protocol/listing.ts';
-import { has } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
 import { checkSchema } from '../../../schema/validity.ts';
 import { checkAnnotations } from './header.ts';
-
-const DRAFT_07 = 'http://json-schema.org/draft-07/schema#';
-
-/** In a revision that names no default dialect, a schema that only makes sense as draft-07 is read as that. */
-export function inDialectOf(view: View, schema: JsonObject): JsonObject {
-  const undecided =
-    !has(view.revision, 'defaultDialect') && schema.$schema === undefined && checkSchema(schema).status === 'invalid';
-  return undecided ? { $schema: DRAFT_07, ...schema } : schema;
-}
 
 function checkSchemas(tool: JsonObject, path: string, subject: string | undefined, view: View, check: Check): string[] {
   const broken: string[] = [];
@@ -24,7 +14,7 @@ function checkSchemas(tool: JsonObject, path: string, subject: string | undefine
   ] as const) {
     const schema = tool[member];
     if (!isObject(schema)) continue;
-    const verdict = checkSchema(inDialectOf(view, schema));
+    const verdict = checkSchema(schema, view.revision);
     const at = `${path}.${member}`;
     if (verdict.status === 'invalid') {
       broken.push(rule);

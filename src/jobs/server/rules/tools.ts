@@ -4,8 +4,7 @@ import type { Traffic } from '../../../judge/traffic.ts';
 import { dig, isObject, type Json, type JsonObject, objectsOf, parseJson } from '../../../model/json.ts';
 import { firstWith } from '../../../protocol/revisions.ts';
 import { completeResult, notificationsOf, type View } from '../../../protocol/view.ts';
-import { validateValue } from '../../../schema/validate.ts';
-import { checkDescriptors, inDialectOf } from './tool-descriptors.ts';
+import { checkDescriptors } from './tool-descriptors.ts';
 
 const TOOLS = 'server/tools';
 const SECURITY = `${TOOLS}#security-considerations`;
@@ -168,7 +167,7 @@ function checkStructured(
     { message: 'the tool has an outputSchema but returned no structuredContent', ...at },
   );
   if (!present) return;
-  const verdict = validateValue(inDialectOf(view, schema), value as Json, traffic.recording.settings.limits.schemaMs);
+  const verdict = traffic.validate(schema, value as Json, view.revision);
   if (verdict.status === 'unknown')
     check('schema.judgeable', false, {
       message: 'structuredContent could not be validated',
