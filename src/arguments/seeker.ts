@@ -152,7 +152,10 @@ export class Seeker {
     progress.first ??= proposal;
     if (proposal === (progress.success ?? progress.first)) progress.asOf = this.#writes.length;
     const mayBeCured = !progress.success && progress.informed + progress.guess < 3;
-    if (!isCurable(view) || caller.given(operation) || !(caller.isCheap(view) || mayBeCured)) progress.isOver = true;
+    // A write that failed inside may have been done in part.
+    const mayHaveWritten = operation.mayWrite && !this.source.options.disposable && view.code === ErrorCode.internal;
+    if (!isCurable(view) || mayHaveWritten || caller.given(operation) || !(caller.isCheap(view) || mayBeCured))
+      progress.isOver = true;
   }
 
   /** What was made last is destroyed first, since it may belong to something older. What takes no argument comes last. */
