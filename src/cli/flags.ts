@@ -49,6 +49,7 @@ function addOutputFlags(command: Command): Command {
     .option('--out <dir>', 'where evidence.json goes (default: a new folder under reports/)')
     .addOption(formatOption())
     .option('--subject <build>', 'the build that the target stands for, such as a commit')
+    .option('--keep-data', "keep the text of the target's data in the evidence")
     .option('--sign-key <file>', 'sign the evidence with this Ed25519 private key')
     .option('--verbose', 'show every case and finding')
     .optionsGroup('Options:')

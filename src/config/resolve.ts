@@ -17,7 +17,15 @@ const DEFAULT_START_TIMEOUT_MS = 30_000;
 export function settingsOf(choices: Choices): Settings {
   const usual = DEFAULT_SETTINGS;
   const { profile = usual.profile, failOn = usual.failOn, only = [], skip = [], calls = usual.calls, limits } = choices;
-  return { profile, failOn, only, skip, calls, limits: { ...usual.limits, ...limits } };
+  return {
+    profile,
+    failOn,
+    only,
+    skip,
+    calls,
+    limits: { ...usual.limits, ...limits },
+    ...(choices.keepData && { keepData: true }),
+  };
 }
 
 export function secretsOf(choices: Choices, facts: Facts, headers: Header[]): Secrets {

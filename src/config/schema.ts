@@ -36,6 +36,7 @@ export const choiceProperties: Record<keyof Choices, JsonObject> = {
     record(Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((name) => [name, positive]))),
   ),
   redact: described('Paths of tool arguments to withhold, such as customer.ssn.', listOf(filled)),
+  keepData: described("Keep the text of the target's data in the evidence.", flag),
   tls: described(
     'PEM files: a private CA, a client certificate and its key.',
     record({ ca: filled, cert: filled, key: filled }),

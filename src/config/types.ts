@@ -26,6 +26,7 @@ export interface Choices {
   concurrency?: number;
   limits?: Partial<Limits>;
   redact?: string[];
+  keepData?: boolean;
   /** Paths of PEM files. */
   tls?: TlsOptions;
   format?: string[];

@@ -19,6 +19,8 @@ export interface Job extends Omit<Presentation, 'rules'> {
   /** The JSON Schema of its section of the config. */
   configSection?: JsonObject;
   diffSections?: DiffSections;
+  /** Whether every result in a recording is scripted by us or comes from the user's files, so that none is withheld. */
+  hasOwnData?(recording: Recording): boolean;
   loadRules(): Promise<{ jobRules: JobRules }>;
   /** `define` gives the command its arguments, flags and action. */
   loadCommand(): Promise<{ define(command: Command, cli: Cli): void }>;

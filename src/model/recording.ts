@@ -74,6 +74,8 @@ export interface Exchange extends Trip {
 
 export interface CaseRecord {
   name: string;
+  /** The user wrote or recorded the case, so the target's data in it is not withheld. */
+  own?: true;
   /** Why the case was not replayed to its end. */
   stopped?: { outcome: 'not-applicable' | 'could-not-run' | 'harness-error'; reason: string };
   /** For a recorded transcript: the rules it must break. */
@@ -104,6 +106,8 @@ export interface Settings {
   limits: Limits;
   /** The target is known to be an intermediary, whose refusals may be a bare HTTP error. */
   intermediary?: true;
+  /** The text of the target's data is stored as it came. */
+  keepData?: true;
 }
 
 export const DEFAULT_SETTINGS: Settings = {

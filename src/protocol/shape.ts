@@ -1,4 +1,5 @@
 import { childPath, isInteger, isNumber, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { holdsPlaceholder } from './placeholders.ts';
 import { type Feature, has } from './revisions.ts';
 
 /** A place where a message departs from its shape. */
@@ -68,7 +69,8 @@ export function oneOf(...allowed: string[]): Shape {
 /** Judges the text of a string and leaves other types to another shape. */
 export function text(expected: string, test: (value: string) => boolean): Shape {
   return (value, walk) => {
-    if (typeof value === 'string' && !test(value)) depart(walk, expected, value, { inText: true });
+    if (typeof value === 'string' && !test(value) && !holdsPlaceholder(value))
+      depart(walk, expected, value, { inText: true });
   };
 }
 

@@ -1,3 +1,4 @@
+import { parseJson } from '../model/json.ts';
 import { disjoint, type Edit } from './edits.ts';
 
 /** One way of escaping characters. */
@@ -45,4 +46,10 @@ export function ontoEscaped(text: string, escaping: Escaping, edits: Edit[]): Ed
     return offset + growth;
   };
   return disjoint(edits).map((edit) => ({ start: move(edit.start), end: move(edit.end), text: edit.text }));
+}
+
+/** The value of a JSON string as it is written, also if an escape in it is faulty. */
+export function unescapedString(written: string): string {
+  if (!written.includes('\\')) return written;
+  return (parseJson(`"${written}"`) as string | undefined) ?? unescaped(written, BACKSLASH);
 }

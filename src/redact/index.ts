@@ -11,6 +11,7 @@ import { applyEdits } from './edits.ts';
 import { PERCENT, unescaped } from './escapes.ts';
 import { toJsonText } from './json-text.ts';
 import { inFormOf, isMirrorHeader, type Mirrors, ToolCatalogue } from './mirrors.ts';
+import { mapSame, patched } from './same.ts';
 import { findEdits, isRangeProbe, type Search } from './scan.ts';
 
 /** Replaces secrets with numbered placeholders. Learn all texts first: an early one may hold a secret that a later one names. */
@@ -82,6 +83,16 @@ export class Redactor {
       this.learnText(text);
       if (text.includes('"inputSchema"')) this.#tools.learn(parseJson(text));
     }
+  }
+
+  /** For a name or for our own words, where a secret that is a common word is only a coincidence. */
+  name(text: string): string {
+    this.#settle();
+    return redact(text, this.#redacting);
+  }
+
+  placeholderOf(value: string): string {
+    return this.#placeholders.of(value);
   }
 
   text(text: string): string {
@@ -177,16 +188,4 @@ function redactName(value: string, request: WireRequest, search: Search): string
 
 function isChallenge(name: string): boolean {
   return /^(?:www|proxy)-authenticate$/i.test(name);
-}
-
-function patched<T extends object>(original: T, changes: Partial<T>): T {
-  const changed = (Object.keys(changes) as (keyof T)[]).filter((key) => changes[key] !== original[key]);
-  return changed.length === 0
-    ? original
-    : { ...original, ...Object.fromEntries(changed.map((key) => [key, changes[key]])) };
-}
-
-function mapSame<T>(items: T[], change: (item: T) => T): T[] {
-  const changed = items.map(change);
-  return changed.every((item, index) => item === items[index]) ? items : changed;
 }

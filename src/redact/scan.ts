@@ -1,10 +1,9 @@
-import { parseJson } from '../model/json.ts';
 import { type JsonVisitor, scanJson } from '../model/json-text.ts';
 import { CREDENTIAL_HINT, isVocabulary, namesSecret } from '../protocol/credentials.ts';
 import { credentialEdits, labelledEdits, looksGenerated } from './by-key.ts';
 import type { KnownValues } from './by-value.ts';
 import { type Edit, shifted, type Withhold } from './edits.ts';
-import { BACKSLASH, ontoEscaped, unescaped } from './escapes.ts';
+import { BACKSLASH, ontoEscaped, unescapedString } from './escapes.ts';
 import { type Kind, type Zone, zoneOf } from './zones.ts';
 
 /** An argument to withhold, by its path below `params.arguments`. `*` stands for any member or item. */
@@ -66,11 +65,6 @@ export function numberText(literal: string): string {
 /** The integers just past 2^53 that our own cases send. They are no secret, and rules must see them as numbers. */
 export function isRangeProbe(text: string): boolean {
   return /^-?900719925474099[23]$/.test(text);
-}
-
-function unescapedString(written: string): string {
-  if (!written.includes('\\')) return written;
-  return (parseJson(`"${written}"`) as string | undefined) ?? unescaped(written, BACKSLASH);
 }
 
 interface Place {

@@ -127,7 +127,7 @@ export function replay(options: RunOptions, suite: Suite): Promise<Recording> {
     const { era, cases, exchanges, notes, halted } = run;
     return {
       era,
-      cases: [...cases.values()],
+      cases: [...cases.values()].map((record) => (plan.own.includes(record.name) ? { ...record, own: true } : record)),
       exchanges,
       notes: [...notes, ...(transport.notes?.() ?? [])].sort(),
       incomplete: halted,

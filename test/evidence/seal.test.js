@@ -102,7 +102,7 @@ describe('redaction', () => {
     const evidence = await sealed(given, { values: [TOKEN] });
     expect(JSON.stringify(evidence)).not.toContain(TOKEN);
     expect(evidence.findings).toContainEqual(
-      expect.objectContaining({ rule: 'case.expectation', case: 'saw [redacted-1]' }),
+      expect.objectContaining({ rule: 'case.expectation', case: expect.stringMatching(/^saw \[redacted-\d\]$/) }),
     );
   });
 
@@ -151,7 +151,7 @@ describe('redaction', () => {
 });
 
 describe('large replies', () => {
-  const settings = { limits: { storedBodyBytes: 200 } };
+  const settings = { keepData: true, limits: { storedBodyBytes: 200 } };
 
   it('become a prefix and a digest, except discovery and the first listing', async () => {
     const given = recording([discover(), listing(), listing([TOOL], {}, 'again')], { settings });

@@ -9,6 +9,7 @@ export const clientJob: Job = {
   judgesRequests: true,
   configSection,
   diffSections,
+  hasOwnData: () => true,
   loadRules: () => import('./rules/index.ts'),
   loadCommand: () => import('./command.ts'),
 };

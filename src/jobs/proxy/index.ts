@@ -1,3 +1,4 @@
+import { dig } from '../../model/json.ts';
 import type { Job } from '../job.ts';
 import { configSection } from './config.ts';
 
@@ -7,6 +8,7 @@ export const proxyJob: Job = {
   title: 'Proxy fidelity',
   reproducible: true,
   configSection,
+  hasOwnData: ({ input }) => dig(input, 'proxy', 'upstream') === undefined,
   loadRules: () => import('./rules/index.ts'),
   loadCommand: () => import('./command.ts'),
 };

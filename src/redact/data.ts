@@ -1,0 +1,153 @@
+import { dig, mapScalars, splitPath } from '../model/json.ts';
+import { scanJson } from '../model/json-text.ts';
+import type { Exchange, Recording } from '../model/recording.ts';
+import type { Header, Trip } from '../model/wire.ts';
+import { isListMethod, NAME_SOURCE } from '../protocol/constants.ts';
+import { isVocabulary } from '../protocol/credentials.ts';
+import { decodeHeaderValue, trimmedValue } from '../protocol/headers.ts';
+import { readRequest } from '../protocol/view.ts';
+import { DISTINCTIVE_LENGTH, KnownValues } from './by-value.ts';
+import { type Span, spansIn } from './data-spans.ts';
+import { applyEdits, type Withhold } from './edits.ts';
+import { unescapedString } from './escapes.ts';
+import { inFormOf } from './mirrors.ts';
+import { mapSame, patched } from './same.ts';
+
+const DESCRIBING = new Set<unknown>(['server/discover', 'initialize']);
+const FETCHING = new Set<unknown>([...NAME_SOURCE.keys(), 'completion/complete', 'tasks/get', 'tasks/result']);
+
+const tripsOf = (exchange: Exchange): Trip[] => [exchange, ...(exchange.origin ?? [])];
+const methodOf = ({ request }: Trip): unknown => dig(readRequest(request), 'method');
+const replyTexts = ({ response }: Trip): string[] => [
+  response?.body ?? '',
+  ...(response?.events ?? []).map(({ data }) => data),
+];
+
+function addStrings(text: string, strings: Set<string>): void {
+  const skip = (): void => {};
+  const string = (written: string) => strings.add(unescapedString(written));
+  scanJson(text.trimStart(), 0, { open: skip, close: skip, comma: skip, literal: skip, string });
+}
+
+/** The arguments that replay marked as made from an earlier result. */
+function markedArguments({
+  argumentSources = [],
+  request,
+}: Exchange & { argumentSources?: { path: string; source: string }[] }): unknown[] {
+  const marks = argumentSources.filter(({ source }) => source === 'server');
+  const message = marks.length > 0 ? readRequest(request) : undefined;
+  return marks.map(({ path }) => dig(message, ...splitPath(path)));
+}
+
+/** The text that a target's tools, resources and prompts returned in one recording, and the arguments taken from it. */
+export class TargetData {
+  readonly #recording: Recording;
+  /** The strings to withhold, by exchange. An exchange that holds none is absent. */
+  readonly #byExchange = new Map<Exchange, string[]>();
+  readonly #values = new Set<string>();
+
+  constructor(recording: Recording) {
+    this.#recording = recording;
+    const own = new Set(recording.cases.filter(({ own }) => own).map(({ name }) => name));
+    // What the evidence shows anyway: descriptors, the replies of our scripted backends, and arguments that we made up.
+    const shown = new Set(['']);
+    for (const exchange of recording.exchanges) {
+      const method = methodOf(exchange);
+      if (exchange.link || isListMethod(method) || DESCRIBING.has(method))
+        for (const text of replyTexts(exchange)) addStrings(text, shown);
+    }
+    const published = new Set(shown);
+    for (const exchange of recording.exchanges.filter((exchange) => !own.has(exchange.case))) {
+      const found = new Set<string>();
+      const marked = markedArguments(exchange);
+      for (const trip of tripsOf(exchange)) {
+        for (const { value } of spansIn(trip.request.body, 'request', true)) {
+          if (published.has(value) || isVocabulary(value)) continue;
+          if (marked.includes(value) || this.#values.has(value)) found.add(value);
+          else shown.add(value);
+        }
+        for (const value of found) shown.delete(value);
+        const isCall = FETCHING.has(methodOf(trip));
+        for (const { value, inError } of replyTexts(trip).flatMap((text) => spansIn(text, 'reply', isCall)))
+          if (!inError && !shown.has(value) && !isVocabulary(value)) found.add(value);
+      }
+      for (const value of found) this.#values.add(value);
+      if (found.size > 0) this.#byExchange.set(exchange, [...found]);
+    }
+  }
+
+  in(exchange: Exchange): string[] {
+    return this.#byExchange.get(exchange) ?? [];
+  }
+
+  /** The recording with a placeholder for each of those strings but the `kept` ones. */
+  withheld(withhold: Withhold, kept: ReadonlySet<string>): Recording {
+    const recording = this.#recording;
+    const hides = (value: unknown): value is string => this.#values.has(value as string) && !kept.has(value as string);
+    const within = <T>(data: T): T => mapScalars(data, (value) => (hides(value) ? withhold(value) : value));
+    // The target may also have logged what it returned, or quoted it in the error that stopped a case.
+    const unquoted = <T extends string | undefined>(text: T): T => {
+      if (!text) return text;
+      const quoted = new KnownValues();
+      for (const value of this.#values)
+        if (value.length >= DISTINCTIVE_LENGTH && hides(value) && isQuotedIn(text, value)) quoted.add(value);
+      return applyEdits(text, quoted.edits(text, withhold)) as T;
+    };
+    return patched(recording, {
+      exchanges: mapSame(recording.exchanges, (exchange) => {
+        const values = new Set(this.in(exchange).filter(hides));
+        if (values.size === 0) return exchange;
+        const { expect } = exchange;
+        const anyOf = expect?.anyOf.map((answer) => patched(answer, { body: within(answer.body) }));
+        return { ...withheldExchange(exchange, values, withhold), expect: expect && anyOf && { ...expect, anyOf } };
+      }),
+      cases: mapSame(recording.cases, (record) => patched(record, { observed: within(record.observed) })),
+      targetLog: unquoted(recording.targetLog),
+      incomplete: unquoted(recording.incomplete),
+    });
+  }
+}
+
+function isQuotedIn(text: string, value: string): boolean {
+  return value.length <= text.length && (text.includes(value) || text.includes(JSON.stringify(value).slice(1, -1)));
+}
+
+function withheldExchange(exchange: Exchange, values: ReadonlySet<string>, withhold: Withhold): Exchange {
+  // An error stays, less the withheld arguments that it repeats.
+  const asked = new KnownValues();
+  for (const { value } of spansIn(exchange.request.body, 'request', true)) if (values.has(value)) asked.add(value);
+  const editsOf = ({ value, inError, place }: Span) => {
+    if (inError) return place(asked.edits(value, withhold));
+    return values.has(value) ? place([{ start: 0, end: value.length, text: withhold(value) }]) : [];
+  };
+  const clean = (text: string, root: 'request' | 'reply') =>
+    applyEdits(text, spansIn(text, root, true).flatMap(editsOf));
+  const cleanName = (header: Header): Header => {
+    if (!/^mcp-name$/i.test(header[0])) return header;
+    const decoded = decodeHeaderValue(trimmedValue(header[1]));
+    return [header[0], inFormOf(decoded, withhold(decoded.text))];
+  };
+  const cleanTrip = <T extends Trip>(trip: T): T => {
+    const { request, response } = trip;
+    const namesData = values.has(dig(readRequest(request), 'params', 'uri') as string);
+    return {
+      ...trip,
+      request: {
+        ...request,
+        headers: namesData ? request.headers.map(cleanName) : request.headers,
+        body: clean(request.body, 'request'),
+      },
+      response: response && {
+        ...response,
+        body: clean(response.body, 'reply'),
+        events: response.events?.map((event) => ({ ...event, data: clean(event.data, 'reply') })),
+      },
+    };
+  };
+  const { label, origin } = exchange;
+  return {
+    ...cleanTrip(exchange),
+    label: label && applyEdits(label, asked.edits(label, withhold)),
+    origin: origin?.map(cleanTrip),
+  };
+}
