@@ -29,20 +29,26 @@ const sources = readdirSync('src', { recursive: true }).filter((file) => file.en
 const texts = sources.sort().map((file) => readFileSync(`src/${file}`, 'utf8'));
 const SOURCE_DIGEST = JSON.stringify(`sha256:${hash('sha256', texts.join('\0'))}`);
 
+const common = { platform: 'node', external: (id) => id.match(/^(@[^/]+\/)?[^/]+/)?.[0] in dependencies, write: false };
+// Bundled alone, so that it starts without loading the engine.
+const host = await build({ ...common, input: './src/transport/in-process/host.ts' });
 const { output } = await build({
-  input: { cli: './src/cli/main.ts', index: './src/index.ts', reference: './src/reference/server/index.ts' },
-  platform: 'node',
+  ...common,
+  input: {
+    cli: './src/cli/main.ts',
+    index: './src/index.ts',
+    reference: './src/reference/server/index.ts',
+  },
   transform: { define: { SOURCE_DIGEST } },
-  external: (id) => Object.keys(dependencies).includes(id.split('/')[0]),
   checks: { ineffectiveDynamicImport: false },
   output: { chunkFileNames: '[name].[hash].js', codeSplitting: { groups } },
-  write: false,
 });
 
 if (release) rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist', { recursive: true });
 // Chunks go first and old ones stay, so a command that runs during a build finds every file it needs.
-for (const { fileName, code } of output.toSorted((a, b) => a.isEntry - b.isEntry)) save(`dist/${fileName}`, code);
+for (const { fileName, code } of [...host.output, ...output].toSorted((a, b) => a.isEntry - b.isEntry))
+  save(`dist/${fileName}`, code);
 
 const { writeCaseCache } = await jiti.import('../src/jobs/server/builtin.ts');
 await writeCaseCache();

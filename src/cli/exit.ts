@@ -11,7 +11,6 @@ const exitNow = process.exit.bind(process);
 let chosen: number | undefined;
 let interrupted: AbortController | undefined;
 
-/** Use this, not `process.exitCode`, which an in-process target can set too. */
 export function setExitCode(code: number): number {
   chosen = code;
   return code;
@@ -42,7 +41,7 @@ function endedEarly(): void {
   writeSync(2, 'mcp-conform: the process ended before there was a verdict\n');
 }
 
-/** An in-process target that calls `process.exit(0)` must not look like a pass. */
+/** A fault of ours, or output that could not be written, must not look like a verdict. */
 export function guardProcess(describe: (fault: unknown) => string): void {
   process.on('exit', endedEarly);
   for (const stream of [process.stdout, process.stderr]) {
@@ -51,8 +50,8 @@ export function guardProcess(describe: (fault: unknown) => string): void {
     });
   }
   process.on('uncaughtException', (fault) => {
-    // The in-process transport listens while the fault may be its target's, and a late one changes no verdict.
-    if (process.listenerCount('uncaughtException') > 1 || chosen !== undefined) return;
+    // A late fault changes no verdict.
+    if (chosen !== undefined) return;
     complain(describe(fault));
     leave(Exit.inconclusive);
   });

@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, type SpawnOptions, spawn, spawnSync } from 'node:child_process';
 import { LogTail } from './log-tail.ts';
 
 const WINDOWS = process.platform === 'win32';
@@ -20,6 +20,8 @@ export interface ChildOptions {
   /** Without it, stdout goes to the log too. */
   onStdout?: (chunk: Buffer) => void;
   env?: NodeJS.ProcessEnv;
+  /** Opens a channel for messages to a child that is a Node program. */
+  onMessage?: (message: unknown) => void;
 }
 
 export interface Child {
@@ -28,6 +30,8 @@ export interface Child {
   readonly exited: Promise<Exit>;
   write(text: string): void;
   endInput(): void;
+  /** Needs `onMessage`. A message to a child that has ended is dropped. */
+  send(message: object): void;
   exitsWithin(ms: number): Promise<boolean>;
   /** Ends the process and its descendants: SIGTERM, then SIGKILL. */
   stop(): Promise<void>;
@@ -43,7 +47,7 @@ export function startChild(command: string | readonly string[], options: ChildOp
   const log = options.log ?? new LogTail();
   let child: ChildProcessWithoutNullStreams;
   try {
-    child = spawnGroup(command, options.env);
+    child = spawnGroup(command, options);
   } catch (error) {
     return neverStarted(log, error as Error);
   }
@@ -59,6 +63,8 @@ export function startChild(command: string | readonly string[], options: ChildOp
   stderr.setEncoding('utf8').on('data', (text: string) => log.write(text));
   if (options.onStdout) stdout.on('data', options.onStdout);
   else stdout.setEncoding('utf8').on('data', (text: string) => log.write(text));
+
+  if (options.onMessage) child.on('message', options.onMessage);
 
   const pipesClosed = new Promise((resolve) => child.once('close', resolve));
   const ended = new Promise<Exit>((resolve) => {
@@ -86,17 +92,25 @@ export function startChild(command: string | readonly string[], options: ChildOp
     exited,
     write: (text) => void stdin.write(text),
     endInput: () => void stdin.end(),
+    send: (message) => void child.send(message, () => {}),
     exitsWithin: (ms) => settlesWithin(ended, ms),
     stop: () => (stopping ??= stop()),
   };
 }
 
-function spawnGroup(command: string | readonly string[], env?: NodeJS.ProcessEnv): ChildProcessWithoutNullStreams {
+function spawnGroup(
+  command: string | readonly string[],
+  { env, onMessage }: ChildOptions,
+): ChildProcessWithoutNullStreams {
   const options = { env, detached: !WINDOWS, windowsHide: true };
   if (typeof command === 'string') return spawn(command, { ...options, shell: true });
   const [program = '', ...args] = command;
   // Launchers such as npx are batch files on Windows, and only the shell runs those.
-  if (WINDOWS && !/\.exe$/i.test(program)) return spawnGroup(command.map(quoteForCmd).join(' '), env);
+  if (WINDOWS && !/\.exe$/i.test(program)) return spawnGroup(command.map(quoteForCmd).join(' '), { env });
+  if (onMessage) {
+    const channel: SpawnOptions = { stdio: ['pipe', 'pipe', 'pipe', 'ipc'], serialization: 'advanced' };
+    return spawn(program, args, { ...options, ...channel }) as ChildProcessWithoutNullStreams;
+  }
   return spawn(program, args, options);
 }
 
@@ -111,7 +125,7 @@ function neverStarted(log: LogTail, failure: Error | Promise<Error>): Child {
     const description = `could not be started: ${cause ? `${error.path} ${cause}` : error.message}`;
     return { started: false, code: null, description };
   });
-  return { log, exited, write() {}, endInput() {}, exitsWithin: async () => true, stop: async () => {} };
+  return { log, exited, write() {}, endInput() {}, send() {}, exitsWithin: async () => true, stop: async () => {} };
 }
 
 function signalGroup(pid: number, signal: NodeJS.Signals): void {

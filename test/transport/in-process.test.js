@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -6,6 +6,7 @@ import express from 'express';
 import { expect, test } from 'vitest';
 import { TargetError, UsageError } from '../../src/model/errors.ts';
 import { MetaKey, MODERN_REVISION } from '../../src/protocol/constants.ts';
+import { runCli } from '../support/cli.js';
 import { ask, eventually, folder, open, PATIENT, post, rpc, texts } from './support.js';
 
 const handle = (handler, more) => open({ kind: 'in-process', handler, ...more });
@@ -141,7 +142,7 @@ test.each([
   ['', { 'package.json': '{"main":"dist/a.js"}' }, UsageError, /names dist\/a.js .* built/],
   ['', { 'index.mjs': 'export default {};' }, UsageError, /default export of .* must be a fetch handler/],
   ['', { 'index.mjs': 'console.log("step 1"); throw new Error("no key");' }, TargetError, /no key.*\nstep 1/],
-  ['', { 'index.mjs': 'process.exit(0);' }, TargetError, /called process.exit\(0\)/],
+  ['', { 'index.mjs': 'process.exit(0);' }, TargetError, /its process exited with code 0/],
 ])('refuses "%s" in %j', async (path, files, kind, message) => {
   const error = await load(join(folder(files), path)).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(kind);
@@ -153,27 +154,47 @@ test('gives up on a module that never finishes loading', async () => {
   await expect(load(module, { startTimeoutMs: 50 })).rejects.toThrow(/still loading after 50 ms/);
 });
 
-test("a module's console output and uncaught errors go to the log while it is open", () => {
+test("a module's output and uncaught errors go to the log", async () => {
   const module = folder({
     'index.mjs': `export default async () => {
       console.log('chatter');
+      process.stdout.write('direct');
       Promise.reject(new Error('rejected'));
       await new Promise((resolve) => setTimeout(() => { resolve(); throw new Error('thrown'); }));
       return new Response('ok');
     };`,
   });
-  const script = `
-    import { createJiti } from 'jiti';
-    const jiti = createJiti(${JSON.stringify(inRepository('src/model/limits.ts'))}, { fsCache: false });
-    const { openTransport } = await jiti.import('../transport/open.ts');
-    const options = { limits: (await jiti.import('./limits.ts')).DEFAULT_LIMITS, startTimeoutMs: 60_000 };
-    const transport = await openTransport({ kind: 'in-process', module: ${JSON.stringify(module)} }, options);
-    const trip = await transport.connect().send(${JSON.stringify(post())}, { timeoutMs: 60_000 }).done;
-    await transport.close();
-    console.log(JSON.stringify([trip.response.body, process.listenerCount('uncaughtException'), transport.log()]));`;
-  const run = spawnSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' });
-  expect([run.status, run.stderr]).toEqual([0, '']);
-  expect(JSON.parse(run.stdout)).toEqual(['ok', 0, expect.stringMatching(/chatter.*rejected.*thrown/s)]);
+  const transport = await load(module);
+  expect((await ask(transport)).response.body).toBe('ok');
+  await transport.close();
+  for (const text of ['chatter', 'direct', 'rejected', 'thrown']) expect(transport.log()).toContain(text);
+});
+
+test('a module exchanges large bodies, and hears of a disconnect', async () => {
+  const module = folder({
+    'index.mjs': `export default async (request) => {
+      const body = await request.text();
+      return new Response(body === '{}' ? new ReadableStream({ cancel: () => console.log('cancelled') }) : body);
+    };`,
+  });
+  const [transport, body] = [await load(module), 'x'.repeat(2 ** 21)];
+  expect((await ask(transport, post(body))).response.body === body).toBe(true);
+  const call = transport.connect().send(post(), { ...PATIENT, onHead: () => call.stop('cancelled') });
+  await eventually(() => expect(transport.log()).toContain('cancelled'));
+});
+
+test.each([
+  ['exits', 'process.removeAllListeners(); process.reallyExit(0);', 3],
+  ['never yields', 'for (;;);', 3],
+  ['changes folder and sets an exit code', "process.chdir('..'); process.on('exit', () => process.reallyExit(7));", 0],
+])('a module that %s leaves the exit code and the evidence to us', async (_name, statement, code) => {
+  const cwd = folder({
+    'app/server.mjs': `import server from ${JSON.stringify(inRepository('dist/reference.js'))};
+      export default (request, response) => { ${statement} return server(request, response); };`,
+  });
+  const args = ['run', './server.mjs', '--only', 'golden-discover', '--timeout', '1500', '--out', 'out'];
+  expect((await runCli(args, { cwd: join(cwd, 'app'), out: false })).code).toBe(code);
+  expect(existsSync(join(cwd, 'app/out/evidence.json'))).toBe(true);
 });
 
 test('serves the SDK example from its folder', async () => {

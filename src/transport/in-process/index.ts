@@ -1,38 +1,29 @@
-import type { Server } from 'node:http';
 import { inspect } from 'node:util';
 import { UsageError } from '../../model/errors.ts';
 import { HttpConnections } from '../http/connections.ts';
 import { LogTail } from '../log-tail.ts';
 import type { OpenOptions } from '../options.ts';
 import type { Target, Transport } from '../types.ts';
-import { contain } from './contain.ts';
 import { findEntry } from './entry.ts';
-import { loadExports } from './load.ts';
-import { dialServer, serverFor } from './server.ts';
+import { type Served, serveModule } from './module.ts';
+import { dialServer, KINDS, serverFor } from './server.ts';
 
-const KINDS = 'a fetch handler, an object with a fetch method, a Node request listener or an http.Server';
+/** A handler that a test gives to the library runs in the test's own process. */
+function serveHandler(handler: unknown, log: LogTail): Served {
+  const server = serverFor(handler, (error) => log.write(`${inspect(error)}\n`));
+  if (!server) throw new UsageError(`The handler must be ${KINDS}.`);
+  return { dial: () => dialServer(server) };
+}
 
 export async function openInProcess(
   { module, handler, path = '/mcp' }: Extract<Target, { kind: 'in-process' }>,
   options: OpenOptions,
 ): Promise<Transport> {
   if (!path.startsWith('/')) throw new UsageError(`The endpoint path "${path}" must start with a slash.`);
-  const entry = module === undefined ? undefined : findEntry(module);
   const log = new LogTail();
-  // A test runner that hands us a handler keeps its own console and error handling.
-  const release = entry ? contain(log) : undefined;
-  let server: Server | undefined;
-  try {
-    for (const exported of entry ? await loadExports(entry, log, options) : [handler]) {
-      server ??= serverFor(exported, (error) => log.write(`${inspect(error)}\n`));
-    }
-    if (!server) throw new UsageError(`${entry ? `The default export of ${entry}` : 'The handler'} must be ${KINDS}.`);
-  } catch (error) {
-    release?.();
-    throw error;
-  }
+  const served = module === undefined ? serveHandler(handler, log) : await serveModule(findEntry(module), log, options);
   const url = new URL('http://localhost');
-  const dial = async () => dialServer(server);
+  const dial = async () => served.dial();
   const connections = new HttpConnections({ url, path, version: 'http/1.1', dial }, options.limits);
   return {
     kind: 'in-process',
@@ -40,10 +31,9 @@ export async function openInProcess(
     log: () => log.text,
     async close() {
       connections.close();
-      if (entry && server.listening) server.close();
       // The target learns of the disconnects a moment later, and may log or throw then.
       await new Promise(setImmediate);
-      release?.();
+      await served.stop?.();
     },
   };
 }

@@ -2,6 +2,8 @@ import { createServer, Server } from 'node:http';
 import { type Duplex, duplexPair } from 'node:stream';
 import { answerFailure, type FetchHandler, isResponse, type Listener, toListener } from './fetch-listener.ts';
 
+export const KINDS = 'a fetch handler, an object with a fetch method, a Node request listener or an http.Server';
+
 type Report = (error: unknown) => void;
 
 /** The HTTP server for what a module exports, or undefined if that is none of the supported kinds. */
