@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
+import { filePieces } from '../evidence/pieces.ts';
 import { type SealOptions, seal } from '../evidence/seal.ts';
 import { loadJudge } from '../jobs/index.ts';
 import type { Remark } from '../jobs/job.ts';
@@ -78,7 +79,7 @@ export async function finish(
     : sealed.evidence;
 
   print(terminalReport(evidence, judge, { colour: colourLevel(), verbose: flags.verbose }));
-  const file = save(join(out, EVIDENCE_FILE), `${JSON.stringify(evidence, null, 2)}\n`);
+  const file = save(join(out, EVIDENCE_FILE), filePieces(evidence));
   printLines(`Evidence: ${file}${signKey ? ' (signed)' : ''}`, `Digest:   ${evidence.digest}`, ...remarks);
   await writeReports(evidence, judge, choices.format ?? [], out);
   const verdict = interrupted ? 'inconclusive' : verdictAfterBaseline(evidence);

@@ -1,7 +1,8 @@
-import { hash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import type { Rule } from '../judge/define.ts';
 import { writtenBy } from '../model/json.ts';
+import { canonicalPieces } from './pieces.ts';
 
 export function sha256(text: string): string {
   return `sha256:${hash('sha256', text)}`;
@@ -35,7 +36,9 @@ export function digestOf(value: unknown): string {
 
 /** Throws for a document that is not well-formed: repairing it here would give two documents one digest. */
 export function evidenceDigest(document: object): string {
-  return sha256(canonicalize({ ...document, digest: undefined, signatures: undefined }) as string);
+  const sum = createHash('sha256');
+  for (const piece of canonicalPieces({ ...document, digest: undefined, signatures: undefined })) sum.update(piece);
+  return `sha256:${sum.digest('hex')}`;
 }
 
 export function rulesDigest(rules: ReadonlyMap<string, Rule>): string {

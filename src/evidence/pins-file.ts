@@ -6,6 +6,7 @@ import type { JsonObject } from '../model/json.ts';
 import { jsonText, parseJson } from '../model/json.ts';
 import type { Recording } from '../model/recording.ts';
 import { listingsIn } from '../protocol/listing.ts';
+import { unnumbered } from '../protocol/placeholders.ts';
 import { readOneYaml } from '../yaml/read.ts';
 import { anyObject, described, listOf, oneOf, record, text } from '../yaml/schema.ts';
 import { canonical } from './digest.ts';
@@ -33,9 +34,9 @@ export function pinsOf(raw: Recording, stored: Recording): Pin[] | undefined {
   const published = listingIn(stored)?.items ?? [];
   return listing.items
     .map((tool, index) => ({
-      name: String(published[index]?.name),
+      name: unnumbered(String(published[index]?.name)),
       digest: descriptorDigest(tool),
-      descriptor: parseJson(canonical(published[index] ?? {})) as JsonObject,
+      descriptor: parseJson(unnumbered(canonical(published[index] ?? {}))) as JsonObject,
     }))
     .sort((one, other) => (one.name < other.name ? -1 : 1));
 }

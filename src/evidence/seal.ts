@@ -36,7 +36,7 @@ export function seal(recording: Recording, judge: SealingJudge, { secrets = {}, 
   const redactor = redactorFor(secrets);
   teach(redactor, recording);
   const store = (form: Recording): Reconciled => {
-    const stored = storedForm(form, redactor, judge);
+    const stored = storedForm(form, redactor, judge, secrets.values);
     if (stored !== recording) return reconcile(judge, raw, stored, redactor);
     return { stored, judged: { ...raw, redactionEffects: [] }, differences: [] };
   };
@@ -53,7 +53,7 @@ export function seal(recording: Recording, judge: SealingJudge, { secrets = {}, 
     const stopped = recording.cases.filter(({ stopped }) => stopped && stopped.outcome !== 'not-applicable');
     const unfinished = [...stopped.map(({ name }) => name), ...examination.stalls.keys()];
     const effect = baseline(unsealed, new Set(unfinished.map((name) => redactor.name(name))));
-    unsealed.baseline = wellFormed(redactor.value(effect));
+    unsealed.baseline = wellFormed(redactor.value(effect, 'name'));
   }
   const document = quoteIntegers(unsealed);
   return { evidence: { ...document, digest: evidenceDigest(document) }, redactor };

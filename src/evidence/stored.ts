@@ -1,4 +1,5 @@
 import type { Judge } from '../judge/judge.ts';
+import { mapScalars } from '../model/json.ts';
 import type { CaseRecord, Exchange, Recording } from '../model/recording.ts';
 import type { Redactor } from '../redact/index.ts';
 import { clipExchanges } from './clip.ts';
@@ -16,38 +17,42 @@ export function teach(redactor: Redactor, recording: Recording): void {
   redactor.learnValue(recording.input);
 }
 
-/** The recording as it may be published, or the same object when nothing had to change. */
-export function storedForm(raw: Recording, redactor: Redactor, judge: Judge): Recording {
+/** The recording as it may be published, or the same object if nothing had to change. `given` are the config's secrets. */
+export function storedForm(raw: Recording, redactor: Redactor, judge: Judge, given: unknown[] = []): Recording {
   let changed = false;
   const noted = <T>(before: T, after: T): T => {
     changed ||= before !== after;
     return after;
   };
-  const value = <T>(data: T): T => (data === undefined ? data : noted(data, redactor.value(data)));
+  const value = <T>(data: T, as?: 'name'): T => (data === undefined ? data : noted(data, redactor.value(data, as)));
+  const name = <T extends string | undefined>(words: T) => (words && noted<string>(words, redactor.name(words))) as T;
   const text = <T extends string | undefined>(words: T) => (words && noted<string>(words, redactor.text(words))) as T;
 
   const storedExchange = (exchange: Exchange): Exchange => ({
     ...noted(exchange, redactor.trip(exchange)),
-    case: text(exchange.case),
-    label: text(exchange.label),
-    identity: text(exchange.identity),
-    revision: text(exchange.revision),
+    case: name(exchange.case),
+    label: name(exchange.label),
+    identity: name(exchange.identity),
+    revision: name(exchange.revision),
     origin: exchange.origin?.map((trip) => noted(trip, redactor.trip(trip))),
     expect: exchange.expect && {
       ...exchange.expect,
       anyOf: exchange.expect.anyOf.map((answer) => ({
         ...answer,
         body: value(answer.body),
-        headers: value(answer.headers),
+        headers: value(answer.headers, 'name'),
         events: value(answer.events),
-        because: text(answer.because),
+        because: name(answer.because),
       })),
     },
   });
   const storedCase = (record: CaseRecord): CaseRecord => ({
     ...record,
-    name: text(record.name),
-    stopped: record.stopped && { ...record.stopped, reason: text(record.stopped.reason) },
+    name: name(record.name),
+    stopped: record.stopped && {
+      ...record.stopped,
+      reason: (record.stopped.outcome === 'not-applicable' ? name : text)(record.stopped.reason),
+    },
     observed: value(record.observed),
   });
 
@@ -55,9 +60,9 @@ export function storedForm(raw: Recording, redactor: Redactor, judge: Judge): Re
   const exchanges = raw.exchanges.map(storedExchange);
   const stored: Recording = {
     ...raw,
-    target: { ...target, name: text(target.name), subject: text(target.subject), command: value(target.command) },
-    settings: { ...settings, only: settings.only.map(text), skip: settings.skip.map(text) },
-    era: era && { ...era, revision: text(era.revision), reason: text(era.reason) },
+    target: { ...target, name: text(target.name), subject: name(target.subject), command: value(target.command) },
+    settings: { ...settings, only: settings.only.map(name), skip: settings.skip.map(name) },
+    era: era && { ...era, revision: name(era.revision), reason: text(era.reason) },
     cases: raw.cases.map(storedCase),
     exchanges: clipExchanges(exchanges, raw, judge).map((clipped, index) =>
       noted(exchanges[index] as Exchange, clipped),
@@ -65,7 +70,10 @@ export function storedForm(raw: Recording, redactor: Redactor, judge: Judge): Re
     incomplete: text(raw.incomplete),
     notes: raw.notes.map(text),
     targetLog: text(raw.targetLog),
-    input: value(raw.input),
+    // The config's own secrets are input too, for the rules that look for them.
+    input: mapScalars(value(raw.input, 'name'), (item, path) =>
+      path.length === 2 && given.includes(item) ? text(item as string) : item,
+    ),
   };
   const repaired = noted(stored, wellFormed(stored));
   return changed ? repaired : raw;

@@ -24,19 +24,29 @@ const LOOKALIKE = new RegExp(
     cancel cancellation idempotency max first per
   `)}token$|allowcredentials$`,
 );
+/** In the name of an environment variable these endings are enough. Elsewhere `sort_key` is as likely. */
+const VARIABLE = /^[A-Z][A-Z0-9_]*(?<!PUBLIC|PRIMARY|FOREIGN|SORT|PARTITION|CACHE|PROJECT)_(?:KEY|PASS|PAT|PW|DSN)$/;
+const PUBLIC_HEADER =
+  /^(?:accept(?:-\w+)?|content-\w+|cache-control|connection|host|origin|user-agent|mcp-(?:protocol-version|method|name)|traceparent|x-forwarded-(?:host|proto))$/i;
 
 /** Matches every text in which a name could mark a secret, so that the others need no closer look. */
 export const CREDENTIAL_HINT =
-  /token|secret|pass|pwd|key|auth|cookie|credential|jwt|bearer|session|sig|assertion|verifier|@/i;
+  /token|secret|pass|pwd|key|auth|cookie|credential|jwt|bearer|session|sig|assertion|verifier|_(?:pat|pw|dsn)\b|@/i;
 
 export function isCredentialName(name: string): boolean {
   // The shell's working directory.
   if (name === 'PWD' || name === 'OLDPWD') return false;
+  if (VARIABLE.test(name)) return true;
   const folded = name
     .toLowerCase()
     .replace(/[^a-z0-9]/g, '')
     .slice(-64);
   return CREDENTIAL.test(folded) && !LOOKALIKE.test(folded);
+}
+
+/** Headers whose values are never credentials. */
+export function isPublicHeader(name: string): boolean {
+  return PUBLIC_HEADER.test(name);
 }
 
 export function isSessionHeader(name: string): boolean {

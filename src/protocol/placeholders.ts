@@ -10,6 +10,11 @@ export function isPlaceholder(text: string): boolean {
   return ALONE.test(text);
 }
 
+/** The text with the same number in every placeholder, since the numbers differ from run to run. */
+export function unnumbered(text: string): string {
+  return text.replace(new RegExp(ANYWHERE, 'g'), placeholder(0));
+}
+
 /** Numbers values in order of first use, so a placeholder reveals only which values are equal. */
 export class Placeholders {
   readonly #byValue = new Map<string, string>();

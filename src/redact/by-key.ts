@@ -2,6 +2,7 @@ import { isVocabulary, namesSecret } from '../protocol/credentials.ts';
 import { isPlaceholder } from '../protocol/placeholders.ts';
 import { type Edit, shifted, type Withhold } from './edits.ts';
 import { PERCENT, unescaped } from './escapes.ts';
+import { looksGenerated, WELL_KNOWN_SECRET } from './looks.ts';
 
 const SCHEMES = '(?:Bearer|Basic|Digest|DPoP|Token|Negotiate|NTLM|Api-?Key)';
 const SCHEME = new RegExp(`^${SCHEMES}[ \\t]+`, 'i');
@@ -22,13 +23,6 @@ function edit(start: number, secret: string, withhold: Withhold): Edit[] {
   return secret === '' || isPlaceholder(secret) ? [] : [{ start, end: start + secret.length, text: withhold(secret) }];
 }
 
-/** Tells a credential from the prose that may follow a word such as "token". */
-export function looksGenerated(text: string): boolean {
-  return (
-    /^\S{4,}$/.test(text) && (/\d|[a-z][A-Z].*[a-z][A-Z]|\w[!@#$%^*+]/.test(text.slice(0, 64)) || text.length >= 20)
-  );
-}
-
 const LABEL = /(?<![\w.-])([\w.-]{3,64})(?:(["']?)([ \t]?(?:=>|[=:])[ \t]{0,8})| (?<=--[\w-]+ ) *)/g;
 const QUOTED = /"((?:[^"\\\n]|\\.){0,8192})"|'([^'\n]{0,8192})'/y;
 const BARE = new RegExp(
@@ -42,7 +36,7 @@ const SIGNED_URL_PARAMETER = /^(?:key|sig|(?:.*-)?signature)$/i;
 const USERINFO = /:\/\/([^\s/?#:@"'<>]*)(?::([^\s/?#"<>]*))?@/g;
 const BEARER = /\bBearer +([\w.~+/-]{8,}=*)(?![\w.~+/="-])/g;
 
-/** Secrets that plain text names: in a URL, a command line, a log line or an error message. */
+/** Secrets that plain text names, as a URL, a command line or a log line does, and those of a well-known shape. */
 export function labelledEdits(text: string, withhold: Withhold): Edit[] {
   const edits: Edit[] = [];
   const inUrl: Withhold = (secret) => withhold(unescaped(secret, PERCENT));
@@ -65,6 +59,7 @@ export function labelledEdits(text: string, withhold: Withhold): Edit[] {
   for (const { index, 0: whole, 1: token = '' } of text.matchAll(BEARER)) {
     if (/\d/.test(token)) edits.push(...edit(index + whole.length - token.length, withoutPunctuation(token), withhold));
   }
+  for (const { index, 0: secret } of text.matchAll(WELL_KNOWN_SECRET)) edits.push(...edit(index, secret, withhold));
   return edits;
 }
 

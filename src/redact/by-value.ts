@@ -17,11 +17,14 @@ const BASE64_CHARACTER = /[\w+/-]/;
 interface Form {
   secret: string;
   base64: boolean;
+  /** How many characters at the start of the form are a label, which stays. */
+  label?: number;
 }
 
 /** Values to remove wherever they appear, however they are escaped or encoded. */
 export class KnownValues {
   readonly values = new Set<string>();
+  readonly #labelled = new Map<string, Form>();
   #matcher: Matcher<Form> | undefined;
 
   add(value: string): void {
@@ -32,8 +35,15 @@ export class KnownValues {
     this.#matcher = undefined;
   }
 
+  /** For a value that may be too short or too common to look for by itself: `abc` in `?k=abc`. */
+  addAfter(label: string, written: string, secret: string): void {
+    if (written === '' || (label + written).length < SHORTEST_PATTERN) return;
+    this.#labelled.set(label + written, { secret, base64: false, label: label.length });
+    this.#matcher = undefined;
+  }
+
   edits(text: string, withhold: Withhold): Edit[] {
-    if (this.values.size === 0 || text.length < SHORTEST_PATTERN) return [];
+    if (this.values.size + this.#labelled.size === 0 || text.length < SHORTEST_PATTERN) return [];
     let edits = this.#literalEdits(text, withhold);
     if (!/[\\%&]/.test(text)) return edits;
     const readings = [{ text, back: (found: Edit[]) => found }];
@@ -51,11 +61,12 @@ export class KnownValues {
   }
 
   #literalEdits(text: string, withhold: Withhold): Edit[] {
-    this.#matcher ??= new Matcher(formsOf(this.values));
+    this.#matcher ??= new Matcher(new Map([...this.#labelled, ...formsOf(this.values)]));
     const edits: Edit[] = [];
     let run = { start: 0, end: 0 };
-    this.#matcher.search(text, ({ secret, base64 }, start, end) => {
-      const short = secret.length < DISTINCTIVE_LENGTH;
+    this.#matcher.search(text, ({ secret, base64, label = 0 }, from, end) => {
+      const start = from + label;
+      const short = secret.length < DISTINCTIVE_LENGTH || label > 0;
       if (!base64) {
         if (short && (splitsWord(text, start) || splitsWord(text, end))) return undefined;
         edits.push({ start, end, text: withhold(secret) });

@@ -1,7 +1,13 @@
 import { dig, type Json, parseJson, splitPath } from '../model/json.ts';
 import type { Header, Trip, WireRequest } from '../model/wire.ts';
 import { NAME_SOURCE } from '../protocol/constants.ts';
-import { isCredentialName, isSessionHeader, namesSecret } from '../protocol/credentials.ts';
+import {
+  isCredentialName,
+  isPublicHeader,
+  isSessionHeader,
+  isVocabulary,
+  namesSecret,
+} from '../protocol/credentials.ts';
 import { decodeHeaderValue, trimmedValue } from '../protocol/headers.ts';
 import { isPlaceholder, Placeholders } from '../protocol/placeholders.ts';
 import { readRequest } from '../protocol/view.ts';
@@ -10,6 +16,7 @@ import { DISTINCTIVE_LENGTH, KnownValues } from './by-value.ts';
 import { applyEdits } from './edits.ts';
 import { PERCENT, unescaped } from './escapes.ts';
 import { toJsonText } from './json-text.ts';
+import { isCommonWord, isPlainWords } from './looks.ts';
 import { inFormOf, isMirrorHeader, type Mirrors, ToolCatalogue } from './mirrors.ts';
 import { mapSame, patched } from './same.ts';
 import { findEdits, isRangeProbe, type Search } from './scan.ts';
@@ -17,6 +24,12 @@ import { findEdits, isRangeProbe, type Search } from './scan.ts';
 /** Replaces secrets with numbered placeholders. Learn all texts first: an early one may hold a secret that a later one names. */
 export class Redactor {
   readonly #known = new KnownValues();
+  /** Secrets such as the password `search`. Removing one from a tool's name would change pins and baselines. */
+  readonly #common = new KnownValues();
+  /** Secrets wait here to be sorted into those two, since the tools may be learnt after them. */
+  readonly #unsorted = new Set<string>();
+  /** The headers that the user gave under names that mark no credential, in lower case. */
+  readonly #givenHeaders = new Set<string>();
   readonly #placeholders = new Placeholders();
   readonly #tools = new ToolCatalogue();
   /** Calls wait here, since the listing that says what they mirror may be learnt after them. */
@@ -32,21 +45,42 @@ export class Redactor {
       return '';
     };
     this.#learning = { paths, withhold: learn };
-    this.#redacting = { paths, withhold: (secret) => this.#placeholders.of(secret), known: this.#known };
+    this.#redacting = {
+      paths,
+      withhold: (secret) => this.#placeholders.of(secret),
+      known: this.#known,
+      common: [this.#common],
+    };
   }
 
   /** The values that are removed wherever they appear. */
   get secrets(): ReadonlySet<string> {
     this.#settle();
-    return this.#known.values;
+    return new Set([...this.#known.values, ...this.#common.values]);
   }
 
   addSecret(value: string): void {
-    this.#known.add(value);
+    this.#unsorted.add(value);
     // Basic credentials are Base64 of `user:password`; a key is often sent as the user, with no password.
     if (!/^[A-Za-z0-9+/]{4,4096}={0,2}$/.test(value)) return;
     const basic = /^([^:\p{C}\ufffd]*):([^\p{C}\ufffd]*)$/u.exec(Buffer.from(value, 'base64').toString());
-    if (basic) this.#known.add(basic[2] || (basic[1] as string));
+    if (basic) this.#unsorted.add(basic[2] || (basic[1] as string));
+  }
+
+  /** For what the user gave and may be no secret at all. After one of `labels`, it goes however short it is. */
+  addGiven(value: string, labels: string[] = [], written = value): void {
+    if (isPlainWords(value)) this.#common.add(value);
+    else this.addSecret(value);
+    for (const label of labels) this.#known.addAfter(label, written, value);
+  }
+
+  addGivenHeader([name, value]: Header): void {
+    if (namesSecret(name) || isMirrorHeader(name) || isVocabulary(value)) return;
+    this.#givenHeaders.add(name.toLowerCase());
+    credentialEdits(name, value, (secret) => {
+      this.addGiven(Buffer.from(secret, 'latin1').toString());
+      return '';
+    });
   }
 
   learnHeaders(headers: Header[]): void {
@@ -88,7 +122,7 @@ export class Redactor {
   /** For a name or for our own words, where a secret that is a common word is only a coincidence. */
   name(text: string): string {
     this.#settle();
-    return redact(text, this.#redacting);
+    return redact(text, { ...this.#redacting, common: undefined });
   }
 
   placeholderOf(value: string): string {
@@ -100,9 +134,10 @@ export class Redactor {
     return redact(text, this.#redacting);
   }
 
-  value<T>(value: T): T {
+  /** `as` says which of the two methods above redacts its strings. */
+  value<T>(value: T, as: 'text' | 'name' = 'text'): T {
     const text = toJsonText(value);
-    const redacted = this.text(text);
+    const redacted = this[as](text);
     return redacted === text ? value : ((parseJson(redacted) ?? redacted) as T);
   }
 
@@ -141,9 +176,14 @@ export class Redactor {
   }
 
   #settle(): void {
+    for (const value of this.#unsorted) {
+      const isCommon = isCommonWord(value) || (isPlainWords(value.toLowerCase()) && this.#tools.names(value));
+      (isCommon ? this.#common : this.#known).add(value);
+    }
+    this.#unsorted.clear();
     for (const request of this.#unsettled.splice(0)) {
       for (const value of this.#tools.mirrorsOf(request)?.unpublished ?? []) {
-        if (value.length >= DISTINCTIVE_LENGTH) this.#known.add(value);
+        if (value.length >= DISTINCTIVE_LENGTH) (isPlainWords(value) ? this.#common : this.#known).add(value);
       }
     }
   }
@@ -152,7 +192,7 @@ export class Redactor {
     const echoes = new KnownValues();
     for (const value of mirrors.echoes) if (!this.#known.values.has(value)) echoes.add(value);
     const paths = [...this.#redacting.paths, ...mirrors.paths.map((steps) => ({ steps, mirrored: true }))];
-    return { ...this.#redacting, paths, echoes, mirrored: mirrors.values };
+    return { ...this.#redacting, paths, common: [this.#common, echoes], mirrored: mirrors.values };
   }
 
   #headerValue(name: string, value: string, request: WireRequest, search: Search, mirrors?: Mirrors): string {
@@ -162,12 +202,18 @@ export class Redactor {
       if (decoded.text === '' || isPlaceholder(decoded.text) || isRangeProbe(decoded.text)) return value;
       return inFormOf(decoded, withhold(mirrors?.comparable(decoded.text) ?? decoded.text));
     }
-    if (/^mcp-name$/i.test(name)) return redactName(value, request, search);
+    const asName = { ...search, common: undefined };
+    if (/^mcp-name$/i.test(name)) return redactName(value, request, asName);
     // If the id has a forbidden character, so does its placeholder, and the rule about it still fails.
     if (isSessionHeader(name)) return withhold(value) + (/[^!-~]/.test(value) && !isPlaceholder(value) ? '\xff' : '');
-    if (isCredentialName(name)) return applyEdits(value, credentialEdits(name, value, withhold));
-    if (isChallenge(name)) return applyEdits(value, this.#known.edits(value, withhold));
-    return redact(value, search);
+    if (isCredentialName(name) || this.#givenHeaders.has(name.toLowerCase()))
+      return applyEdits(value, credentialEdits(name, value, withhold));
+    if (isChallenge(name))
+      return applyEdits(
+        value,
+        [this.#known, this.#common].flatMap((values) => values.edits(value, withhold)),
+      );
+    return redact(value, isPublicHeader(name) ? asName : search);
   }
 }
 

@@ -53,6 +53,11 @@ export class ToolCatalogue {
     }
   }
 
+  /** Whether the text is part of a tool's name. */
+  names(text: string): boolean {
+    return [...this.#tools.keys()].some((name) => typeof name === 'string' && name.includes(text));
+  }
+
   mirrorsOf(request: WireRequest): Mirrors | undefined {
     const { headers, body } = request;
     const sent = headers.filter((header) => isMirrorHeader(header[0])).map((header) => trimmedValue(header[1]));

@@ -1,9 +1,11 @@
 import { type JsonVisitor, scanJson } from '../model/json-text.ts';
+import { LISTS, MetaKey } from '../protocol/constants.ts';
 import { CREDENTIAL_HINT, isVocabulary, namesSecret } from '../protocol/credentials.ts';
-import { credentialEdits, labelledEdits, looksGenerated } from './by-key.ts';
+import { credentialEdits, labelledEdits } from './by-key.ts';
 import type { KnownValues } from './by-value.ts';
 import { type Edit, shifted, type Withhold } from './edits.ts';
 import { BACKSLASH, ontoEscaped, unescapedString } from './escapes.ts';
+import { looksGenerated, WELL_KNOWN_SECRET } from './looks.ts';
 import { type Kind, type Zone, zoneOf } from './zones.ts';
 
 /** An argument to withhold, by its path below `params.arguments`. `*` stands for any member or item. */
@@ -17,8 +19,8 @@ export interface Search {
   withhold: Withhold;
   paths: ArgumentPath[];
   known?: KnownValues;
-  /** Removed from values but not from keys. */
-  echoes?: KnownValues | undefined;
+  /** Values that a text may hold by coincidence. They are not removed from keys, names or descriptors. */
+  common?: KnownValues[];
   /** Arguments with these values are mirrored in a header. */
   mirrored?: ReadonlySet<string>;
 }
@@ -31,14 +33,24 @@ const NEEDS_DECODING = /\\[u"\\]|%|&[#a-z]/i;
 /** The protocol's own numbers stay, even when a secret has the same digits. */
 const PROTOCOL_NUMBERS = new Set(['id', 'requestId', 'progressToken', 'code', 'ttlMs', 'progress', 'total']);
 
+/** The members of a result that describe the target. Pins are made of them. */
+const DESCRIPTORS = new Set([
+  ...Object.values(LISTS).map(({ member }) => member),
+  ...['serverInfo', MetaKey.serverInfo, 'instructions'],
+]);
+/** The members of `params` that name a descriptor. */
+const NAMES = new Set(['name', 'uri', 'ref']);
+
+const soughtIn = ({ known, common = [] }: Search): KnownValues[] => (known ? [known, ...common] : common);
+const isKnown = (text: string, search: Search): boolean => soughtIn(search).some(({ values }) => values.has(text));
+
 /** Every span to withhold in a text, which may be JSON, hold JSON, or be broken. */
 export function findEdits(text: string, search: Search, embedding = 0): Edit[] {
   if (text.length < 4) return [];
-  const { withhold, known, echoes } = search;
-  if (known?.values.has(text) || echoes?.values.has(text))
-    return [{ start: 0, end: text.length, text: withhold(text) }];
-  const byValue = () => (known?.edits(text, withhold) ?? []).concat(echoes?.edits(text, withhold) ?? []);
-  const hinted = CREDENTIAL_HINT.test(text);
+  const { withhold } = search;
+  if (isKnown(text, search)) return [{ start: 0, end: text.length, text: withhold(text) }];
+  const byValue = () => soughtIn(search).flatMap((values) => values.edits(text, withhold));
+  const hinted = CREDENTIAL_HINT.test(text) || text.search(WELL_KNOWN_SECRET) >= 0;
   const hasArguments = (search.paths.length > 0 || search.mirrored?.size) && text.includes('"arguments"');
   if (!hinted && !hasArguments && !(text.includes('\\') && NEEDS_DECODING.test(text))) {
     const found = byValue();
@@ -71,6 +83,8 @@ interface Place {
   zone: Zone;
   /** The key of the value, or of the array that holds it. */
   name: string;
+  /** The value is, or lies in, a descriptor or the name of one. */
+  describes?: boolean;
   /** Inside `params.arguments`: what is left of each path that leads through here. */
   paths?: ArgumentPath[] | undefined;
 }
@@ -129,12 +143,12 @@ class JsonReader implements JsonVisitor {
 
   literal(text: string, start: number): void {
     if (text === 'null' || isRangeProbe(text)) return;
-    const { withhold, known, echoes } = this.#search;
+    const { withhold } = this.#search;
     const place = this.#place('scalar');
     const isNumber = text !== 'true' && text !== 'false';
     const value = isNumber ? numberText(text) : text;
-    const isKnown = known?.values.has(value) || echoes?.values.has(value);
-    const isSecret = place.zone === 'secret' || (isKnown && place.zone === 'data' && !PROTOCOL_NUMBERS.has(place.name));
+    const isData = place.zone === 'data' && !PROTOCOL_NUMBERS.has(place.name);
+    const isSecret = place.zone === 'secret' || (isData && isKnown(value, this.#searchAt(place)));
     if (this.#isMirrored(place, value) || (isNumber && isSecret)) {
       this.edits.push({ start, end: start + text.length, text: `"${withhold(value)}"` });
     }
@@ -163,7 +177,7 @@ class JsonReader implements JsonVisitor {
       const labelled = isArray ? label && looksGenerated(value.replace(/^\w+ /, '')) : key === 'value';
       if (label && labelled) return credentialEdits(label, value, withhold);
     }
-    const found = findEdits(value, this.#search, this.#embedding + 1);
+    const found = findEdits(value, this.#searchAt(place), this.#embedding + 1);
     const [only] = found;
     // Binary content stays Base64.
     const isBinary = only && (place.name === 'blob' || place.name === 'data') && only.end - only.start === value.length;
@@ -173,6 +187,11 @@ class JsonReader implements JsonVisitor {
       !this.#search.known?.values.has(value)
       ? [{ ...only, text: btoa(only.text) }]
       : found;
+  }
+
+  #searchAt({ describes, name }: Place): Search {
+    const isName = describes || name === 'method' || name === 'mimeType';
+    return isName && this.#search.common ? { ...this.#search, common: undefined } : this.#search;
   }
 
   #isMirrored({ paths }: Place, value: string): boolean {
@@ -188,7 +207,15 @@ class JsonReader implements JsonVisitor {
     const name = isArray ? parent.name : (frame.key ?? '');
     const zone = isArray ? parent.zone : zoneOf(parent.zone, name, kind);
     if (!parent.paths) {
-      return { zone, name, paths: name === 'arguments' && parent.name === 'params' ? this.#search.paths : undefined };
+      const isMessage = this.#embedding === 0 && (parent.name === 'result' || parent.name === '_meta');
+      const describes =
+        parent.describes || (isMessage && DESCRIPTORS.has(name)) || (parent.name === 'params' && NAMES.has(name));
+      return {
+        zone,
+        name,
+        describes,
+        paths: name === 'arguments' && parent.name === 'params' ? this.#search.paths : undefined,
+      };
     }
     const step = isArray ? String(frame.index) : name;
     const paths = parent.paths

@@ -2,11 +2,14 @@ import {
   accessSync,
   chmodSync,
   chownSync,
+  closeSync,
   constants,
   existsSync,
+  fsyncSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
+  openSync,
   readFileSync,
   readlinkSync,
   realpathSync,
@@ -66,11 +69,21 @@ function destinationOf(file: string): string {
   return isLink ? destinationOf(resolve(realpathSync(dirname(file)), readlinkSync(file))) : resolve(file);
 }
 
+function writePieces(file: string, pieces: Iterable<string>, mode: number | undefined): void {
+  const descriptor = openSync(file, 'w', mode);
+  try {
+    for (const piece of pieces) writeFileSync(descriptor, piece);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /**
  * Writes a file, and makes its folder if need be. A reader sees the old content or the new, never a part. A link stays
  * a link, and the mode stays. `isStillWanted` is asked at the last moment, and its answer is returned.
  */
-function replace(file: string, text: string, isStillWanted = (): boolean => true): boolean {
+function replace(file: string, text: string | Iterable<string>, isStillWanted = (): boolean => true): boolean {
   return withFile(file, 'written', () => {
     const destination = destinationOf(file);
     const old = statSync(destination, { throwIfNoEntry: false });
@@ -78,7 +91,7 @@ function replace(file: string, text: string, isStillWanted = (): boolean => true
     const draft = join(dirname(destination), `.${basename(destination)}.${process.pid}.tmp`);
     mkdirSync(dirname(destination), { recursive: true });
     try {
-      writeFileSync(draft, text, { mode: old?.mode, flush: true });
+      writePieces(draft, typeof text === 'string' ? [text] : text, old?.mode);
       if (old && process.getuid?.() === 0) chownSync(draft, old.uid, old.gid);
       if (old) chmodSync(draft, old.mode);
       if (!isStillWanted()) return false;
@@ -90,8 +103,8 @@ function replace(file: string, text: string, isStillWanted = (): boolean => true
   });
 }
 
-/** Writes a whole file, atomically. Returns the path. */
-export function save(file: string, text: string): string {
+/** Writes a whole file, atomically. A long text may come in pieces. Returns the path. */
+export function save(file: string, text: string | Iterable<string>): string {
   replace(file, text);
   return file;
 }

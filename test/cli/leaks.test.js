@@ -1,0 +1,133 @@
+// Plants secrets and customers' records by every route, and searches all that a command writes.
+import { spawn } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { afterAll, describe, expect, test } from 'vitest';
+import { verify } from '../../src/jobs/index.ts';
+import { ROOT, runCli, scratch } from '../support/cli.js';
+import { startMutant } from '../support/mutant.js';
+import { freePort } from '../support/port.js';
+import { leaky, RECORDS } from './leaky.js';
+
+const FORMATS = ['--format', 'html,junit,sarif,markdown', '--verbose'];
+const part = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');
+const PEM = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
+const SHAPED = { jwt: `${part({ alg: 'HS256' })}.${part({ sub: 'ann' })}.c2lnbmF0dXJlLW9mLWFubg`, pem: PEM };
+const GIVEN = { path: 'fc-83b1d07ae2', query: 'q7Zx', header: 'blue-heron', bearer: 'tok-4f9c2e7a1b8d' };
+const ENVIRONMENT = {
+  STRIPE_KEY: 'made-up-4471',
+  SMTP_PASS: 'marmalade',
+  AZURE_PAT: 'u7d2kq9x',
+  DATABASE_URL: 'postgres://app:pg-9921-x@localhost/app',
+  ODDLY_NAMED: 'Zx81kQm4Vt7Lp2Rs9Wd3Yb6N',
+};
+const FROM_ENVIRONMENT = [...Object.values(ENVIRONMENT).filter((value) => !value.includes('://')), 'pg-9921-x'];
+const SECRETS = [...Object.values(GIVEN), SHAPED.jwt, PEM.split('\n')[1], ...FROM_ENVIRONMENT, 'k=z9'];
+const SAID = [...Object.values(GIVEN), ...Object.values(SHAPED), ...FROM_ENVIRONMENT].join(' and ');
+const HEADERS = ['-H', `X-Acme: ${GIVEN.header}`, '-H', `Authorization: Bearer ${GIVEN.bearer}`];
+const suffix = `/${GIVEN.path}/mcp?id=${GIVEN.query}&k=z9`;
+
+const servers = [];
+afterAll(() => {
+  for (const server of servers) server.close();
+});
+async function urlOf(mutation) {
+  const server = await startMutant(mutation);
+  servers.push(server);
+  return server.url.replace('/mcp', suffix);
+}
+
+/** The planted values that occur in a command's streams or files. */
+function found({ stdout, stderr, out }, planted) {
+  const texts = [stdout, stderr, ...readdirSync(out).map((name) => readFileSync(join(out, name), 'utf8'))];
+  return planted.filter((value) => texts.some((text) => text.includes(value)));
+}
+
+async function expectVerifiedInFull({ evidence }) {
+  expect(evidence.redactionEffects).toEqual([]);
+  expect(await verify(evidence)).toMatchObject({ ok: true, notRederived: [], warning: undefined });
+}
+
+async function expectClean(result) {
+  expect(result.evidence.exchanges.some(({ request }) => request.body.includes('"customers"'))).toBe(true);
+  expect(found(result, [...SECRETS, ...Object.values(RECORDS)])).toEqual([]);
+  await expectVerifiedInFull(result);
+}
+
+describe('nothing that was planted gets out', () => {
+  const options = { env: ENVIRONMENT };
+  const golden = ['--only', 'golden-*'];
+
+  test('run', async () => {
+    await expectClean(await runCli(['run', await urlOf(leaky(SAID)), ...HEADERS, ...FORMATS], options));
+  });
+
+  test('--keep-data keeps the records, and still no secret', async () => {
+    const args = ['run', await urlOf(leaky(SAID)), '--keep-data', ...golden, ...HEADERS, ...FORMATS];
+    const result = await runCli(args, options);
+    expect(found(result, Object.values(RECORDS))).toEqual(Object.values(RECORDS));
+    expect(found(result, SECRETS)).toEqual([]);
+    await expectVerifiedInFull(result);
+  });
+
+  test('health', async () => {
+    const window = ['--samples', '20', '--duration', '1s', '--rate', '100'];
+    await expectClean(await runCli(['health', await urlOf(leaky(SAID)), ...window, ...HEADERS, ...FORMATS], options));
+  });
+
+  test('proxy, before an upstream', async () => {
+    const port = String(await freePort());
+    const relay = await startRelay(port);
+    const upstream = ['--origin-port', port, '--upstream', await urlOf(leaky(SAID)), '--idle', '0'];
+    await expectClean(await runCli(['proxy', relay, ...upstream, ...golden, ...HEADERS, ...FORMATS], options));
+  });
+
+  test('a started server that prints its environment', async () => {
+    const print = `console.error(Object.values(process.env).join(' '), ${JSON.stringify(SHAPED)}.pem); process.exit(1)`;
+    const cwd = scratch({ 'server.cjs': print });
+    const result = await runCli(['run', ...FORMATS, '--stdio', '--', 'node', 'server.cjs'], { ...options, cwd });
+    expect(result.evidence.targetLog).toContain('postgres://app:[redacted-');
+    expect(found(result, SECRETS)).toEqual([]);
+  });
+
+  async function startRelay(originPort) {
+    const child = spawn(process.execPath, [join(ROOT, 'bench/relay.js'), originPort]);
+    servers.push({ close: () => child.kill() });
+    const [line] = await once(createInterface(child.stdout), 'line');
+    return /http:\S+/.exec(line)[0];
+  }
+});
+
+test('of a faulty result, only the string that the finding rests on stays', async () => {
+  const result = await runCli([
+    'run',
+    await urlOf(leaky('', { code: 'not-a-code' })),
+    '--only',
+    'golden-call-*',
+    ...FORMATS,
+  ]);
+  expect(result.evidence.findings.map(({ rule }) => rule)).toContain('tools.structured-conforms');
+  expect(found(result, ['not-a-code', ...Object.values(RECORDS)])).toEqual(['not-a-code']);
+  await expectVerifiedInFull(result);
+});
+
+test('secrets change neither pins nor a baseline, be they common words or part of a description', async () => {
+  const url = await urlOf(leaky('', { code: 'not-a-code' }, `Finds customers. Signed in with ${GIVEN.bearer}.`));
+  const written = async (env) => {
+    const cwd = scratch();
+    const files = ['--pins', 'pins.yaml', '--baseline', 'known.yaml', '--only', 'golden-*', ...HEADERS];
+    await runCli(['run', url, ...files, '--update-pins', '--update-baseline'], { cwd, env });
+    const again = await runCli(['run', url, ...files], { cwd, env });
+    expect(again.code).toBe(0);
+    await expectVerifiedInFull(again);
+    return ['pins.yaml', 'known.yaml'].map((name) => readFileSync(join(cwd, name), 'utf8'));
+  };
+  const words = { DB_PASSWORD: 'customers', A_PASS: 'golden', B_PASS: 'match', C_PASSWORD: 'list_colors' };
+  const [without, among] = await Promise.all([written({}), written(words)]);
+  expect(among).toEqual(without);
+  expect(without[0]).not.toContain(GIVEN.bearer);
+  expect(without[1]).toContain('subject: customers');
+});
