@@ -109,7 +109,7 @@ const FAILURE =
   /^\W{0,3}(?:(?:\w+ )?error(?::| \w+ing\b)|failed to |invalid |cannot |could not |unable to |no such )|\b(?:not found|does not exist)\W*$/i;
 
 /** Some tools report a failure in an ordinary result, such as "Error: no such table" or { "success": false }. */
-export function readsAsError(result: JsonObject): boolean {
+function readsAsError(result: JsonObject): boolean {
   const [text = '', ...more] = textsOf(result);
   if (more.length > 0 || text.length > 1_000) return false;
   const data = parseJson(text);
@@ -127,9 +127,13 @@ export function readsAsError(result: JsonObject): boolean {
   );
 }
 
+export function hidesError({ method, result }: View): boolean {
+  return method === 'tools/call' && result !== undefined && result.isError !== true && readsAsError(result);
+}
+
 export function isSuccess(view: View): boolean {
   const result = completeResult(view);
-  return result !== undefined && result.isError !== true && !(view.method === 'tools/call' && readsAsError(result));
+  return result !== undefined && result.isError !== true && !hidesError(view);
 }
 
 /** What the server said in refusing a request. */

@@ -23,6 +23,7 @@ export function settingsOf(choices: Choices): Settings {
     only,
     skip,
     calls,
+    minTools: choices.minTools ?? 0,
     limits: { ...usual.limits, ...limits },
     ...(choices.keepData && { keepData: true }),
   };

@@ -27,6 +27,11 @@ export const choiceProperties: Record<keyof Choices, JsonObject> = {
     'Which tools may be called. Only the flag --calls all permits every tool.',
     oneOf('read-only', 'none'),
   ),
+  minTools: described('The percentage of the listed tools that must give a real result.', {
+    type: 'integer',
+    minimum: 0,
+    maximum: 100,
+  }),
   cases: described('Your own case files and folders.', listOf(filled)),
   onlyCases: described('Replay your own cases without the built-in ones.', flag),
   subject: described('The build that the target stands for, such as a commit or image digest.', filled),

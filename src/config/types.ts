@@ -20,6 +20,7 @@ export interface Choices {
   skip?: string[];
   failOn?: Settings['failOn'];
   calls?: Settings['calls'];
+  minTools?: number;
   cases?: string[];
   onlyCases?: boolean;
   subject?: string;

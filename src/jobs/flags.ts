@@ -24,3 +24,10 @@ export function commaList(text: string, earlier: string[] = []): string[] {
   if (items.length === 0) throw new InvalidArgumentError('It is empty.');
   return [...earlier, ...items];
 }
+
+/** For a command whose rules include `coverageRules`. */
+export function addFloorFlag(command: Command): Command {
+  return command
+    .optionsGroup('Judging:')
+    .option('--min-tools <percent>', 'fail unless this share of the tools gives a real result', wholeNumber(0, 100));
+}

@@ -103,7 +103,7 @@ export type NotCalled =
   | 'no-arguments'
   | 'no-case';
 
-export interface ToolCoverage {
+export interface ToolCoverage extends JsonObject {
   name: string;
   outcome: 'succeeded' | 'refused' | 'not-called';
   /** The refusal's text, or why it was not called. */
@@ -113,7 +113,7 @@ export interface ToolCoverage {
 }
 
 /** Which of the listed tools gave a real result, at `derived.coverage`. */
-export interface Coverage {
+export interface Coverage extends JsonObject {
   succeeded: number;
   tools: ToolCoverage[];
 }

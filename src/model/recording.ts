@@ -61,6 +61,8 @@ export interface Exchange extends Trip {
   unjudged?: true;
   /** Where each argument came from, in the requests of our own cases. */
   argumentSources?: ArgumentOrigin[];
+  /** A tool's result lacks `isError`, but its text, which the evidence may withhold, reports a failure. */
+  readsAsError?: true;
   expect?: Expectation;
   /** The well-formed exchange that must have been served for this negative one to count. */
   twin?: number;
@@ -103,6 +105,8 @@ export interface Settings {
   only: string[];
   skip: string[];
   calls: 'read-only' | 'none' | 'all';
+  /** The percentage of the listed tools that must give a real result. */
+  minTools?: number;
   limits: Limits;
   /** The target is known to be an intermediary, whose refusals may be a bare HTTP error. */
   intermediary?: true;

@@ -1,3 +1,4 @@
+import { hidesError } from '../arguments/results.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import type { Expectation } from '../model/recording.ts';
 import { ErrorCode } from '../protocol/constants.ts';
@@ -215,6 +216,7 @@ export class Sender {
     });
     const view = viewOf(exchange);
     if (view.reply) channel.alive = true;
+    if (hidesError(view)) exchange.readsAsError = true;
     if (exchange.end === 'held-open') tally.heldOpen++;
     tally.bytes += sizeOf(view);
     const { runBytes } = options.settings.limits;

@@ -1,9 +1,10 @@
 import { groupBy } from '../model/collections.ts';
 import type { CaseResult } from '../model/evidence.ts';
 import { lines, type Markup, markup } from './markup.ts';
-import { type Entry, factsOf, OUTCOMES, type Outline, stuckCases } from './outline.ts';
+import { type Entry, factsOf, OUTCOMES, type Outline, stated, stuckCases } from './outline.ts';
 import { entryLines, verdictLines } from './plain.ts';
 import { someOf } from './terminal/text.ts';
+import { coverageLine } from './tool-coverage.ts';
 
 interface Test {
   name: string;
@@ -84,7 +85,12 @@ export function write(outline: Outline): string {
   const count = (kind: string) => tests.filter(({ mark }) => mark?.kind === kind).length;
   const totals = markup`tests="${tests.length}" failures="${count('failure')}" errors="${count('error')}" time="${(evidence.durationMs / 1000).toFixed(3)}"`;
   const suite = `${evidence.tool.name}.${evidence.job}`;
-  const properties = [['Verdict', evidence.verdict], ['Headline', headline], ...factsOf(evidence)];
+  const properties = [
+    ['Verdict', evidence.verdict],
+    ['Headline', headline],
+    ...stated([['Tools', coverageLine(evidence)]]),
+    ...factsOf(evidence),
+  ];
   return markup`<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="${evidence.tool.name}" ${totals}>
   <testsuite name="${suite}" ${totals} skipped="${count('skipped')}" timestamp="${evidence.startedAt.slice(0, 19)}">

@@ -1,4 +1,4 @@
-import type { CaseResult } from '../model/evidence.ts';
+import type { CaseResult, Evidence } from '../model/evidence.ts';
 import {
   BEARINGS,
   byReason,
@@ -14,6 +14,7 @@ import {
   tallyLine,
 } from './outline.ts';
 import { counted, inert, shortened, someOf } from './terminal/text.ts';
+import { TOOL_COLUMNS, toolRows } from './tool-coverage.ts';
 
 const FULL_CAUSES = 20;
 const MOST_ROWS = 50;
@@ -84,6 +85,23 @@ function inBrief(causes: [Entry, ...Entry[]][]): string[] {
 const reasons = (results: CaseResult[]): string[] =>
   list(byReason(results).map(([reason, names]) => `${prose(reason)} (${someOf(names.map(code), 3)})`));
 
+/** Every tool, in tables short enough for `fitting` to keep as many as there is room for. */
+function toolSection(evidence: Evidence): string[] {
+  const rows = toolRows(evidence).map(([name = '', outcome = '', why = '', remedy]) => [
+    code(name),
+    outcome,
+    prose(why),
+    remedy ? code(remedy) : '',
+  ]);
+  const parts = Array.from({ length: Math.ceil(rows.length / MOST_ROWS) }, (_, index) =>
+    rows.slice(index * MOST_ROWS, (index + 1) * MOST_ROWS),
+  );
+  return section(
+    'Tools',
+    parts.flatMap((part) => table(TOOL_COLUMNS, part)),
+  );
+}
+
 function fitting(blocks: string[]): string[] {
   let bytes = 0;
   const end = blocks.findIndex((block) => {
@@ -127,6 +145,7 @@ export function write(outline: Outline): string {
           '</details>',
         ]
       : []),
+    ...toolSection(evidence),
   ];
   return `${fitting(blocks).join('\n\n')}\n`;
 }

@@ -3,6 +3,7 @@ import { isFailure } from '../judge/verdict.ts';
 import { groupBy } from '../model/collections.ts';
 import type { BaselineEntry, CaseResult, Evidence, Finding, Outcome, Summary, Verdict } from '../model/evidence.ts';
 import type { Presentation } from './presentation.ts';
+import { coverageLine } from './tool-coverage.ts';
 
 /** What a finding means for the run, gravest first. */
 export const BEARINGS = {
@@ -104,11 +105,11 @@ export function outlineOf(evidence: Evidence, job: Presentation): Outline {
   };
 }
 
-/** What stands under the verdict: the baseline's effect, the reason, and the job's own lines. */
+/** What stands under the verdict: the baseline's effect, the reason, the job's own lines, and the tools covered. */
 export function remarksOn({ qualifier, unfinished, evidence, summary }: Outline): string[] {
-  return [...new Set([qualifier, unfinished, evidence.reason, ...(summary.lines ?? [])])].filter(
-    (line) => line !== undefined,
-  );
+  return [
+    ...new Set([qualifier, unfinished, evidence.reason, ...(summary.lines ?? []), coverageLine(evidence)]),
+  ].filter((line) => line !== undefined);
 }
 
 export function factsOf({ target, era, settings, startedAt, durationMs, digest }: Evidence): Field[] {

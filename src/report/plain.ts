@@ -1,5 +1,6 @@
 import { type Entry, type Outline, particularsOf, remarksOn, stated, tallyLine } from './outline.ts';
 import { aligned } from './terminal/text.ts';
+import { toolRows } from './tool-coverage.ts';
 
 /** One finding as lines of plain text. */
 export function entryLines(entry: Entry, { rules }: Outline): string[] {
@@ -21,6 +22,9 @@ export function verdictLines(outline: Outline): string[] {
     `${headline}: ${tallyLine(evidence)}`,
     ...remarksOn(outline),
     ...(summary.tables ?? []).flatMap(({ title, columns, rows }) => ['', title, ...aligned([columns, ...rows])]),
+    ...toolRows(evidence).map(
+      ([name, outcome, why, remedy]) => `Tool ${name}: ${outcome}${why && `: ${why} (to reach it: ${remedy})`}`,
+    ),
     ...evidence.notes.map((note) => `Note: ${note}`),
   ];
 }

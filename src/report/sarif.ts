@@ -4,6 +4,7 @@ import type { Evidence } from '../model/evidence.ts';
 import { byReason, type Entry, isLink, type Outline, particularsOf, stuckCases } from './outline.ts';
 import { verdictLines } from './plain.ts';
 import { inert, someOf } from './terminal/text.ts';
+import { coverageLine } from './tool-coverage.ts';
 
 type Level = 'error' | 'warning' | 'note';
 
@@ -144,6 +145,7 @@ export function write(outline: Outline): string {
       headline: inert(headline),
       target: inert(target.name),
       build: target.subject && inert(target.subject),
+      tools: coverageLine(evidence),
       digest,
     },
   };

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../model/errors.ts';
 import { assertWritable, save } from '../../yaml/files.ts';
-import { addExamples } from '../flags.ts';
+import { addExamples, addFloorFlag } from '../flags.ts';
 import type { Cli, Invocation, SharedFlags } from '../job.ts';
 import { replayServer } from './run.ts';
 
@@ -22,9 +22,7 @@ async function runWithPins(file: string, update: boolean, { runOptions, finish }
 }
 
 export function define(command: Command, cli: Cli): void {
-  cli
-    .addFlags(command, 'target', 'connection', 'cases', 'judging')
-    .optionsGroup('Judging:')
+  addFloorFlag(cli.addFlags(command, 'target', 'connection', 'cases', 'judging'))
     .option('--pins <file>', 'fail if a tool was added, removed or changed')
     .option('--update-pins', 'write the listed tools to the pins file')
     .action(async (target: string[], { updatePins = false, ...flags }: SharedFlags & { updatePins?: boolean }) => {

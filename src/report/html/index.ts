@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { lines, Markup, markup } from '../markup.ts';
 import { byReason, factsOf, OUTCOMES, type Outline, remarksOn, stated, stuckCases, tallyOf } from '../outline.ts';
 import { counted } from '../terminal/text.ts';
+import { TOOL_COLUMNS, toolRows } from '../tool-coverage.ts';
 import { coverageSection, reasonTable, untestedSection } from './coverage.ts';
 import { findingsSection } from './findings.ts';
 import { badge, brief, fields, fold, leftOut, type Section, table } from './parts.ts';
@@ -36,6 +37,15 @@ function summarySection({ summary: { tables = [] } }: Outline): Section {
     return [markup`<h3>${title}</h3>`, table(title, columns, shown), leftOut(rows.length - shown.length, 'rows are')];
   });
   return { id: 'summary', title: 'Summary', body: body.length > 0 && body };
+}
+
+function toolsSection({ evidence }: Outline): Section {
+  const rows = toolRows(evidence).map((row) => row.map(brief));
+  return {
+    id: 'tool-coverage',
+    title: 'Tools covered',
+    body: rows.length > 0 && table('Tools covered', TOOL_COLUMNS, rows),
+  };
 }
 
 function stuckSection({ evidence }: Outline): Section {
@@ -87,6 +97,7 @@ const SECTIONS = [
   baselineSection,
   coverageSection,
   findingsSection,
+  toolsSection,
   untestedSection,
   casesSection,
   catalogueSection,

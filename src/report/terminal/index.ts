@@ -3,8 +3,10 @@ import { verdictAfterBaseline } from '../../evidence/after-baseline.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { CaseResult, Evidence, Outcome, Summary } from '../../model/evidence.ts';
 import type { Presentation } from '../presentation.ts';
+import { coverageLine } from '../tool-coverage.ts';
 import { findingLines, type Page } from './findings.ts';
 import { aligned, counted, inert, shortened, someOf } from './text.ts';
+import { toolLines } from './tools.ts';
 
 export interface TerminalOptions {
   colour?: ColorSupportLevel;
@@ -127,10 +129,12 @@ export function terminalReport(evidence: Evidence, job: Presentation, options: T
     ...(started ? reasonLines('Not tested', having('not-applicable'), page) : []),
     ...unmetNeeds(page),
     ...block(evidence.notes.map((note) => `${page.paint.dim('Note:')} ${inert(note)}`)),
+    ...toolLines(page),
     ...findingLines(page),
     ...(started ? reasonLines('Could not run', having('could-not-run', 'harness-error'), page) : []),
     ...logLines(page),
     ...summaryLines(summary, page),
+    ...[coverageLine(evidence) ?? []].flat(),
     ...verdictLines(summary, page),
   ];
   return `${lines.join('\n')}\n`;

@@ -180,7 +180,7 @@ function isLate({ permits }: RunState, { name, effect }: Operation): boolean {
 }
 
 /** Notes for the judge why each tool would go uncalled. It believes that only of a tool that no exchange calls. */
-function noteObstacles(sender: Sender, callable: Operation[]): void {
+export function noteObstacles(sender: Sender, callable: Operation[]): void {
   const { run } = sender;
   const chosen = new Map(callable.map((operation) => [operation.name, operation]));
   const obstacleTo = (tool: JsonObject): NotCalled | undefined => {

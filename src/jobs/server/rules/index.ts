@@ -5,6 +5,7 @@ import { cache } from './cache.ts';
 import { cancel } from './cancel.ts';
 import { capability } from './capability.ts';
 import { content } from './content.ts';
+import { coverageRules } from './coverage.ts';
 import { elicitRules } from './elicit.ts';
 import { error } from './error.ts';
 import { headerRules } from './header.ts';
@@ -69,4 +70,4 @@ export const serverRules: RuleSet[] = [
   latitude,
 ];
 
-export const jobRules: JobRules = { sets: [...serverRules, pinRules] };
+export const jobRules: JobRules = { sets: [...serverRules, pinRules, coverageRules] };

@@ -187,7 +187,7 @@ function checkStructured(
 }
 
 /** The results of finished tasks in an exchange: polled, notified, or fetched as the legacy revisions do. */
-function finalResults(view: View): [path: string, taskId: Json | undefined, result: Json | undefined][] {
+export function finalResults(view: View): [path: string, taskId: Json | undefined, result: Json | undefined][] {
   const { method, params, modern, result } = view;
   if (method === 'tasks/result' && !modern) return [['result', params.taskId, result]];
   const tasks = notificationsOf(view, 'notifications/tasks').map(({ params }) => ['params', params] as const);

@@ -1,0 +1,37 @@
+import type { Coverage, Evidence, ToolCoverage } from '../model/evidence.ts';
+import { arrayOf, dig } from '../model/json.ts';
+
+// What every report says about the tools that a run covered.
+
+export const TOOL_OUTCOMES: Record<ToolCoverage['outcome'], string> = {
+  succeeded: 'gave a real result',
+  refused: 'only refused',
+  'not-called': 'never called',
+};
+
+export function toolsWith({ derived }: Evidence, ...outcomes: ToolCoverage['outcome'][]): ToolCoverage[] {
+  const tools = arrayOf(dig(derived.coverage, 'tools')) as Coverage['tools'];
+  return outcomes.flatMap((outcome) => tools.filter((tool) => tool?.outcome === outcome));
+}
+
+/** The sentence that stands beside the verdict. Undefined if the evidence states no coverage. */
+export function coverageLine(evidence: Evidence): string | undefined {
+  if (evidence.derived.coverage === undefined) return undefined;
+  const count = (outcome: ToolCoverage['outcome']): number => toolsWith(evidence, outcome).length;
+  const total = count('succeeded') + count('refused') + count('not-called');
+  const rest = (['refused', 'not-called'] as const)
+    .filter(count)
+    .map((outcome) => `, ${count(outcome)} ${TOOL_OUTCOMES[outcome]}`);
+  const flag = evidence.settings.calls === 'all' ? ' (with --calls all)' : '';
+  if (total === 0) return `Tools: none listed${flag}`;
+  return `Tools: ${count('succeeded')} of ${total} ${TOOL_OUTCOMES.succeeded}${rest.join('')}${flag}`;
+}
+
+export const TOOL_COLUMNS = ['Tool', 'Outcome', 'Why', 'To reach it'];
+
+/** A row for every listed tool, those without a result first. */
+export function toolRows(evidence: Evidence): string[][] {
+  return toolsWith(evidence, 'refused', 'not-called', 'succeeded').map(({ name, outcome, detail = '', remedy = '' }) =>
+    [name, TOOL_OUTCOMES[outcome], detail, remedy].map(String),
+  );
+}
