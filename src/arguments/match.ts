@@ -55,6 +55,8 @@ function scorer(slot: Slot): (column: Column) => number {
     if (refers && !kind && described.includes(about)) return LIKELY;
     if (isPath && column.words.some((word) => PLACES.has(word))) return LIKELY;
     if (hasShape && column.kind === 'id') return LIKELY;
+    // Nearly everything has an id and a name, but few things have a slug or an SKU.
+    if (isSameKind && !/^(id|name|title)$/.test(kind)) return LIKELY;
     if (isSameName || isSameKind) return 4;
     if (isSearch(slot)) return column.kind === 'name' || column.kind === 'title' ? 4 : 0;
     if (mayBeKey && isNearby) return 3;

@@ -15,7 +15,7 @@ export interface Seen {
   source: ArgumentSource;
   /** Equal for the members of one object or line. */
   record: number;
-  /** Its record, those around that, and last the arguments that it answered. */
+  /** Its record, those around that, the arguments that it answered, and the records that gave those. */
   lineage: number[];
   /** A write of this run made it. */
   created: boolean;
@@ -43,12 +43,15 @@ export interface Lesson {
   exchange: number;
   creates?: boolean;
   sent?: (Found & { source: ArgumentSource; isNew: boolean })[];
+  /** The records that the arguments were taken from. */
+  ancestors?: number[];
   found: Iterable<Found>;
 }
 
 const MOST_PER_REPLY = 1_000;
 const MOST_PER_COLUMN = 200;
 const MOST_COLUMNS = 2_000;
+const LONGEST_LINEAGE = 30;
 const LONGEST_VALUE = 200;
 const LONGEST_CURSOR = 4_000;
 
@@ -87,18 +90,18 @@ export class Pool {
 
   learn(lesson: Lesson): void {
     const { creates = false, sent = [] } = lesson;
-    const root = this.#records++;
+    const roots = [this.#records++, ...(lesson.ancestors ?? [])].slice(0, LONGEST_LINEAGE);
     const numbers = new Map<object, number>();
     const numberOf = (holder: object): number =>
       numbers.get(holder) ?? (numbers.set(holder, this.#records++).get(holder) as number);
     for (const one of sent)
-      this.#add(lesson, one, { source: one.source, lineage: [root], created: one.isNew, accepted: true });
+      this.#add(lesson, one, { source: one.source, lineage: roots, created: one.isNew, accepted: true });
     let count = 0;
     for (const one of lesson.found) {
       if (++count > MOST_PER_REPLY) break;
       // What merely repeats an argument keeps the argument's source.
       const echo = sent.find(({ value }) => value === one.value);
-      const lineage = [...one.holders.map(numberOf), root];
+      const lineage = [...one.holders.map(numberOf), ...roots];
       const created = echo ? echo.isNew : creates && this.#isNew(one, lesson);
       this.#add(lesson, one, { source: echo?.source ?? 'server', lineage, created });
     }

@@ -175,7 +175,16 @@ export class Arguments {
       const within = slot.path.filter((step) => typeof step === 'string').at(-2) ?? '';
       return [{ value, name: slot.name, within, holders: [], source, isNew: isNew || seen?.created === true }];
     });
-    this.pool.learn({ from, topic, exchange, creates: effect === 'create', sent, found: valuesIn(view.result ?? {}) });
+    const ancestors = [...new Set(proposal.choices.flatMap(([, { seen }]) => seen?.lineage ?? []))];
+    this.pool.learn({
+      from,
+      topic,
+      exchange,
+      creates: effect === 'create',
+      sent,
+      ancestors,
+      found: valuesIn(view.result ?? {}),
+    });
   }
 
   /** Feeds the pool from a page of `resources/list`, a resource's contents, or the completions of an argument. */

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { CONFIG_FILE, defaultConfigFiles, emptyConfig } from '../config/load.ts';
 import { configText } from '../config/template.ts';
 import { seal } from '../evidence/seal.ts';
 import { addExamples } from '../jobs/flags.ts';
 import { loadJudge } from '../jobs/index.ts';
-import { replayServer } from '../jobs/server/run.ts';
+import { surveyServer } from '../jobs/server/survey.ts';
 import { TargetError, UsageError } from '../model/errors.ts';
 import { shellWord } from '../report/terminal/reproduce.ts';
 import { assertWritable } from '../yaml/files.ts';
@@ -18,7 +18,10 @@ import { printLines } from './output.ts';
 
 export function define(command: Command): void {
   addFlags(command, 'target', 'connection')
-    .description('Write a commented config from what a server offers. It calls no tool and overwrites nothing.')
+    .description('Write a commented config from what a server offers. It overwrites nothing.')
+    .addOption(
+      new Option('--calls <which>', 'which tools to call, to find their arguments').choices(['read-only', 'none']),
+    )
     .option('--config <file>', `the file to write (default: ${CONFIG_FILE})`)
     .option('--verbose', 'show where a fault of ours arose')
     .action(async (target: string[], flags: Flags) => {
@@ -26,10 +29,8 @@ export function define(command: Command): void {
       if (existsSync(file))
         throw new UsageError(`${file} exists already; remove it, or name another file with --config`);
       assertWritable(file);
-      const chosen = await chooseFrom({ ...flags, calls: 'none' }, target, emptyConfig());
-      const recording = await replayServer(runOptions(chosen), ({ phase }) =>
-        phase === 'survey' ? undefined : 'init only lists what is offered',
-      );
+      const chosen = await chooseFrom(flags, target, emptyConfig());
+      const { recording, derived } = await surveyServer(runOptions(chosen));
       const { evidence, redactor } = seal(recording, await loadJudge(recording.job), { secrets: chosen.secrets });
       if (!evidence.era?.chosen || evidence.incomplete) {
         throw new TargetError(`no config was written: ${evidence.incomplete ?? evidence.reason}`);
@@ -39,6 +40,7 @@ export function define(command: Command): void {
       const { text, variables } = configText({
         evidence,
         redactor,
+        derived,
         folder,
         choices: chosen.choices,
         headerLines: flags.header ?? [],

@@ -1,7 +1,9 @@
 import { relative } from 'node:path';
+import type { Derived } from '../jobs/server/survey.ts';
 import { directViews } from '../judge/views.ts';
 import type { Evidence } from '../model/evidence.ts';
-import { arrayOf, dig, type JsonObject } from '../model/json.ts';
+import type { Json, JsonObject } from '../model/json.ts';
+import { jsonText } from '../model/json.ts';
 import { packagePath } from '../model/package.ts';
 import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
 import { isCredentialName } from '../protocol/credentials.ts';
@@ -9,12 +11,13 @@ import { listingsIn } from '../protocol/listing.ts';
 import { isUrl } from '../protocol/url.ts';
 import type { Redactor } from '../redact/index.ts';
 import { saysReadOnly } from '../replay/permits.ts';
-import { counted, inert, someOf } from '../report/terminal/text.ts';
+import { inert, shortened, someOf } from '../report/terminal/text.ts';
 import type { Choices } from './types.ts';
 
 export interface Survey {
   evidence: Evidence;
   redactor: Redactor;
+  derived: Derived[];
   choices: Choices;
   /** The `-H` lines as typed, with their variables unexpanded. */
   headerLines: string[];
@@ -23,6 +26,7 @@ export interface Survey {
 }
 
 const TOOLS_SHOWN = 20;
+const REFUSAL_LENGTH = 100;
 
 const OPTIONAL = `
 # hardened adds house rules to the specification.
@@ -39,8 +43,9 @@ const OPTIONAL = `
 # pins: mcp-conform.pins.yaml
 `;
 
-/** A YAML string on one line, in which no variable is read. */
-const quoted = (text: unknown): string => inert(JSON.stringify(String(text)).replace(/\$(?=\{\w+\})/g, '$$$$'));
+/** A YAML value on one line, in which no variable is read. */
+const flow = (value: Json): string => inert(jsonText(value).replace(/\$(?=\{\w+\})/g, '$$$$'));
+const quoted = (text: unknown): string => flow(String(text));
 const variable = (name: string): string => `\${${name}}`;
 
 function connectionLines({ choices, redactor, headerLines, folder }: Survey): string[] {
@@ -73,30 +78,43 @@ function connectionLines({ choices, redactor, headerLines, folder }: Survey): st
   ].filter((line) => typeof line === 'string');
 }
 
-function toolLines(tools: JsonObject[]): string[] {
-  const called = tools.filter(saysReadOnly).map(({ name }) => quoted(name));
-  const others = tools.filter((tool) => !saysReadOnly(tool));
-  const entries = others.slice(0, TOOLS_SHOWN).map((tool) => {
-    const required = arrayOf(dig(tool, 'inputSchema', 'required')).map(quoted);
-    return `#   ${quoted(tool.name)}: { arguments: {} }${required.length > 0 ? ` # needs ${someOf(required, TOOLS_SHOWN)}` : ''}`;
+/** A commented entry with the arguments that were found, marked if they gave no real result. */
+function argumentLines(method: string, { derived, redactor }: Survey): string[] {
+  const needing = derived.filter(
+    (one) => one.method === method && (one.refusal || Object.keys(one.values ?? {}).length > 0),
+  );
+  return needing.map(({ name, values = {}, refusal }) => {
+    const mark = refusal
+      ? ` # NOT FOUND, give real ones. The answer was: ${quoted(shortened(redactor.text(refusal), REFUSAL_LENGTH))}`
+      : '';
+    return `#   ${quoted(name)}: { arguments: ${flow(redactor.value(values))} }${mark}`;
   });
+}
+
+function toolLines(tools: JsonObject[], survey: Survey): string[] {
+  const called = tools.filter(saysReadOnly).map(({ name }) => quoted(name));
+  const others = tools.filter((tool) => !saysReadOnly(tool)).map(({ name }) => quoted(name));
+  const [ofTools, ofPrompts] = [argumentLines('tools/call', survey), argumentLines('prompts/get', survey)];
+  const paragraph = (items: unknown[], ...lines: string[]): string[] => (items.length > 0 ? ['', ...lines] : []);
   return [
-    ...(called.length > 0
-      ? [
-          '',
-          `# These tools are marked read-only, so they will be called: ${someOf(called, TOOLS_SHOWN)}.`,
-          '# To call no tool at all:',
-          '# calls: none',
-        ]
-      : []),
-    ...(others.length > 0
-      ? [
-          '',
-          `# Not marked read-only, or marked destructive, and called only if you name them here: ${counted(others.length, 'tool')}.`,
-          '# tools:',
-          ...entries,
-        ]
-      : []),
+    ...paragraph(
+      called,
+      `# These tools are marked read-only, so they will be called: ${someOf(called, TOOLS_SHOWN)}.`,
+      '# To call no tool at all:',
+      '# calls: none',
+    ),
+    ...paragraph(
+      others,
+      `# These are not marked read-only, or are marked destructive, so they will not be called: ${someOf(others, TOOLS_SHOWN)}.`,
+      '# To let your own cases call one, name it under "tools", with {} as its value.',
+    ),
+    ...paragraph(
+      ofTools,
+      '# Each run finds arguments anew. To always send these, remove the # from their lines.',
+      '# tools:',
+      ...ofTools,
+    ),
+    ...paragraph(ofPrompts, '# prompts:', ...ofPrompts),
   ];
 }
 
@@ -117,7 +135,7 @@ export function configText(survey: Survey): { text: string; variables: string[] 
     '',
     ...connection,
     ...(choices.era ? [`era: ${choices.era}`] : []),
-    ...toolLines(itemsOf('tools/list')),
+    ...toolLines(itemsOf('tools/list'), survey),
     OPTIONAL,
   ].join('\n');
   return { text, variables: connection.join('\n').match(/(?<=(?<!\$)\$\{)\w+(?=\})/g) ?? [] };

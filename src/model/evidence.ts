@@ -100,6 +100,7 @@ export type NotCalled =
   | 'says-both'
   | 'bad-annotation'
   | 'sampled'
+  | 'not-chosen'
   | 'no-arguments'
   | 'no-case';
 

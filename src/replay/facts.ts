@@ -57,7 +57,7 @@ const tool = record({
     'true: our cases may call it, with made-up arguments. false: never call it, even if it is read-only.',
     flag,
   ),
-  arguments: described('Valid arguments, used instead of ones built from its schema.', anyObject),
+  arguments: described('Valid arguments, used instead of ones that we find.', anyObject),
   answers,
   failingArguments: described('Valid arguments with which the tool itself fails.', anyObject),
   otherArguments: described('Arguments to which the requestState of `arguments` must not apply.', anyObject),

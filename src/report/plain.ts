@@ -23,7 +23,7 @@ export function verdictLines(outline: Outline): string[] {
     ...remarksOn(outline),
     ...(summary.tables ?? []).flatMap(({ title, columns, rows }) => ['', title, ...aligned([columns, ...rows])]),
     ...toolRows(evidence).map(
-      ([name, outcome, why, remedy]) => `Tool ${name}: ${outcome}${why && `: ${why} (to reach it: ${remedy})`}`,
+      ([name, outcome, why, remedy]) => `${name}: ${outcome}${why && `: ${why} (to reach it: ${remedy})`}`,
     ),
     ...evidence.notes.map((note) => `Note: ${note}`),
   ];

@@ -29,9 +29,17 @@ export function coverageLine(evidence: Evidence): string | undefined {
 
 export const TOOL_COLUMNS = ['Tool', 'Outcome', 'Why', 'To reach it'];
 
-/** A row for every listed tool, those without a result first. */
+const LONGEST_NAMES = 300;
+
+/** Rows that name every listed tool, those without a result first. Tools of which the same is said share a row. */
 export function toolRows(evidence: Evidence): string[][] {
-  return toolsWith(evidence, 'refused', 'not-called', 'succeeded').map(({ name, outcome, detail = '', remedy = '' }) =>
-    [name, TOOL_OUTCOMES[outcome], detail, remedy].map(String),
-  );
+  const rows: [names: string, ...said: string[]][] = [];
+  for (const { name, outcome, detail = '', remedy = '' } of toolsWith(evidence, 'refused', 'not-called', 'succeeded')) {
+    const said = [TOOL_OUTCOMES[outcome], String(detail), String(remedy)];
+    const last = rows.at(-1);
+    const joins = last && said.every((text, index) => text === last[index + 1]);
+    if (joins && `${last[0]}, ${name}`.length <= LONGEST_NAMES) last[0] += `, ${name}`;
+    else rows.push([String(name), ...said]);
+  }
+  return rows;
 }

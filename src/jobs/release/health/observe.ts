@@ -1,14 +1,17 @@
+import type { Operation } from '../../../arguments/operation.ts';
+import { toolOperation } from '../../../arguments/operation.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { now } from '../../../model/wire.ts';
 import { LISTS } from '../../../protocol/constants.ts';
-import { isLight, type Message } from '../../../replay/discovered.ts';
+import { isLight } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import type { RunOptions } from '../../../replay/options.ts';
 import type { Outgoing } from '../../../replay/outgoing.ts';
-import { toolRequest, toolRequests } from '../../../replay/requests.ts';
+import { callableTools, givenArguments, toolRequest } from '../../../replay/requests.ts';
 import { replay } from '../../../replay/run.ts';
 import { CaseStop, type RunState } from '../../../replay/run-state.ts';
 import { Sender } from '../../../replay/sender.ts';
+import { findArguments, noteObstacles } from '../../server/flows/find-arguments.ts';
 import { serverSuite } from '../../server/suite.ts';
 import { milliseconds } from '../time.ts';
 import type { Declared } from './declare.ts';
@@ -33,14 +36,21 @@ function readings({ discovered }: RunState): Outgoing[] {
 }
 
 /** A call is repeated many times, so a tool that is permitted but not read-only is left alone. */
-function calls(run: RunState, chosen: string[] | undefined): Outgoing[] {
+async function calls(sender: Sender, chosen: string[] | undefined): Promise<Outgoing[]> {
+  const { run } = sender;
   const { permits } = run;
-  const named = (name: string): Message => {
-    const request = permits.isReadOnly(name) && permits.mayCall(name) && toolRequest(run, name);
-    if (request) return request;
+  const named = (name: string): Operation => {
+    const tool = run.discovered.item('tools/list', name);
+    if (tool && permits.isReadOnly(name) && permits.mayCall(name) && toolRequest(run, name))
+      return toolOperation(tool, true);
     throw new CaseStop('could-not-run', `health.tools names ${name}, which is no callable read-only tool`);
   };
-  const requests = chosen?.map(named) ?? toolRequests(run).filter(({ params }) => permits.isReadOnly(params.name));
+  const tools = chosen?.map(named) ?? callableTools(run).filter(({ mayWrite }) => !mayWrite);
+  noteObstacles(sender, tools, chosen && 'not-chosen');
+  const needsValues = (tool: Operation): boolean =>
+    !givenArguments(run, tool) && run.arguments.propose(tool)?.choices.some(([, { likely }]) => !likely) === true;
+  if (tools.some(needsValues)) await findArguments(sender, tools);
+  const requests = tools.flatMap(({ name }) => toolRequest(run, name) ?? []);
   if (requests.length === 0) run.notes.add('no tool was called: the samples only discover and list');
   return requests.map((request) => {
     const { name } = request.params;
@@ -56,8 +66,9 @@ function requestFor(index: number, kinds: Outgoing[][]): Outgoing {
   return { ...outgoing, meta: isCall ? { progressToken: `sample-${index}` } : undefined, once: true };
 }
 
-async function sample(run: RunState, { bounds, rate, tools }: Declared, onSample?: OnSample): Promise<void> {
-  const kinds = [readings(run), calls(run, tools)].filter((requests) => requests.length > 0);
+async function sample(first: Sender, { bounds, rate, tools }: Declared, onSample?: OnSample): Promise<void> {
+  const { run } = first;
+  const kinds = [readings(run), await calls(first, tools)].filter((requests) => requests.length > 0);
   const least = milliseconds(bounds.duration);
   const spacing = least / Math.max(bounds.samples - 1, 1);
   let [taken, unserved, silent, elapsedMs, due] = [0, 0, 0, 0, 0];
@@ -88,7 +99,7 @@ export async function observe(options: RunOptions, declared: Declared, onSample?
     name: WINDOW_CASE,
     era: 'both',
     selfContained: true,
-    play: ({ run }) => sample(run, declared, onSample),
+    play: (sender) => sample(sender, declared, onSample),
   };
   const recording = await replay(
     { ...options, cases: [], onlyOwnCases: false, concurrency: 1 },

@@ -3,6 +3,7 @@ import type { JobRules } from '../../../judge/define.ts';
 import { defineRules, policy, type RuleSet } from '../../../judge/define.ts';
 import { UsageError } from '../../../model/errors.ts';
 import { describeReply } from '../../../protocol/view.ts';
+import { coverageRules } from '../../server/rules/coverage.ts';
 import { serverRules } from '../../server/rules/index.ts';
 import type { Declared } from './declare.ts';
 import { callsAmong, SAMPLE_CASE, samplesAmong, succeeded, WINDOW_CASE, whyUnserved } from './samples.ts';
@@ -89,4 +90,4 @@ export function assertSamplesJudged(skip: string[]): void {
     throw new UsageError(`--skip ${pattern} would leave out the window or its samples; change the window instead`);
 }
 
-export const jobRules: JobRules = { sets: [...serverRules, sampleRules], verdict: judgeWindow };
+export const jobRules: JobRules = { sets: [...serverRules, sampleRules, coverageRules], verdict: judgeWindow };

@@ -1,9 +1,6 @@
 import type { Operation } from '../../../arguments/operation.ts';
 import { requestOf } from '../../../arguments/operation.ts';
 import { isSuccess } from '../../../arguments/results.ts';
-import { groupBy } from '../../../model/collections.ts';
-import type { NotCalled } from '../../../model/evidence.ts';
-import type { JsonObject } from '../../../model/json.ts';
 import { dig, objectsOf } from '../../../model/json.ts';
 import type { Expectation } from '../../../model/recording.ts';
 import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
@@ -24,11 +21,11 @@ import {
   readableTemplates,
   sampled,
   templatesOf,
-  whyNotCalled,
 } from '../../../replay/requests.ts';
 import { notApplicable, type RunState, someOf } from '../../../replay/run-state.ts';
 import { FAILURES_TO_BLAME, type Sender } from '../../../replay/sender.ts';
-import { NOT_CALLED, TOOLS_CASE } from '../rules/coverage.ts';
+import { TOOLS_CASE } from '../rules/coverage.ts';
+import { noteObstacles } from './find-arguments.ts';
 import { followTask } from './follow-task.ts';
 
 export const ANSWERED = expecting(
@@ -177,21 +174,6 @@ async function seek(sender: Sender, operations: Operation[]): Promise<Served[]> 
 function isLate({ permits }: RunState, { name, effect }: Operation): boolean {
   const isForOtherCases = Object.keys(permits.factsOf(name)).some((fact) => fact !== 'call' && fact !== 'arguments');
   return permits.calls === 'all' && (effect === 'change' || effect === 'destroy') && !isForOtherCases;
-}
-
-/** Notes for the judge why each tool would go uncalled. It believes that only of a tool that no exchange calls. */
-export function noteObstacles(sender: Sender, callable: Operation[]): void {
-  const { run } = sender;
-  const chosen = new Map(callable.map((operation) => [operation.name, operation]));
-  const obstacleTo = (tool: JsonObject): NotCalled | undefined => {
-    const operation = chosen.get(tool.name as string);
-    if (!operation) return whyNotCalled(run, tool) ?? 'sampled';
-    return givenArguments(run, operation) || run.arguments.best(operation) ? undefined : 'no-arguments';
-  };
-  const groups = groupBy(run.discovered.items('tools/list'), (tool) => obstacleTo(tool) ?? '');
-  groups.delete('');
-  const names = [...groups].map(([obstacle, tools]) => [obstacle, tools.map(({ name }) => name)]);
-  if (names.length > 0) sender.observe(NOT_CALLED, Object.fromEntries(names));
 }
 
 async function callTools(sender: Sender): Promise<void> {

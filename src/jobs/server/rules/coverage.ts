@@ -43,6 +43,7 @@ const OBSTACLES: Record<NotCalled, [reason: string, remedy: (name: string, traff
   'says-both': ['it is marked both readOnlyHint and destructiveHint', permit],
   'bad-annotation': ['a client must drop it for its invalid x-mcp-header', () => 'correct the annotation'],
   sampled: ['it was not in the sample', (_, traffic) => `limits: { sample: ${traffic.listed('tools/list')?.size} }`],
+  'not-chosen': ['health.tools does not name it', (name) => `health: { tools: [${key(name)}] }`],
   'no-arguments': ['no valid and harmless arguments were found', withArguments],
   'no-case': ['no case that ran calls it', () => `run ${TOOLS_CASE} to its end, or call it in a case of your own`],
 };

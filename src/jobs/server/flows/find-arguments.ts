@@ -1,0 +1,43 @@
+import { type Operation, requestOf } from '../../../arguments/operation.ts';
+import { groupBy } from '../../../model/collections.ts';
+import type { NotCalled } from '../../../model/evidence.ts';
+import type { JsonObject } from '../../../model/json.ts';
+import { isLight, isQuick, type Served } from '../../../replay/discovered.ts';
+import { givenArguments, whyNotCalled } from '../../../replay/requests.ts';
+import type { Sender } from '../../../replay/sender.ts';
+import { NOT_CALLED } from '../rules/coverage.ts';
+
+/** For a job that needs good arguments but does not test with them yet: no rule judges these calls. */
+export async function findArguments(sender: Sender, operations: Operation[]): Promise<Served[]> {
+  const { run } = sender;
+  const answered: Served[] = [];
+  for (const page of run.discovered.listings.get('resources/list')?.pages ?? []) run.arguments.learnFrom(page);
+  await run.seeker.seek(operations, {
+    given: (operation) => givenArguments(run, operation),
+    isCheap: (view) => isQuick(view) && isLight(view),
+    async send(attempts) {
+      const start = answered.length;
+      for (const { operation, values } of attempts) {
+        const request = requestOf(operation, values);
+        answered.push({ request, view: await sender.send({ request, label: operation.name, purpose: 'probe' }) });
+      }
+      return answered.slice(start).map(({ view }) => view);
+    },
+  });
+  return answered;
+}
+
+/** Notes for the judge why each tool would go uncalled. It believes that only of a tool that no exchange calls. */
+export function noteObstacles(sender: Sender, callable: Operation[], otherwise: NotCalled = 'sampled'): void {
+  const { run } = sender;
+  const chosen = new Map(callable.map((operation) => [operation.name, operation]));
+  const obstacleTo = (tool: JsonObject): NotCalled | undefined => {
+    const operation = chosen.get(tool.name as string);
+    if (!operation) return whyNotCalled(run, tool) ?? otherwise;
+    return givenArguments(run, operation) || run.arguments.best(operation) ? undefined : 'no-arguments';
+  };
+  const groups = groupBy(run.discovered.items('tools/list'), (tool) => obstacleTo(tool) ?? '');
+  groups.delete('');
+  const names = [...groups].map(([obstacle, tools]) => [obstacle, tools.map(({ name }) => name)]);
+  if (names.length > 0) sender.observe(NOT_CALLED, Object.fromEntries(names));
+}
