@@ -14,7 +14,7 @@ export interface Attempt {
 
 /** How a seeker reaches the server. */
 export interface Caller {
-  /** Sends the attempts, at once if it can, and returns the replies in their order. */
+  /** Sends the attempts, at once if it can, and returns the replies in their order. Fewer replies end the seeking. */
   send(attempts: Attempt[]): Promise<View[]>;
   /** The user's own arguments. No others are then tried. */
   given(operation: Operation): JsonObject | undefined;
@@ -189,8 +189,11 @@ export class Seeker {
       });
       if (attempts.length === 0) continue;
       const views = await caller.send(attempts);
-      for (const [index, { operation, proposal }] of attempts.entries())
-        this.#learn(kind, operation, proposal, views[index] as View, caller);
+      for (const [index, view] of views.entries()) {
+        const { operation, proposal } = attempts[index] as (typeof attempts)[number];
+        this.#learn(kind, operation, proposal, view, caller);
+      }
+      if (views.length < attempts.length) for (const operation of operations) this.#of(operation).isOver = true;
       hasSent = true;
     }
     return hasSent;

@@ -15,6 +15,8 @@ export function inSamples(numbers, { before, edit, head }) {
   return {
     before(call) {
       if (call.method === 'resources/templates/list') count = 0;
+      // The first sample is a listing. Calls before it look for arguments.
+      else if (count === 0 && call.tool) return;
       else if (count !== undefined && numbers.includes(++count)) hit.add(call);
       if (hit.has(call)) before?.(call);
     },

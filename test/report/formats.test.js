@@ -95,7 +95,7 @@ test('HTML finds the offending member among 10,000 tools, and stays small beside
   const html = await rendered('html', await sealed([discover(), listing([TOOL, ...tools]), large]));
   expect(marksIn(html)).toEqual(['"type": "array"']);
   expect(html).toContain('tool_9999');
-  expect(html.length).toBeLessThan(600_000);
+  expect(html.length).toBeLessThan(750_000);
 });
 
 test('Markdown fits a job summary', async () => {

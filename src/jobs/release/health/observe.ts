@@ -1,5 +1,9 @@
+import type { Offer } from '../../../arguments/offers.ts';
 import type { Operation } from '../../../arguments/operation.ts';
 import { toolOperation } from '../../../arguments/operation.ts';
+import type { Slot } from '../../../arguments/slots.ts';
+import { isReference } from '../../../arguments/slots.ts';
+import { isTextName } from '../../../arguments/words.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { now } from '../../../model/wire.ts';
 import { LISTS } from '../../../protocol/constants.ts';
@@ -47,8 +51,11 @@ async function calls(sender: Sender, chosen: string[] | undefined): Promise<Outg
   };
   const tools = chosen?.map(named) ?? callableTools(run).filter(({ mayWrite }) => !mayWrite);
   noteObstacles(sender, tools, chosen && 'not-chosen');
+  // Free text and numbers can be made up. Any other made-up string probably names nothing.
+  const isDoubtful = ([slot, { likely, value }]: [Slot, Offer]): boolean =>
+    !likely && (isReference(slot) || (typeof value === 'string' && !isTextName(slot.words)));
   const needsValues = (tool: Operation): boolean =>
-    !givenArguments(run, tool) && run.arguments.propose(tool)?.choices.some(([, { likely }]) => !likely) === true;
+    !givenArguments(run, tool) && run.arguments.propose(tool)?.choices.some(isDoubtful) === true;
   if (tools.some(needsValues)) await findArguments(sender, tools);
   const requests = tools.flatMap(({ name }) => toolRequest(run, name) ?? []);
   if (requests.length === 0) run.notes.add('no tool was called: the samples only discover and list');

@@ -7,8 +7,7 @@ import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
 import { templateVariables } from '../../../protocol/uri-template.ts';
 import { completeResult, notificationsOf, type View } from '../../../protocol/view.ts';
 import { asksForInput, CAPABLE, finishRounds, taskIdOf } from '../../../replay/converse.ts';
-import type { Served } from '../../../replay/discovered.ts';
-import { isLight, isQuick, type Message } from '../../../replay/discovered.ts';
+import type { Message, Served } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { expecting } from '../../../replay/outgoing.ts';
 import { inPool } from '../../../replay/pool.ts';
@@ -25,7 +24,7 @@ import {
 import { notApplicable, type RunState, someOf } from '../../../replay/run-state.ts';
 import { FAILURES_TO_BLAME, type Sender } from '../../../replay/sender.ts';
 import { TOOLS_CASE } from '../rules/coverage.ts';
-import { noteObstacles } from './find-arguments.ts';
+import { isCheap, noteObstacles } from './find-arguments.ts';
 import { followTask } from './follow-task.ts';
 
 export const ANSWERED = expecting(
@@ -109,8 +108,6 @@ async function forEach<T, R>(
   });
   return results;
 }
-
-const isCheap = (view: View): boolean => isQuick(view) && isLight(view);
 
 /**
  * Hands the requests to the later cases, and repeats them with capabilities. On stdio a log message names no request,

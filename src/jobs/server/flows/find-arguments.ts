@@ -1,29 +1,34 @@
 import { type Operation, requestOf } from '../../../arguments/operation.ts';
+import type { Attempt } from '../../../arguments/seeker.ts';
 import { groupBy } from '../../../model/collections.ts';
 import type { NotCalled } from '../../../model/evidence.ts';
 import type { JsonObject } from '../../../model/json.ts';
+import type { View } from '../../../protocol/view.ts';
 import { isLight, isQuick, type Served } from '../../../replay/discovered.ts';
 import { givenArguments, whyNotCalled } from '../../../replay/requests.ts';
 import type { Sender } from '../../../replay/sender.ts';
 import { NOT_CALLED } from '../rules/coverage.ts';
+
+export const isCheap = (view: View): boolean => isQuick(view) && isLight(view);
 
 /** For a job that needs good arguments but does not test with them yet: no rule judges these calls. */
 export async function findArguments(sender: Sender, operations: Operation[]): Promise<Served[]> {
   const { run } = sender;
   const answered: Served[] = [];
   for (const page of run.discovered.listings.get('resources/list')?.pages ?? []) run.arguments.learnFrom(page);
-  await run.seeker.seek(operations, {
-    given: (operation) => givenArguments(run, operation),
-    isCheap: (view) => isQuick(view) && isLight(view),
-    async send(attempts) {
-      const start = answered.length;
-      for (const { operation, values } of attempts) {
-        const request = requestOf(operation, values);
-        answered.push({ request, view: await sender.send({ request, label: operation.name, purpose: 'probe' }) });
-      }
-      return answered.slice(start).map(({ view }) => view);
-    },
-  });
+  const send = async (attempts: Attempt[]): Promise<View[]> => {
+    const views: View[] = [];
+    for (const { operation, values } of attempts) {
+      const request = requestOf(operation, values);
+      const view = await sender.send({ request, label: operation.name, purpose: 'probe', once: true });
+      views.push(view);
+      answered.push({ request, view });
+      // What to make of a server that does not answer is for the job to say.
+      if (!view.reply) break;
+    }
+    return views;
+  };
+  await run.seeker.seek(operations, { given: (operation) => givenArguments(run, operation), isCheap, send });
   return answered;
 }
 
