@@ -87,7 +87,8 @@ describe('tools that fail', () => {
   const failingAfter = (successes) => {
     let calls = 0;
     const result = { resultType: 'complete', isError: true, content: [{ type: 'text', text: 'connect ECONNREFUSED' }] };
-    return { before: (call) => call.tool && ++calls > successes && call.answer({ result }) };
+    // Only the calls that are samples have a progress token.
+    return { before: (call) => call.meta.progressToken && ++calls > successes && call.answer({ result }) };
   };
   const files = config({ tools: ['echo'] });
 
