@@ -2,6 +2,13 @@ import { UsageError } from '../model/errors.ts';
 import { consistsOf } from '../model/pieces.ts';
 import type { Settings } from '../model/recording.ts';
 
+/** Why a case was not replayed, by the flag that left it out. Evidence stores these words. */
+export const LEFT_OUT = {
+  only: 'left out by --only',
+  skip: 'left out by --skip',
+  onlyCases: 'only your own cases were asked for',
+};
+
 /** Whether the pattern covers the whole text. `*` stands for any text. */
 export function globMatches(pattern: string, text: string): boolean {
   return consistsOf(pattern.split('*'), text);
@@ -24,8 +31,8 @@ export function selectCases<T extends { name: string; rule?: string }>(
 ): (candidate: T) => string | undefined {
   const byRule = rules.some((rule) => anyMatches(only, rule));
   const whyLeftOut = ({ name, rule }: T): string | undefined => {
-    if (anyMatches(skip, name, rule)) return 'left out by --skip';
-    return only.length === 0 || byRule || anyMatches(only, name) ? undefined : 'left out by --only';
+    if (anyMatches(skip, name, rule)) return LEFT_OUT.skip;
+    return only.length === 0 || byRule || anyMatches(only, name) ? undefined : LEFT_OUT.only;
   };
   const unmatched = only.find((pattern) => !anyMatches([pattern], ...rules, ...cases.map(({ name }) => name)));
   if (unmatched !== undefined)

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
+import { narrowingFlags } from '../evidence/narrowing.ts';
 import { readKey } from '../evidence/sign.ts';
 import type { Verification } from '../evidence/verify.ts';
 import { addExamples } from '../jobs/flags.ts';
@@ -49,10 +50,12 @@ export function define(command: Command): void {
       });
       if (!ok || !evidence) return refuse(file, problems);
       const { verdict, target, baseline } = evidence;
+      const narrowed = narrowingFlags(evidence);
       printLines(
         `${warning ? 'VERIFIED ONLY IN PART' : 'VERIFIED'}  ${file}`,
         `  Verdict: ${verdict}${baseline ? ` (${verdictAfterBaseline(evidence)} with its baseline)` : ''}`,
         `  Target:  ${target.name}${target.subject ? ` (build ${target.subject})` : ''}`,
+        ...(narrowed.length > 0 ? [`  Narrowed by: ${narrowed.join(' ')}`] : []),
         `  Digest:  ${evidence.digest}`,
         `${counted(evidence.exchanges.length, 'exchange')} judged again.`,
         ...(notRederived.length > 0 ? ['Could not be derived again:', ...listed(notRederived)] : []),

@@ -66,9 +66,10 @@ export function reconcile(judge: Judge, raw: Judgement, stored: Recording, redac
   ];
   const effects = differences.map(({ effect, rule, case: name }): RedactionEffect => ({ effect, rule, case: name }));
   const redactionEffects = [...new Map(effects.map((effect) => [JSON.stringify(effect), effect])).values()];
+  const exercised = [...new Set([...raw.exercised, ...seen.exercised])].sort();
   return {
     stored,
-    judged: { ...final, verdict: raw.verdict, findings, exercised: raw.exercised, redactionEffects },
+    judged: { ...final, verdict: raw.verdict, findings, exercised, redactionEffects },
     differences,
   };
 }

@@ -1,17 +1,19 @@
+import { isSelected } from '../cases/selection.ts';
 import type { Judge } from '../judge/judge.ts';
 import { isFailure } from '../judge/verdict.ts';
-import type { Evidence, Finding, Judgement, RedactionEffect, Verdict } from '../model/evidence.ts';
+import type { Evidence, Finding, Judgement, RedactionEffect } from '../model/evidence.ts';
 import { dig, jsonText } from '../model/json.ts';
 import type { Header, Trip } from '../model/wire.ts';
 import { namesSecret } from '../protocol/credentials.ts';
 import { decodeHeaderValue } from '../protocol/headers.ts';
 import { holdsPlaceholder } from '../protocol/placeholders.ts';
 import { canonical, rulesDigest } from './digest.ts';
+import { leftOutWithoutCause } from './narrowing.ts';
 import { pairUp, restate } from './restate.ts';
 
 export interface Rejudged {
-  /** The verdict of the stored exchanges, with no allowance for redaction. */
-  verdict: Verdict;
+  /** What the stored exchanges yield, with no allowance for redaction. */
+  seen: Judgement;
   /** The stated verdict differs from this one in a way that adding or relaxing rules would not explain. */
   verdictIsUnfounded: boolean;
   /** Where the document contradicts itself, under any rules. */
@@ -58,16 +60,36 @@ function compareConclusions(evidence: Evidence, derived: Judgement): string[] {
   } else if (evidence.reason !== derived.reason?.toWellFormed() || headline(evidence) !== headline(derived)) {
     differences.unshift('the reason or headline of its verdict does not follow from its exchanges');
   }
-  const tables = canonical(evidence.derived);
-  if (tables !== canonical(derived.derived) && !holdsPlaceholder(tables)) {
-    differences.push('its derived tables do not follow from its exchanges');
-  }
+  const tables = new Set([evidence, derived].flatMap((judgement) => Object.keys(judgement.derived)));
+  for (const name of tables)
+    if (canonical(evidence.derived[name] ?? null) !== canonical(derived.derived[name] ?? null))
+      differences.push(`its table ${name} does not follow from its exchanges`);
   return differences;
+}
+
+/** A rule may find nothing to judge in what was redacted, so the list may be longer than the exchanges yield. */
+function compareExercised(evidence: Evidence, seen: Judgement, judge: Judge): string[] {
+  const { exercised, cases, settings } = evidence;
+  const lost = exercised.filter((rule) => !seen.exercised.includes(rule));
+  const isExplained = (rule: string): boolean =>
+    judge.rules.has(rule) &&
+    cases.some(
+      ({ name }) =>
+        isSelected(settings, name, rule) && isCredible({ effect: 'lost', rule, case: name }, evidence, judge),
+    );
+  const agrees = seen.exercised.every((rule) => exercised.includes(rule)) && lost.every(isExplained);
+  return agrees ? [] : ['its list of exercised rules does not follow from its exchanges'];
+}
+
+function isUnfinished({ results, cases, incomplete, era }: Evidence): boolean {
+  const outcomes = [...results, ...cases.map(({ stopped }) => stopped)].map((result) => result?.outcome);
+  const isStuck = outcomes.includes('could-not-run') || outcomes.includes('harness-error');
+  return isStuck || incomplete !== undefined || (era !== undefined && !era.chosen);
 }
 
 /** Whether a verdict that these rules do not reach is also at odds with the rest of its own document. */
 function isUnfounded(evidence: Evidence, seen: Judgement, judge: Judge): boolean {
-  const { verdict, findings, exercised, settings, cases, results, era, incomplete } = evidence;
+  const { verdict, findings, exercised, settings } = evidence;
   if (verdict === seen.verdict) return false;
   const failures = (some: Finding[]) => some.filter((finding) => isFailure(finding, settings));
   const listsFailure = failures(findings).length > 0;
@@ -76,9 +98,7 @@ function isUnfounded(evidence: Evidence, seen: Judgement, judge: Judge): boolean
   const hadSameRules = evidence.tool.rules === rulesDigest(judge.rules);
   if (seen.verdict === 'fail')
     return hadSameRules || failures(seen.findings).some(({ rule }) => exercised.includes(rule));
-  const outcomes = [...results, ...cases.map(({ stopped }) => stopped)].map((result) => result?.outcome);
-  const unfinished = outcomes.includes('could-not-run') || outcomes.includes('harness-error');
-  return verdict === 'pass' && (unfinished || incomplete !== undefined || (era !== undefined && !era.chosen));
+  return verdict === 'pass' && isUnfinished(evidence);
 }
 
 /** Judges the stored exchanges again and compares. Throws when they are too malformed to judge. */
@@ -114,17 +134,18 @@ export function rejudge(evidence: Evidence, judge: Judge): Rejudged {
   const allowed = explained.length > 0 && differences.length === 0;
   const expected = allowed ? restate(judge, evidence, examination, evidence.findings, outcomes) : seen;
   differences.unshift(...compareConclusions(evidence, expected));
-  const altered = () =>
-    evidence.cases.some(({ name }) => isCredible({ effect: 'lost', rule: '*', case: name }, evidence, judge));
-  if (canonical(evidence.exercised) !== canonical(seen.exercised) && !altered()) {
-    differences.push('its list of exercised rules does not follow from its exchanges');
-  }
+  differences.push(...compareExercised(evidence, seen, judge));
+  for (const name of leftOutWithoutCause(evidence, [...judge.rules.keys()]))
+    differences.push(`${name} was left out, but not by the settings that it states`);
+  const stalled = examination.stalls.size > 0 && evidence.redactionEffects.length === 0;
+  if (evidence.baseline && !evidence.baseline.unfinished && (stalled || isUnfinished(evidence)))
+    differences.push('its baseline does not say that the run is unfinished');
   const isFailing = (finding: Finding | undefined) => finding !== undefined && isFailure(finding, evidence.settings);
   if (evidence.baseline?.excused.some(({ finding }) => !isFailing(evidence.findings[finding]))) {
     contradictions.push('its baseline excuses a failure that is not listed');
   }
   return {
-    verdict: seen.verdict,
+    seen,
     verdictIsUnfounded: isUnfounded(evidence, seen, judge),
     contradictions,
     differences,

@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import type { Judge } from '../judge/judge.ts';
 import { messageOf } from '../model/errors.ts';
-import type { Evidence } from '../model/evidence.ts';
+import type { Evidence, Judgement } from '../model/evidence.ts';
 import { jsonText } from '../model/json.ts';
 import { TOOL_BUILD, TOOL_VERSION } from '../model/package.ts';
 import { withExactIntegers } from './integers.ts';
@@ -30,6 +30,8 @@ export interface Verification {
   anchor?: 'signature' | 'digest';
   /** Present when the content matches its digest. */
   evidence?: Evidence;
+  /** What the stored exchanges yield under today's rules. A decision may rest on nothing else. */
+  rederived?: Judgement;
 }
 
 const refused = (problem: string, evidence?: Evidence): Verification => ({
@@ -75,8 +77,8 @@ export async function verifyEvidence(
     return refused(`its recording cannot be judged: ${messageOf(error)}${maker ? `; ${maker}` : ''}`, evidence);
   }
 
-  const { verdict, contradictions, differences, explained, verdictIsUnfounded } = rejudged;
-  const confirmed = verdict === evidence.verdict;
+  const { seen, contradictions, differences, explained, verdictIsUnfounded } = rejudged;
+  const confirmed = seen.verdict === evidence.verdict;
   // Anyone can name another build, so that alone excuses only what a change of the rules could explain.
   const excusable = maker !== undefined && (!verdictIsUnfounded || anchor !== undefined);
   const problems = [...(excusable ? [] : differences), ...contradictions];
@@ -89,9 +91,10 @@ export async function verifyEvidence(
     otherJudge: differences.length > 0 ? maker : undefined,
     warning:
       ok && !confirmed
-        ? `the stored exchanges yield ${verdict}; the verdict ${evidence.verdict} rests on what could not be derived again`
+        ? `the stored exchanges yield ${seen.verdict}; the verdict ${evidence.verdict} rests on what could not be derived again`
         : undefined,
     anchor,
     evidence,
+    rederived: seen,
   };
 }

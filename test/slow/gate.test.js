@@ -11,7 +11,10 @@ import { evidenceDigest } from '../../src/evidence/digest.ts';
 import { decide } from '../../src/jobs/release/gate/decide.ts';
 import { gather } from '../../src/jobs/release/gate/gather.ts';
 import { readPolicy } from '../../src/jobs/release/gate/policy.ts';
+import { inSamples } from '../release/canary.js';
 import { ROOT, runCli, scratch } from '../support/cli.js';
+import { startMutant } from '../support/mutant.js';
+import { freePort } from '../support/port.js';
 
 const HOUR = 3_600_000;
 const folder = scratch();
@@ -138,6 +141,140 @@ describe('no decision is promote', () => {
     const forged = { ...JSON.parse(text('proxy-buffering/evidence.json')), verdict: 'pass', findings: [] };
     const input = await holding(JSON.stringify({ ...forged, digest: evidenceDigest(forged) }));
     expect(decideWith('proxy-repaired/evidence.json', input).action).toBe('hold');
+  });
+});
+
+describe('evidence with one value edited, and its digest recomputed', () => {
+  const SUBJECT = ['--subject', '1.5.0'];
+  /** What only a signature can vouch for. */
+  const STATEMENT = /^(startedAt|durationMs|target\.subject|tool\.version|baseline\.excused\.\d+\.expires)$/;
+  const EXCUSE = 'negative-foreign-origin';
+  const made = async (name, ...args) => {
+    const { code, stdout } = await runCli([args[0], ...SUBJECT, '--out', at(name), ...args.slice(1)]);
+    expect(code, stdout).toBe(0);
+  };
+
+  beforeAll(async () => {
+    const faults = inSamples([1, 3, 5], { before: (call) => call.answer([], 500) });
+    const [flaky, port] = [await startMutant(faults), String(await freePort())];
+    await made('flaky', 'health', flaky.url, '--samples', '20', '--rate', '1000', '--max-error-rate', '50%');
+    await flaky.close();
+    await made('no-calls', 'run', './examples/sdk-server', '--calls', 'none');
+    await made('skipping', 'run', './examples/sdk-server', '--skip', 'negative-missing-meta');
+    await made('open', 'run', './examples/sdk-server', '-H', 'Authorization: Bearer made-up-token');
+    await made(
+      'gateway',
+      'gateway',
+      `http://127.0.0.1:${port}/mcp`,
+      '--backend-port',
+      port,
+      '--only',
+      'golden-discover',
+    );
+    promotable.policy.accept.skipped = [{ name: EXCUSE, reason: 'Checked elsewhere.' }];
+  }, 600_000);
+
+  /** Descends by random choices, so that a small member is edited as often as a large one. */
+  function edit(document, choices, pick) {
+    const path = [];
+    let holder = document;
+    for (const choice of choices) {
+      const keys = Object.keys(holder).filter((key) => holder !== document || key !== 'digest');
+      path.push(keys[choice % keys.length]);
+      const value = holder[path.at(-1)];
+      if (typeof value !== 'object' || !value || Object.keys(value).length === 0) break;
+      if (path.length < choices.length) holder = value;
+    }
+    const old = holder[path.at(-1)];
+    const words = ['', '[redacted-1]', 'pass', 'passed', 'info', 'bookkeeping', 'read-only', 'run', EXCUSE];
+    const others = typeof old === 'number' ? [0, old + 1, old * 100, '[redacted-1]'] : old === true ? [false] : words;
+    holder[path.at(-1)] = others[pick % others.length];
+    return path.join('.');
+  }
+
+  const actionWith = async (replaced, document) => {
+    const sealed = { ...document, digest: evidenceDigest(document) };
+    const input = await gather({ files: ['edited'], candidate: '1.5.0', trust }, () => verify(sealed));
+    const isDecision = document.job === 'gate' && input.evidence.length > 0;
+    const { action } = isDecision
+      ? (await verify(sealed)).rederived.derived.decision
+      : decideWith(`${replaced}/evidence.json`, input);
+    return { ok: input.unverified.length === 0, action, stated: isDecision ? sealed.derived.decision?.action : action };
+  };
+  const relabelled = fc.constantFrom(undefined, undefined, { version: '0.0.1' }, { build: 'sha256:other' });
+  const choices = fc.array(fc.nat(), { minLength: 8, maxLength: 8 });
+
+  it.each([
+    ['candidate', 'candidate', 'promote'],
+    ['no-calls', 'candidate', 'hold'],
+    ['skipping', 'candidate', 'hold'],
+    ['open', 'candidate', 'hold'],
+    ['transcripts', 'nothing', 'promote'],
+    ['sdk', 'sdk', 'promote'],
+    ['proxy-buffering', 'proxy-repaired', 'rollback'],
+    ['gateway', 'nothing', 'hold'],
+    ['flaky', 'canary', 'rollback'],
+    ['2-proxy-repaired', 'nothing', 'rollback'],
+  ])(
+    '%s in place of %s gives %s, or does not verify, or is doubted',
+    async (name, replaced, before) => {
+      const original = text(`${name}/evidence.json`);
+      expect(await actionWith(replaced, JSON.parse(original))).toMatchObject({ ok: true, action: before });
+      await fc.assert(
+        fc.asyncProperty(fc.noBias(choices), fc.noBias(fc.nat()), relabelled, async (steps, pick, tool) => {
+          const document = JSON.parse(original);
+          const path = edit(document, steps, pick);
+          fc.pre(!STATEMENT.test(path));
+          Object.assign(document.tool, tool);
+          const { ok, action, stated } = await actionWith(replaced, document);
+          if (!ok) return;
+          expect(tool || path === 'job' ? [before, 'hold'] : [before], path).toContain(action);
+          if (!tool) expect(stated, path).toBe(action);
+        }),
+        { seed: 13, numRuns: 100, endOnFailure: true },
+      );
+    },
+    300_000,
+  );
+
+  it.each([
+    ['flaky', 'canary', ({ derived }) => Object.assign(derived.health, { errors: 0, note: '[redacted-1]' })],
+    ['no-calls', 'candidate', ({ settings }) => Object.assign(settings, { calls: 'read-only' })],
+    ['skipping', 'candidate', ({ settings }) => Object.assign(settings, { skip: [EXCUSE] })],
+    ['skipping', 'candidate', ({ settings }) => Object.assign(settings, { skip: [] })],
+    [
+      'open',
+      'candidate',
+      (document) => {
+        const { rule, case: name } = document.findings.find(({ rule }) => rule === 'auth.credentials-needed');
+        document.findings = document.findings.filter((finding) => finding.rule !== rule);
+        document.results.find((result) => result.name === name).outcome = 'passed';
+        document.redactionEffects.push({ effect: 'spurious', rule, case: name });
+      },
+    ],
+  ])('%s cannot be edited by hand to promote (%#)', async (name, replaced, change) => {
+    for (const tool of [{}, { version: '0.0.1' }, { build: 'sha256:other' }]) {
+      const document = JSON.parse(text(`${name}/evidence.json`));
+      change(document);
+      Object.assign(document.tool, tool);
+      expect((await actionWith(replaced, document)).action).toBe('hold');
+    }
+  });
+
+  it.each([
+    ['no-calls', { skipped: [{ name: 'tools/call', reason: 'Calls cost money.' }] }],
+    ['open', { findings: [{ rule: 'auth.credentials-needed', reason: 'It is public.' }] }],
+  ])('%s promotes once the policy accepts it', async (name, more) => {
+    const { policy } = promotable;
+    const findings = [...(policy.accept.findings ?? []), ...(more.findings ?? [])];
+    const accepting = { ...policy, accept: { ...policy.accept, ...more, findings } };
+    const others = promotable.evidence.filter(({ job }) => job !== 'run');
+    const evidence = [...others, ...(await verified(at(name))).evidence];
+    expect(decide({ ...promotable, evidence, policy: accepting }).action).toBe('promote');
+  });
+
+  it('has verify say what narrowed the run', async () => {
+    expect((await runCli(['verify', at('no-calls')])).stdout).toContain('Narrowed by: --calls none');
   });
 });
 

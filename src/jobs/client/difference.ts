@@ -13,6 +13,8 @@ export type Difference = {
 };
 
 export const diffSections: DiffSections = ({ derived }) => {
-  const telling = (objectsOf(derived.differences) as Difference[]).filter(({ meaning }) => meaning !== 'bookkeeping');
-  return { differences: new Map(telling.map(({ case: name, path, kind }) => [`${path} in ${name}`, kind])) };
+  const all = objectsOf(derived.differences) as Difference[];
+  return {
+    differences: new Map(all.map(({ case: name, path, kind, meaning }) => [`${kind} ${path} in ${name}`, meaning])),
+  };
 };

@@ -35,6 +35,12 @@ const remembersToken = request(always, ({ headers, connection }) => {
 
 export default {
   'auth.follows-framework': warning(ANONYMOUS, both(noMetadata, noPointer), guarded()),
+  'auth.credentials-needed': warning(ANONYMOUS, { options: { tokens: undefined } }, guarded()),
+  'auth.protected-as-configured': [
+    error(ANONYMOUS, { options: { tokens: undefined } }, guarded({ auth: { oauth: true } })),
+    error(ANONYMOUS, request(hasNoToken, promote), guarded({ auth: { expiredToken: TOKEN.expired } })),
+    warning(ANONYMOUS, { options: { tokens: undefined } }, guarded({ auth: { oauth: true } }, { calls: 'none' })),
+  ],
   'auth.missing-token-401': [
     error(ANONYMOUS, head(refusal(401), { status: 403 }), guarded()),
     warning(ANONYMOUS, both(noMetadata, head(refusal(401), { status: 403, headers: {} })), guarded()),

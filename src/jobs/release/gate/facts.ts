@@ -1,18 +1,26 @@
 import { openFailures, verdictAfterBaseline } from '../../../evidence/after-baseline.ts';
+import { digestOf } from '../../../evidence/digest.ts';
+import { hasOnlyOwnCases } from '../../../evidence/narrowing.ts';
+import type { Verification } from '../../../evidence/verify.ts';
+import { isFailure } from '../../../judge/verdict.ts';
+import { directViews } from '../../../judge/views.ts';
 import type { Evidence } from '../../../model/evidence.ts';
 import { jsonText } from '../../../model/json.ts';
 import { TOOL_VERSION } from '../../../model/package.ts';
+import { listingsIn } from '../../../protocol/listing.ts';
+import { saysReadOnly } from '../../../replay/permits.ts';
+import { SERVES_ANYONE } from '../../server/rules/auth.ts';
 import type { Health } from '../health/window.ts';
 import type { EvidenceFacts, KnownFinding, SdkDifference } from './types.ts';
 
 const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [jsonText(item), item])).values()];
 
 /** A job's name proves nothing: the exchanges must show the boundary that it is about. */
-function whyHollow({ job, exchanges, results, cases, derived, era }: Evidence): string | undefined {
+function whyHollow(evidence: Evidence): string | undefined {
+  const { job, exchanges, results, derived, era } = evidence;
   const judged = results.filter(({ outcome }) => ['passed', 'warned', 'failed'].includes(outcome));
   if (exchanges.length === 0 || judged.length === 0) return 'it observed nothing';
-  if (cases.some(({ stopped }) => stopped?.reason === 'only your own cases were asked for'))
-    return 'it was narrowed by --only-cases';
+  if (hasOnlyOwnCases(evidence)) return 'it was narrowed by --only-cases';
   const crossedProxy = exchanges.some(({ origin }) => origin?.length);
   const replayed = (kind: string) => era?.chosen !== undefined && judged.some(({ name }) => name.startsWith(kind));
   if (job === 'run' && crossedProxy) return 'its exchanges are those of a proxy';
@@ -37,9 +45,48 @@ function differencesIn({ job, derived: { differences } }: Evidence): SdkDifferen
     .map(({ probe, case: name, path, kind, meaning }) => ({ probe, case: name, path, kind, meaning }));
 }
 
-/** `warning` says why `verify` could confirm it only in part. */
-export function factsOf(file: string, evidence: Evidence, signer?: string, warning?: string): EvidenceFacts {
-  const { digest, job, target, startedAt, durationMs, settings, tool, incomplete, baseline } = evidence;
+/** Read from the exchanges too, since the config can spare every tool as `--calls none` does. */
+function callsNoTool(evidence: Evidence): boolean {
+  if (evidence.settings.calls === 'none') return true;
+  if (!['run', 'proxy', 'health'].includes(evidence.job)) return false;
+  const views = directViews(evidence);
+  if (views.some(({ method }) => method === 'tools/call')) return false;
+  return listingsIn(views).some(({ method, items }) => method === 'tools/list' && items.some(saysReadOnly));
+}
+
+function unprotectedIn({ findings }: Evidence): KnownFinding[] {
+  const served = findings.filter(({ rule, severity }) => SERVES_ANYONE.includes(rule) && severity === 'warning');
+  return served.map(({ rule, case: name }) => ({ rule, case: name }));
+}
+
+/** All that can speak against a candidate, in words that are the same wherever it comes from. */
+function concernsIn(evidence: Evidence): string[] {
+  const { findings, results, settings, derived } = evidence;
+  const failures = findings.filter(({ anticipated: _, ...finding }) => isFailure(finding, settings));
+  return [
+    ...[...failures, ...unprotectedIn(evidence)].map((finding) => `${finding.rule} in ${finding.case}`),
+    ...results.filter(({ outcome }) => outcome === 'could-not-run').map(({ name }) => `no result for ${name}`),
+    ...differencesIn(evidence).map(({ kind, path, case: name, meaning }) => `${kind} ${path} in ${name} (${meaning})`),
+    derived.health !== undefined && `health figures with the digest ${digestOf(derived.health)}`,
+    whyHollow(evidence),
+  ].filter((concern) => typeof concern === 'string');
+}
+
+/** Why the document's word would have to be taken for something that the decision rests on. */
+function whyOnTrust(evidence: Evidence, { warning, otherJudge, rederived }: Verification): string | undefined {
+  const stated = new Set(concernsIn(evidence));
+  const unstated = concernsIn({ ...evidence, ...rederived }).find((concern) => !stated.has(concern));
+  const { version } = evidence.tool;
+  return (
+    warning ??
+    otherJudge ??
+    (unstated && `its exchanges yield what it does not state: ${unstated}`) ??
+    (version === TOOL_VERSION ? undefined : `version ${version} made it`)
+  );
+}
+
+export function factsOf(file: string, evidence: Evidence, verification: Verification, signer?: string): EvidenceFacts {
+  const { digest, job, target, startedAt, durationMs, settings, incomplete, baseline } = evidence;
   const standing = verdictAfterBaseline(evidence);
   const failures = openFailures(evidence).map(({ rule, boundary }) => (boundary ? `${rule} (${boundary})` : rule));
   const outdated = baseline?.stale.length ? 'its baseline is out of date' : undefined;
@@ -48,17 +95,19 @@ export function factsOf(file: string, evidence: Evidence, signer?: string, warni
     digest,
     job,
     target: target.name,
-    transport: target.transport,
+    transport: evidence.exchanges.find(({ transport }) => transport === target.transport)?.transport,
     subject: target.subject,
     startedAt,
     durationMs,
     standing,
     reason: evidence.reason ?? incomplete ?? baseline?.unfinished ?? outdated,
     signer,
-    onTrust: warning ?? (tool.version === TOOL_VERSION ? undefined : `version ${tool.version} made it`),
+    onTrust: whyOnTrust(evidence, verification),
     hollow: whyHollow(evidence),
     only: settings.only,
     skip: settings.skip,
+    callsNoTool: callsNoTool(evidence),
+    unprotected: distinct(unprotectedIn(evidence)),
     failures: standing === 'fail' ? distinct(failures) : [],
     baselined: distinct(baselinedIn(evidence)),
     differences: distinct(differencesIn(evidence)),

@@ -40,11 +40,12 @@ function isAttestation(file: string): boolean {
 }
 
 async function readAny(file: string, { evidenceSigners, rollbackSigners }: Trust, verify: Verify): Promise<Input> {
-  const { ok, evidence, problems, warning, otherJudge } = await verify(file);
+  const verification = await verify(file);
+  const { ok, evidence, problems } = verification;
   if (!evidence && isAttestation(file)) return readAttestation(file, rollbackSigners);
   if (!ok || !evidence) return { file, digest: evidence?.digest, problem: `it does not verify: ${problems[0]}` };
   const signer = evidenceSigners.find(({ key }) => !whyUnsigned(evidence, key));
-  if (signer || evidenceSigners.length === 0) return factsOf(file, evidence, signer?.name, warning ?? otherJudge);
+  if (signer || evidenceSigners.length === 0) return factsOf(file, evidence, verification, signer?.name);
   return { file, digest: evidence.digest, problem: 'none of evidence.signers in the policy has signed it' };
 }
 

@@ -58,7 +58,6 @@ export type EvidenceFacts = {
   startedAt: string;
   durationMs: number;
   /** The verdict after its baseline. */
-  /** The verdict after the baseline. */
   standing: Verdict;
   reason?: string;
   /** The trusted signer who signed it. */
@@ -69,6 +68,10 @@ export type EvidenceFacts = {
   hollow?: string;
   only: string[];
   skip: string[];
+  /** It was made with `--calls none`, or called none of the read-only tools that it was offered. */
+  callsNoTool?: boolean;
+  /** The warnings that callers without credentials are served. */
+  unprotected?: KnownFinding[];
   /** The rules that it failed, without those that its baseline excuses. */
   failures: string[];
   baselined: KnownFinding[];

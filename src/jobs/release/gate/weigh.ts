@@ -12,6 +12,8 @@ const DEFAULT_MAX_AGE = { evidence: '24h', health: '1h' };
 /** Whoever runs `health` declares its window, so the gate has a floor of its own. */
 const HEALTH_FLOOR: Bounds = { samples: 20, duration: 0, maxErrorRate: 0.05, percentile: 95 };
 const RULES_SHOWN = 8;
+/** The name in `accept.skipped` that accepts evidence without a tool call. */
+const NO_CALLS = 'tools/call';
 
 export const doubt = (text: string): Remark => ({ kind: 'doubt', text });
 const failure = (text: string): Remark => ({ kind: 'failure', text });
@@ -37,7 +39,8 @@ function outcome({ standing, failures, reason, hollow, only, onTrust, signer }: 
   ].flatMap((text) => (text ? doubt(text) : []));
 }
 
-function exceptions({ skip, baselined, differences }: EvidenceFacts, accept: Policy['accept'], now: string): Remark[] {
+function exceptions(facts: EvidenceFacts, accept: Policy['accept'], now: string): Remark[] {
+  const { skip, callsNoTool, unprotected = [], baselined, differences } = facts;
   const entryFor = (entries: Exception[] | undefined, item: Record<string, string | undefined>) =>
     inForce(entries, now).find((entry) => covers(entry, item));
   return [
@@ -46,6 +49,19 @@ function exceptions({ skip, baselined, differences }: EvidenceFacts, accept: Pol
         accepted(`it skips ${name}`, entryFor(accept?.skipped, { name })) ??
         doubt(`it was narrowed by --skip ${name}, which accept.skipped does not list`),
     ),
+    ...(callsNoTool
+      ? [
+          accepted('it calls no tool', entryFor(accept?.skipped, { name: NO_CALLS })) ??
+            doubt(`it calls no tool, as under --calls none, and accept.skipped does not list ${NO_CALLS}`),
+        ]
+      : []),
+    ...unprotected.map((finding) => {
+      const what = 'it serves callers without credentials';
+      return (
+        accepted(what, entryFor(accept?.findings, finding)) ??
+        doubt(`${what}, and accept.findings does not list ${finding.rule}`)
+      );
+    }),
     ...baselined.map((finding) => {
       const what = `its baseline excuses ${finding.rule}`;
       if (inForce([finding], now).length === 0) return failure(`${what} only until ${finding.expires}`);

@@ -67,12 +67,17 @@ export const challengeFlow: Flow = authFlow('negative-no-credentials', undefined
     because: 'the method may be public',
   });
   const requests = run.discovered.opening ? servedRequests(run) : [{ request: run.discovered.simplest }];
+  const { auth = {} } = run.options.facts;
+  const isConfigured = auth.oauth === true || Object.keys(auth).some((key) => key.endsWith('Token'));
+  // A header that we do not know may be a credential, which the anonymous caller would send too.
+  const isProtected = credentialsOf(run).length > 0 || (isConfigured && run.options.headers.length === 0);
+  if (isConfigured) sender.observe('configuredAsProtected', true);
   let challenged: View | undefined;
-  for (const outgoing of requests.slice(0, credentialsOf(run).length > 0 ? undefined : 1)) {
+  for (const outgoing of requests.slice(0, isProtected ? undefined : 1)) {
     const view = await sender.send({
       ...outgoing,
       identity: anonymous(run),
-      expect: credentialsOf(run).length > 0 ? expect : undefined,
+      expect: isProtected ? expect : undefined,
     });
     const refused = view.status === 401 || view.status === 403 || (view.exchange.expect && !view.result);
     if (refused && challenged?.status !== 401) challenged = view;

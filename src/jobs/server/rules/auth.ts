@@ -34,6 +34,18 @@ const rules = defineRules(
       'Authorization uses the MCP OAuth framework.',
       'Publish protected resource metadata, or keep your own scheme knowingly.',
     ),
+    'auth.credentials-needed': should(
+      'basic/transports/streamable-http#security--endpoint',
+      'A server for which we were given credentials refuses some request without them.',
+      'Restore the authentication, or give no credentials for a public server.',
+      { needs: 'credentials in headers' },
+    ),
+    'auth.protected-as-configured': must(
+      `${AUTH}#error-handling`,
+      'A server that the config says is protected refuses some request without credentials.',
+      'Restore the authentication, or take auth out of the config.',
+      { soften: undefined, needs: 'auth.oauth, or a token under auth' },
+    ),
     'auth.missing-token-401': must(
       `${AUTH}#error-handling`,
       'A request without a needed token gets 401.',
@@ -203,6 +215,30 @@ function checkMetadata(traffic: Traffic, reporter: Reporter): void {
   });
 }
 
+/** The rules that a server breaks by serving callers without credentials. */
+export const SERVES_ANYONE = ['auth.credentials-needed', 'auth.protected-as-configured'];
+
+/** Some methods may be public, so only a server that refuses nothing has lost its authentication. */
+function checkProtection(traffic: Traffic, reporter: Reporter): void {
+  const anonymous = traffic.views.filter(({ exchange }) => exchange.identity === 'anonymous');
+  const tried = anonymous.filter(({ exchange }) => exchange.expect?.rule === 'auth.missing-token-401');
+  if (!tried[0]) return;
+  const twinOf = ({ exchange }: View) => traffic.all.find((view) => view.exchange.id === exchange.twin);
+  const isRefused = (view: View): boolean =>
+    !view.result || (view.result.isError === true && twinOf(view)?.result?.isError !== true);
+  const holds = tried.some(isRefused) || anonymous.some(({ status }) => status === 401);
+  const [check, message] = [reporter.on(tried[0]), 'every request is also served without credentials'];
+  if (traffic.observations('configuredAsProtected').length === 0) {
+    check('auth.credentials-needed', holds, message);
+    return;
+  }
+  // The protection may begin at a tool that the caller without credentials did not try.
+  const mayGuardTools =
+    (traffic.advertises('tools') && !tried.some(({ method }) => method === 'tools/call')) ||
+    traffic.views.some(({ exchange, status }) => exchange.identity === 'narrowToken' && status === 403);
+  check('auth.protected-as-configured', holds, { message, severity: mayGuardTools ? 'warning' : undefined });
+}
+
 export const auth: RuleSet = {
   rules,
   readsCredentials: ['auth.*', 'http.authenticates', '*.session-*', '*no-secrets'],
@@ -218,6 +254,7 @@ export const auth: RuleSet = {
   },
   traffic(traffic, reporter) {
     checkMetadata(traffic, reporter);
+    checkProtection(traffic, reporter);
     for (const [name, passed] of traffic.observations('tokenReachedUpstream')) {
       reporter.on(name)('auth.no-passthrough', passed === false, "the caller's token reached the upstream API");
     }
