@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../model/errors.ts';
 import { EVIDENCE_FORMAT, type Evidence } from '../model/evidence.ts';
-import { isObject, type Json } from '../model/json.ts';
+import { dig, isObject, type Json } from '../model/json.ts';
 import { repeatedKeys } from '../model/json-text.ts';
 import { readGivenFile } from '../yaml/files.ts';
 import { evidenceDigest } from './digest.ts';
@@ -19,6 +19,7 @@ function attempt<T>(fault: string, action: () => T): T {
 }
 
 const LISTS = ['cases', 'exchanges', 'findings', 'results', 'redactionEffects'];
+const BASELINE_LISTS = ['excused', 'stale', 'expired'];
 const OBJECTS = ['tool', 'target', 'settings', 'derived'];
 
 /** Returns a document whose content matches its digest. Whether its verdict is right is for `verify` to say. */
@@ -38,6 +39,9 @@ export function intactEvidence(document: unknown): Evidence {
     LISTS.find((key) => !isListOfObjects(document[key])) ??
     OBJECTS.find((key) => !isObject(document[key])) ??
     ['notes', 'exercised'].find((key) => !Array.isArray(document[key])) ??
+    (document.baseline === undefined || BASELINE_LISTS.every((key) => isListOfObjects(dig(document.baseline, key)))
+      ? undefined
+      : 'baseline') ??
     (isListOfObjects(document.signatures ?? []) ? undefined : 'signatures');
   if (malformed) throw new EvidenceError(`its member "${malformed}" is missing or malformed`);
   return document as unknown as Evidence;

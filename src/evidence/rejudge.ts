@@ -141,8 +141,9 @@ export function rejudge(evidence: Evidence, judge: Judge): Rejudged {
   if (evidence.baseline && !evidence.baseline.unfinished && (stalled || isUnfinished(evidence)))
     differences.push('its baseline does not say that the run is unfinished');
   const isFailing = (finding: Finding | undefined) => finding !== undefined && isFailure(finding, evidence.settings);
-  if (evidence.baseline?.excused.some(({ finding }) => !isFailing(evidence.findings[finding]))) {
-    contradictions.push('its baseline excuses a failure that is not listed');
+  const excused = evidence.baseline?.excused.map(({ finding }) => evidence.findings[finding]) ?? [];
+  if (!excused.every(isFailing) || new Set(excused).size < excused.length) {
+    contradictions.push('its baseline excuses a failure twice, or one that is not listed');
   }
   return {
     seen,

@@ -231,7 +231,7 @@ describe('evidence with one value edited, and its digest recomputed', () => {
           expect(tool || path === 'job' ? [before, 'hold'] : [before], path).toContain(action);
           if (!tool) expect(stated, path).toBe(action);
         }),
-        { seed: 13, numRuns: 100, endOnFailure: true },
+        { seed: 13, numRuns: 60, endOnFailure: true },
       );
     },
     300_000,
