@@ -65,6 +65,8 @@ export interface Span {
   value: string;
   /** It is part of an error, which stays. */
   inError: boolean;
+  /** For JSON inside a string: its own strings, which are withheld in its place. */
+  inner?: Span[];
   /** Turns edits of `value` into edits of the message. */
   place(edits: Edit[]): Edit[];
 }
@@ -97,14 +99,11 @@ class SpanReader implements JsonVisitor {
   close(): void {
     const frame = this.#frames.pop();
     if (frame?.part !== 'result') return;
-    for (const span of this.spans.splice(frame.first)) {
+    for (const span of this.spans.slice(frame.first)) {
       if (frame.isError) span.inError = true;
       // The copy of structured content keeps its shape too, so that the two stay equal.
       const mayBeCopy = frame.structured && frame.structured !== span.value && !span.inError && this.#texts.has(span);
-      if (!mayBeCopy || parseJson(span.value) === undefined) this.spans.push(span);
-      else
-        for (const inner of spansIn(span.value, 'data', true))
-          this.spans.push({ ...inner, place: (edits) => span.place(inner.place(edits)) });
+      if (mayBeCopy && parseJson(span.value) !== undefined) span.inner = spansIn(span.value, 'data', true);
     }
   }
 

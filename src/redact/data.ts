@@ -8,7 +8,7 @@ import { decodeHeaderValue, trimmedValue } from '../protocol/headers.ts';
 import { readRequest } from '../protocol/view.ts';
 import { DISTINCTIVE_LENGTH, KnownValues } from './by-value.ts';
 import { type Span, spansIn } from './data-spans.ts';
-import { applyEdits, type Withhold } from './edits.ts';
+import { applyEdits, type Edit, type Withhold } from './edits.ts';
 import { unescapedString } from './escapes.ts';
 import { inFormOf } from './mirrors.ts';
 import { mapSame, patched } from './same.ts';
@@ -30,10 +30,7 @@ function addStrings(text: string, strings: Set<string>): void {
 }
 
 /** The arguments that replay marked as made from an earlier result. */
-function markedArguments({
-  argumentSources = [],
-  request,
-}: Exchange & { argumentSources?: { path: string; source: string }[] }): unknown[] {
+function markedArguments({ argumentSources = [], request }: Exchange): unknown[] {
   const marks = argumentSources.filter(({ source }) => source === 'server');
   const message = marks.length > 0 ? readRequest(request) : undefined;
   return marks.map(({ path }) => dig(message, ...splitPath(path)));
@@ -68,7 +65,8 @@ export class TargetData {
         }
         for (const value of found) shown.delete(value);
         const isCall = FETCHING.has(methodOf(trip));
-        for (const { value, inError } of replyTexts(trip).flatMap((text) => spansIn(text, 'reply', isCall)))
+        const spans = replyTexts(trip).flatMap((text) => spansIn(text, 'reply', isCall));
+        for (const { value, inError } of spans.flatMap((span) => span.inner ?? span))
           if (!inError && !shown.has(value) && !isVocabulary(value)) found.add(value);
       }
       for (const value of found) this.#values.add(value);
@@ -116,7 +114,8 @@ function withheldExchange(exchange: Exchange, values: ReadonlySet<string>, withh
   // An error stays, less the withheld arguments that it repeats.
   const asked = new KnownValues();
   for (const { value } of spansIn(exchange.request.body, 'request', true)) if (values.has(value)) asked.add(value);
-  const editsOf = ({ value, inError, place }: Span) => {
+  const editsOf = ({ value, inError, inner, place }: Span): Edit[] => {
+    if (inner) return place(inner.flatMap(editsOf));
     if (inError) return place(asked.edits(value, withhold));
     return values.has(value) ? place([{ start: 0, end: value.length, text: withhold(value) }]) : [];
   };
