@@ -1,4 +1,12 @@
-import { createHash, createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
+import {
+  createHash,
+  createPrivateKey,
+  createPublicKey,
+  type KeyObject,
+  type PublicKeyInput,
+  sign,
+  verify,
+} from 'node:crypto';
 import { UsageError } from '../model/errors.ts';
 import type { Evidence } from '../model/evidence.ts';
 import { dig, type JsonObject, objectsOf, parseJson } from '../model/json.ts';
@@ -9,13 +17,51 @@ const PAYLOAD_TYPE = 'application/vnd.in-toto+json';
 const STATEMENT_TYPE = 'https://in-toto.io/Statement/v1';
 const PREDICATE_TYPE = 'urn:mcp-conform:evidence:1';
 
+/** A key as PEM, OpenSSH, PuTTY or JWK. */
+export const KEY_TEXT = /-{4} ?BEGIN|^(ssh|ecdsa)-|^PuTTY-|"kty"/;
+
+function isDer(key: Buffer): boolean {
+  const readers = [
+    ...(['spki', 'pkcs1'] as const).map((type) => () => createPublicKey({ key, type, format: 'der' })),
+    ...(['pkcs8', 'sec1'] as const).map((type) => () => createPrivateKey({ key, type, format: 'der' })),
+  ];
+  return readers.some((read) => {
+    try {
+      return Boolean(read());
+    } catch (error) {
+      return (error as NodeJS.ErrnoException).code === 'ERR_MISSING_PASSPHRASE';
+    }
+  });
+}
+
+/** Whether the text is a key under one or more layers of Base64 or hex, as CI secrets often are. */
+export function isEncodedKey(text: string): boolean {
+  const bare = text.replace(/[\s"']/g, '');
+  if (!/^[\w+/=-]{32,}$/.test(bare)) return false;
+  const bytes = Buffer.from(bare, /^[\da-f]+$/i.test(bare) ? 'hex' : 'base64');
+  const inner = bytes.toString('latin1');
+  return KEY_TEXT.test(inner) || /^\0{3}.(ssh|ecdsa)-/s.test(inner) || isDer(bytes) || isEncodedKey(inner);
+}
+
+function whyUnreadable(text: string, kind: 'private' | 'public'): string {
+  if (/ENCRYPTED/.test(text))
+    return 'is encrypted; remove its passphrase with: openssl pkey -in key.pem -out plain.pem';
+  if (isEncodedKey(text))
+    return 'is wrapped in Base64 or hex; give the PEM text itself, from its BEGIN line on (base64 -d undoes base64)';
+  if (kind === 'private' && /BEGIN PUBLIC KEY/.test(text)) return 'is a public key; signing takes the private one';
+  return `is not a ${kind} key in PEM form; see docs/evidence.md`;
+}
+
 /** Each error starts with `source`, which says where the key came from. */
 export function ed25519Key(pem: string | Buffer, kind: 'private' | 'public', source = ''): KeyObject {
   let key: KeyObject;
   try {
-    key = kind === 'private' ? createPrivateKey({ key: pem, passphrase: '' }) : createPublicKey(pem);
+    key =
+      kind === 'private'
+        ? createPrivateKey({ key: pem, passphrase: '' })
+        : createPublicKey({ key: pem, passphrase: '' } as PublicKeyInput);
   } catch {
-    throw new UsageError(`${source}the key is not an unencrypted ${kind} key in PEM form; see docs/evidence.md`);
+    throw new UsageError(`${source}the key ${whyUnreadable(String(pem), kind)}`);
   }
   if (key.asymmetricKeyType === 'ed25519') return key;
   throw new UsageError(

@@ -27,6 +27,8 @@ const CAUSES: Record<string, string> = {
   EISDIR: 'it is a folder',
   ENOTDIR: 'a part of the path is a file, not a folder',
   ELOOP: 'it is a link that leads back to itself',
+  ENAMETOOLONG: 'its name is too long',
+  EPERM: 'permission is denied',
   EACCES: 'permission is denied',
   EROFS: 'the file system is read-only',
   ENOSPC: 'the disk is full',

@@ -1,10 +1,11 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq } from 'yaml';
-import { UsageError } from '../model/errors.ts';
+import { type Context, createContext, runInContext } from 'node:vm';
+import { TargetError, UsageError } from '../model/errors.ts';
+import type { Json } from '../model/json.ts';
 import { type JsonObject, nestsDeeperThan } from '../model/json.ts';
 import { DEFAULT_LIMITS } from '../model/limits.ts';
 import { readText } from './files.ts';
 import { firstMistake, type Path } from './mistakes.ts';
-import { documentsOf, sourceOf } from './parse.ts';
+import { documentsOf, leanTokens, sourceOf } from './parse.ts';
 import { TOO_DEEP, Values } from './values.ts';
 import { expandVariables } from './variables.ts';
 
@@ -23,41 +24,65 @@ export interface ReadOptions {
   onVariable?: (name: string, value: string) => void;
 }
 
-/** The offset of the deepest node that exists along a path. */
-function offsetOf(document: Document, path: Path, atKey: boolean): number {
-  let node: unknown = document.contents;
-  let offset = document.contents?.range?.[0] ?? 0;
-  for (const [index, step] of path.entries()) {
-    if (isAlias(node)) node = node.resolve(document);
-    const pair = isMap(node) ? node.items.find(({ key }) => String(key) === String(step)) : undefined;
-    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
-    const shown = pair && ((atKey && index === path.length - 1) || !isScalar(node)) ? pair.key : node;
-    if (!isNode(shown)) break;
-    offset = shown.range?.[0] ?? offset;
+/** What stands under such a key is sent to the target, and no schema of ours says whether it is text or a number. */
+const SENT = /^(params|slow|arguments|\w+Arguments)$/;
+const RECEIVED = /^(response[A-Z]|expect$)/;
+
+/** The paths of the numbers that would be sent otherwise than they were typed. */
+function* respeltIn(value: Json | undefined, values: Values, path: Path = [], isSent = false): Generator<Path> {
+  if (typeof value !== 'object' || value === null) return;
+  const own = values.respelt.get(value);
+  if (isSent && own !== undefined) yield [...path, own];
+  for (const [key, inner] of Object.entries(value))
+    if (typeof inner === 'object' && (isSent || !RECEIVED.test(key)))
+      yield* respeltIn(inner, values, [...path, key], isSent || SENT.test(key));
+}
+
+function documentsIn<T>(file: string, schema: JsonObject, { maxBytes, onVariable }: ReadOptions): Loaded<T>[] {
+  const source = sourceOf(file, readText(file, maxBytes ?? DEFAULT_LIMITS.transcriptBytes));
+  const { text, placeAt, failAt } = source;
+  const values = new Values(
+    failAt,
+    onVariable && ((value, offset) => expandVariables(value, onVariable, (cause) => failAt(offset, cause))),
+  );
+  const loaded: Loaded<T>[] = [];
+  for (const { contents } of documentsOf(source, leanTokens(text, values))) {
+    const value = values.ofDocument(contents);
+    if (value === null) continue;
+    const start = contents?.range[0] ?? 0;
+    const offsetOf = (path: Path, atKey = false): number => values.offsetOf(value, path, atKey) ?? start;
+    const fail = (path: Path, cause: string): never => failAt(offsetOf(path), cause);
+    if (nestsDeeperThan(value, DEFAULT_LIMITS.nesting)) fail([], TOO_DEEP);
+    const mistake = firstMistake(schema, value);
+    if (mistake) failAt(offsetOf(mistake.path, mistake.atKey), mistake.cause);
+    for (const path of values.respelt.size > 0 ? respeltIn(value, values) : []) {
+      // A key in double quotes shows JSON, where text is never without them.
+      const named = path.slice(0, path.findLastIndex((step) => typeof step === 'string' && !/^\d+$/.test(step)) + 1);
+      if (text[offsetOf(named, true)] !== '"')
+        fail(path, 'this number would not be sent as it is typed; put it in quotes, or write it in its shortest form');
+    }
+    values.respelt.clear();
+    loaded.push({ value: value as T, place: (path) => placeAt(offsetOf(path)), fail });
   }
-  return offset;
+  return loaded;
+}
+
+let context: Context | undefined;
+
+/** Lets Ctrl-C stop work that never yields, during which no listener for a signal can run. */
+function stoppable<T>(file: string, work: () => T): T {
+  context ??= createContext();
+  try {
+    return runInContext('work()', Object.assign(context, { work }), { breakOnSigint: true, displayErrors: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_INTERRUPTED') throw error;
+    throw new TargetError(`interrupted while reading ${file}`);
+  }
 }
 
 /** Reads every document of a file. Any mistake is a UsageError with file, line, column and cause. */
 export function readYaml<T>(file: string, schema: JsonObject, options: ReadOptions = {}): Loaded<T>[] {
-  const source = sourceOf(file, readText(file, options.maxBytes ?? DEFAULT_LIMITS.transcriptBytes));
-  const { placeAt, failAt } = source;
-  const { onVariable } = options;
-  const values = new Values(
-    failAt,
-    onVariable && ((text, offset) => expandVariables(text, onVariable, (cause) => failAt(offset, cause))),
-  );
-  return [...documentsOf(source)].flatMap((document) => {
-    values.startDocument();
-    const value = values.of(document.contents);
-    if (value === null) return [];
-    const place = (path: Path): string => placeAt(offsetOf(document, path, false));
-    const fail = (path: Path, cause: string): never => failAt(offsetOf(document, path, false), cause);
-    if (nestsDeeperThan(value, DEFAULT_LIMITS.nesting)) fail([], TOO_DEEP);
-    const mistake = firstMistake(schema, value);
-    if (mistake) failAt(offsetOf(document, mistake.path, mistake.atKey), mistake.cause);
-    return [{ value: value as T, place, fail }];
-  });
+  return stoppable(file, () => documentsIn<T>(file, schema, options));
 }
 
 /** Reads a file that holds one document. An empty file counts as an empty mapping. */

@@ -150,12 +150,11 @@ function defined(value: Json): Json {
   );
 }
 
-function parsed(file: string, written: string, keepSourceTokens: boolean) {
+function parsed(file: string, written: string) {
   const source = sourceOf(file, written);
   const values = new Values(source.failAt);
-  const documents = [...documentsOf(source, keepSourceTokens)].flatMap(({ contents }) => {
-    values.startDocument();
-    const value = values.of(contents);
+  const documents = [...documentsOf(source)].flatMap(({ contents }) => {
+    const value = values.ofDocument(contents);
     return contents && value !== null ? [{ node: contents, value }] : [];
   });
   return { text: source.text, values, documents };
@@ -163,7 +162,7 @@ function parsed(file: string, written: string, keepSourceTokens: boolean) {
 
 function readsAs(file: string, text: string, wanted: Json[]): boolean {
   try {
-    const found = parsed(file, text, false).documents.map(({ value }) => value);
+    const found = parsed(file, text).documents.map(({ value }) => value);
     return isEqual(found, wanted);
   } catch {
     return false;
@@ -177,7 +176,7 @@ function readsAs(file: string, text: string, wanted: Json[]): boolean {
  */
 export function updateYaml(file: string, change: (documents: Json[]) => Json[], options: UpdateOptions = {}): boolean {
   return updateFile(file, (written) => {
-    const { text, values, documents } = parsed(file, written, true);
+    const { text, values, documents } = parsed(file, written);
     const wanted = change(documents.map(({ value }) => value)).map(defined);
     if (documents.length === 0) {
       const gap = text === '' || text.endsWith('\n') ? '' : '\n';

@@ -1,7 +1,8 @@
 import { createSecretKey, type KeyObject } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { ed25519Key } from '../../../evidence/sign.ts';
+import { ed25519Key, isEncodedKey, KEY_TEXT } from '../../../evidence/sign.ts';
 import { UsageError } from '../../../model/errors.ts';
+import { textOf, withFile } from '../../../yaml/files.ts';
 
 export const ALGORITHMS = ['ed25519', 'hmac-sha256'] as const;
 export type Algorithm = (typeof ALGORITHMS)[number];
@@ -10,8 +11,8 @@ export type KeySource = { keyFile?: string; keyEnv?: string };
 
 const LEAST_SECRET_LENGTH = 32;
 const LEAST_DISTINCT_CHARACTERS = 8;
-/** A public key as PEM, OpenSSH, bare Base64 or JWK. As an HMAC secret it would let anyone sign. */
-const ASYMMETRIC = /-----BEGIN|^ssh-|^MCowBQYDK2Vw|"kty"/;
+/** A public key, taken as an HMAC secret, would let anyone sign. */
+const isAsymmetric = (text: string): boolean => KEY_TEXT.test(text) || isEncodedKey(text);
 
 /** Errors name neither the file nor the variable, in case the user gave the key itself instead of a name. */
 export function keyText({ keyFile, keyEnv }: KeySource): string {
@@ -22,15 +23,18 @@ export function keyText({ keyFile, keyEnv }: KeySource): string {
     if (text) return text;
     throw new UsageError('the environment variable that should hold the key is not set');
   }
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(keyFile)).trim();
-  } catch (error) {
-    throw new UsageError(`the key file cannot be read as text (${(error as NodeJS.ErrnoException).code})`);
-  }
+  const name = 'the key file';
+  return textOf(
+    name,
+    withFile(name, 'read', () => readFileSync(keyFile)),
+  ).trim();
 }
 
 function secretKey(text: string): KeyObject {
-  if (ASYMMETRIC.test(text)) throw new UsageError('an HMAC secret must not be a public or private key');
+  if (isAsymmetric(text))
+    throw new UsageError(
+      'an HMAC secret must not be a public or private key; give the key as PEM, with the algorithm ed25519',
+    );
   if (text.length >= LEAST_SECRET_LENGTH && new Set(text).size >= LEAST_DISTINCT_CHARACTERS)
     return createSecretKey(text, 'utf8');
   throw new UsageError(
@@ -39,7 +43,7 @@ function secretKey(text: string): KeyObject {
 }
 
 export function signingKey(text: string): KeyObject {
-  return ASYMMETRIC.test(text) ? ed25519Key(text, 'private') : secretKey(text);
+  return isAsymmetric(text) ? ed25519Key(text, 'private') : secretKey(text);
 }
 
 /** `algorithm` must come from the policy: a forged attestation could name whichever suits it. */
