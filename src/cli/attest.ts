@@ -5,14 +5,15 @@ import { addExamples } from '../jobs/flags.ts';
 import { verify } from '../jobs/index.ts';
 import { durationArgument } from '../jobs/release/flags.ts';
 import { assertNotAnInput } from '../jobs/release/overwrite.ts';
-import { attest } from '../jobs/release/rollback/attestation.ts';
+import { ATTESTATION_KIND, attest } from '../jobs/release/rollback/attestation.ts';
 import { type KeySource, keyText, signingKey } from '../jobs/release/rollback/keys.ts';
 import { whyNotReady } from '../jobs/release/rollback/readiness.ts';
 import { type Proofs, readRecord } from '../jobs/release/rollback/record.ts';
 import { milliseconds } from '../jobs/release/time.ts';
 import { UsageError } from '../model/errors.ts';
 import { jsonText } from '../model/json.ts';
-import { assertWritable, save } from '../yaml/files.ts';
+import { save } from '../yaml/files.ts';
+import { assertReplaceable } from '../yaml/output.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { hideInErrors } from './faults.ts';
 import { printLines } from './output.ts';
@@ -40,8 +41,8 @@ async function sign(file: string, flags: AttestFlags): Promise<void> {
   if (Object.values(record).some((value) => String(value).includes(secret)))
     throw new UsageError(`${file}: the record holds the key, and would publish it`);
   const output = join(flags.out ?? dirname(file), ATTESTATION_FILE);
-  assertWritable(output);
   assertNotAnInput(output, [file, flags.keyFile]);
+  assertReplaceable(output, new RegExp(`"kind":\\s*"${ATTESTATION_KIND}"`));
 
   const now = Date.now();
   const attestation = attest(record, key, now, flags.validFor ?? milliseconds(DEFAULT_LIFETIME));

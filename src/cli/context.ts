@@ -1,18 +1,17 @@
 import type { KeyObject } from 'node:crypto';
 import { join } from 'node:path';
 import { runOptionsOf, settingsOf, targetOf } from '../config/resolve.ts';
-import type { BaselineFile } from '../evidence/baseline-file.ts';
 import { UsageError } from '../model/errors.ts';
+import type { BaselineEntry } from '../model/evidence.ts';
 import type { Settings } from '../model/recording.ts';
 import type { RunOptions } from '../replay/options.ts';
-import { assertWritable } from '../yaml/files.ts';
+import { fileNamesOf } from '../report/formats.ts';
+import { assertReplaceable, EVIDENCE_FILE } from '../yaml/output.ts';
 import { type Chosen, chooseFrom } from './choose.ts';
 import { interruption } from './exit.ts';
 import type { Flags } from './flags.ts';
 import { deferOptimising } from './optimiser.ts';
 import { showProgress } from './output.ts';
-
-export const EVIDENCE_FILE = 'evidence.json';
 
 /** What a judging command knows before it sends anything. */
 export interface Context extends Chosen {
@@ -20,7 +19,7 @@ export interface Context extends Chosen {
   settings: Settings;
   signal: AbortSignal;
   out: string;
-  baseline?: BaselineFile & { file: string };
+  baseline?: { file: string; entries: BaselineEntry[] };
   signKey?: KeyObject;
 }
 
@@ -29,8 +28,7 @@ async function baselineOf(file: string | undefined, update = false): Promise<Con
     if (update) throw new UsageError('--update-baseline needs --baseline <file>');
     return undefined;
   }
-  if (update) assertWritable(file);
-  return { file, ...(await import('../evidence/baseline-file.ts')).readBaseline(file, update) };
+  return { file, entries: (await import('../evidence/baseline-file.ts')).readBaseline(file, update) };
 }
 
 /** Reads and checks everything that `finish` will need, so that a mistake is found before anything is sent. */
@@ -40,7 +38,7 @@ export async function prepare(flags: Flags, target: string[] = []): Promise<Cont
   const { choices } = chosen;
   const out =
     choices.out ?? join('reports', `${new Date().toISOString().slice(0, 19).replaceAll(':', '')}-${process.pid}`);
-  assertWritable(join(out, EVIDENCE_FILE));
+  for (const name of [EVIDENCE_FILE, ...fileNamesOf(choices.format ?? [])]) assertReplaceable(join(out, name));
   return {
     ...chosen,
     flags,

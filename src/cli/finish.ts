@@ -1,51 +1,82 @@
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
+import type { Run } from '../evidence/baseline.ts';
 import { filePieces } from '../evidence/pieces.ts';
-import { type SealOptions, seal } from '../evidence/seal.ts';
+import { type Sealed, seal } from '../evidence/seal.ts';
 import { loadJudge } from '../jobs/index.ts';
-import type { Remark } from '../jobs/job.ts';
-import type { Evidence } from '../model/evidence.ts';
+import type { Afterwards, Remark } from '../jobs/job.ts';
+import type { Judge } from '../judge/judge.ts';
+import { TargetError, UsageError } from '../model/errors.ts';
+import type { BaselineEntry, Evidence } from '../model/evidence.ts';
 import type { Recording } from '../model/recording.ts';
 import { FORMATS, render } from '../report/formats.ts';
 import type { Presentation } from '../report/presentation.ts';
 import { terminalReport } from '../report/terminal/index.ts';
-import { save } from '../yaml/files.ts';
-import { type Context, EVIDENCE_FILE } from './context.ts';
+import { EVIDENCE_FILE, writeRun } from '../yaml/output.ts';
+import type { Context } from './context.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { hideInErrors } from './faults.ts';
 import { colourLevel, print, printLines } from './output.ts';
 
-export async function writeReports(
+/** The text of each report, by its file name. */
+export async function renderReports(
   evidence: Evidence,
   job: Presentation,
   formats: string[],
-  out: string,
-): Promise<void> {
-  for (const format of FORMATS.filter((name) => formats.includes(name))) {
-    const { fileName, text } = await render(format, evidence, job);
-    printLines(`Report:   ${save(join(out, fileName), text)}`);
+): Promise<Record<string, string>> {
+  const reports = FORMATS.filter((name) => formats.includes(name)).map((format) => render(format, evidence, job));
+  return Object.fromEntries((await Promise.all(reports)).map(({ fileName, text }) => [fileName, text]));
+}
+
+/** A signal that came during work that never yields is noticed only once the event loop has polled. */
+async function isInterrupted({ signal }: Context): Promise<boolean> {
+  await nextTurn();
+  await nextTurn();
+  return signal.aborted;
+}
+
+/** Runs a step that saves a user's file. Its failure is reported under the result, and keeps the run from passing. */
+async function attempt(step: () => Remark | undefined | Promise<Remark | undefined>): Promise<Remark | undefined> {
+  try {
+    return await step();
+  } catch (error) {
+    if (error instanceof UsageError) return { text: `Not updated: ${error.message}`, unfinished: true };
+    throw error;
   }
 }
 
-/** Applies the baseline, after updating it if that was asked for. What is to be said about it goes in `remarks`. */
-async function baselineStep(
-  { baseline, flags, choices }: Context,
-  remarks: string[],
-): Promise<SealOptions['baseline']> {
-  if (!baseline) return undefined;
-  const { applyBaseline, whyUnfinished } = await import('../evidence/baseline.ts');
-  const { updatedBaseline } = await import('../evidence/baseline-file.ts');
-  return (unsealed, unfinished) => {
-    const run = { unsealed, unfinished, partial: choices.onlyCases ?? false };
-    if (!flags.updateBaseline) return applyBaseline(baseline.entries, run);
-    if (whyUnfinished(run)) {
-      remarks.push(`Baseline: ${baseline.file} was not updated, since the run did not finish`);
-      return applyBaseline(baseline.entries, run);
-    }
-    const { entries, source } = updatedBaseline(baseline.file, baseline, run);
-    remarks.push(`Baseline: ${save(baseline.file, source)} now lists ${entries.length}`);
-    return applyBaseline(entries, run);
-  };
+/** Seals a recording under the baseline, which is first updated if that was asked for. */
+async function sealWithBaseline(
+  recording: Recording,
+  judge: Judge,
+  context: Context,
+): Promise<Sealed & { remark?: Remark }> {
+  const { baseline, secrets, flags, choices } = context;
+  if (!baseline) return seal(recording, judge, { secrets });
+  const { applyBaseline, updatedEntries, whyUnfinished } = await import('../evidence/baseline.ts');
+  const { updateBaseline } = await import('../evidence/baseline-file.ts');
+  let run!: Run;
+  const sealUnder = (entriesOf: () => BaselineEntry[]): Sealed =>
+    seal(recording, judge, {
+      secrets,
+      baseline(unsealed, unfinished) {
+        run = { recording, judge, unsealed, unfinished, partial: choices.onlyCases ?? false };
+        return applyBaseline(entriesOf(), run);
+      },
+    });
+  const { file, entries } = baseline;
+  if (!flags.updateBaseline) return sealUnder(() => entries);
+
+  const sealed = sealUnder(() => (whyUnfinished(run) ? entries : updatedEntries(entries, run)));
+  const notUpdated = `Baseline: ${file} was not updated, since the run did not finish`;
+  if (whyUnfinished(run)) return { ...sealed, remark: { text: notUpdated } };
+  const remark = await attempt(async () => {
+    if (await isInterrupted(context)) return { text: notUpdated, unfinished: true };
+    return { text: `Baseline: ${file} now lists ${updateBaseline(file, (now) => updatedEntries(now, run)).length}` };
+  });
+  // Evidence must not rest on entries that were never saved.
+  return { ...(remark?.unfinished ? sealUnder(() => entries) : sealed), remark };
 }
 
 /** Adds what only the command line knows. */
@@ -60,30 +91,34 @@ function described(recording: Recording, { choices, signal }: Context): Recordin
 }
 
 /** Seals a recording, writes the evidence and reports, prints the result, and sets the exit code. */
-export async function finish(
-  recording: Recording,
-  context: Context,
-  afterwards?: (evidence: Evidence) => Remark,
-): Promise<void> {
-  const { choices, secrets, signal, signKey, out, flags } = context;
-  const interrupted = signal.aborted;
-  const remarks: string[] = [];
+export async function finish(recording: Recording, context: Context, afterwards?: Afterwards): Promise<void> {
+  const { choices, signKey, out, flags } = context;
   const judge = await loadJudge(recording.job);
-  const sealed = seal(described(recording, context), judge, {
-    secrets,
-    baseline: await baselineStep(context, remarks),
-  });
+  const interrupted = await isInterrupted(context);
+  const sealed = await sealWithBaseline(described(recording, context), judge, context);
   hideInErrors(sealed.redactor);
   const evidence = signKey
     ? (await import('../evidence/sign.ts')).signEvidence(sealed.evidence, signKey)
     : sealed.evidence;
+  const reports = await renderReports(evidence, judge, choices.format ?? []);
+  await isInterrupted(context);
+  const remark = await attempt(() => afterwards?.(evidence));
 
+  // The files come first, so that no verdict is printed whose evidence could not be kept.
+  const files = { ...reports, [EVIDENCE_FILE]: filePieces(evidence) };
+  const taken = await writeRun(out, { files, added: remark?.files, inputs: choices.cases }).catch((error) => {
+    throw error instanceof UsageError ? new TargetError(`there is no verdict, since ${error.message}`) : error;
+  });
+  const remarks = [sealed.remark, remark].filter((said) => said !== undefined);
   print(terminalReport(evidence, judge, { colour: colourLevel(), verbose: flags.verbose }));
-  const file = save(join(out, EVIDENCE_FILE), filePieces(evidence));
-  printLines(`Evidence: ${file}${signKey ? ' (signed)' : ''}`, `Digest:   ${evidence.digest}`, ...remarks);
-  await writeReports(evidence, judge, choices.format ?? [], out);
+  printLines(
+    `Evidence: ${join(out, EVIDENCE_FILE)}${signKey ? ' (signed)' : ''}`,
+    `Digest:   ${evidence.digest}`,
+    ...Object.keys(reports).map((name) => `Report:   ${join(out, name)}`),
+    ...remarks.flatMap(({ text }) => text.split('\n')),
+    ...taken.map((file) => `Not written: ${file} exists, and is not this run's to replace`),
+  );
   const verdict = interrupted ? 'inconclusive' : verdictAfterBaseline(evidence);
-  const remark = afterwards?.(evidence);
-  if (remark) printLines(remark.text);
-  setExitCode(Exit[remark?.unfinished && verdict === 'pass' ? 'inconclusive' : verdict]);
+  const isUnfinished = sealed.remark?.unfinished || (remark?.unfinished && verdict === 'pass');
+  setExitCode(Exit[isUnfinished ? 'inconclusive' : verdict]);
 }

@@ -4,10 +4,10 @@ import type { Command } from 'commander';
 import { addExamples } from '../jobs/flags.ts';
 import { loadJudge, verify } from '../jobs/index.ts';
 import { terminalReport } from '../report/terminal/index.ts';
-import { assertWritable } from '../yaml/files.ts';
-import { writeReports } from './finish.ts';
+import { addReports } from '../yaml/output.ts';
+import { renderReports } from './finish.ts';
 import { type Flags, formatOption } from './flags.ts';
-import { colourLevel, complain, print } from './output.ts';
+import { colourLevel, complain, print, printLines } from './output.ts';
 import { refuse } from './verify.ts';
 
 export function define(command: Command): void {
@@ -23,8 +23,9 @@ export function define(command: Command): void {
       const job = await loadJudge(evidence.job);
       if (!format) return print(terminalReport(evidence, job, { colour: colourLevel(), verbose }));
       const folder = out ?? (statSync(path).isDirectory() ? path : dirname(path));
-      assertWritable(join(folder, 'report.html'));
-      await writeReports(evidence, job, format, folder);
+      const reports = await renderReports(evidence, job, format);
+      await addReports(folder, evidence.digest, reports);
+      printLines(...Object.keys(reports).map((name) => `Report:   ${join(folder, name)}`));
     });
   addExamples(command, 'report reports/ci/evidence.json --format html,sarif', 'report reports/ci --verbose');
 }

@@ -1,25 +1,53 @@
-import { isSelected } from '../cases/selection.ts';
 import { isFailure } from '../judge/verdict.ts';
+import { groupBy } from '../model/collections.ts';
 import type { BaselineEffect, BaselineEntry, Finding } from '../model/evidence.ts';
 import { digestOf } from './digest.ts';
 import type { Unsealed } from './seal.ts';
+import { judgedEntries, type Scope } from './stale.ts';
 
 /** A judged run, as far as a baseline needs to know it. */
-export interface Run {
+export interface Run extends Scope {
   unsealed: Unsealed;
-  /** The cases that could not be judged to their end. */
-  unfinished: ReadonlySet<string>;
-  /** Cases may be missing because they were not asked for. */
-  partial: boolean;
 }
 
-const MEMBERS = ['rule', 'case', 'subject', 'path', 'boundary'] as const;
+const MEMBERS = ['rule', 'case', 'subject', 'path', 'boundary', 'era'] as const;
+type Member = (typeof MEMBERS)[number];
 
 /** Positions in lists and the numbers of placeholders differ from run to run. */
 const stable = (text: string | undefined) => text?.replace(/\[\d+\]/g, '[]').replace(/\[redacted-\d+\]/g, '[redacted]');
 
-function covers(entry: BaselineEntry, finding: Finding): boolean {
-  return MEMBERS.every((key) => entry[key] === undefined || stable(entry[key]) === stable(finding[key]));
+const keyOf = (entry: BaselineEntry, members: readonly Member[]): string =>
+  JSON.stringify(members.map((member) => stable(entry[member])));
+
+/** The entry that covers this finding and no other kind, with the flags that a run needs to judge it again. */
+function entryFor(finding: Finding, { era, exchanges, settings }: Unsealed): BaselineEntry {
+  return {
+    rule: finding.rule,
+    case: stable(finding.case),
+    subject: stable(finding.subject),
+    path: stable(finding.path),
+    boundary: stable(finding.boundary),
+    era: (era && exchanges[finding.exchange ?? -1]?.era) ?? era?.chosen,
+    calls: settings.calls === 'read-only' ? undefined : settings.calls,
+    profile: settings.profile === 'hardened' && finding.severity === 'policy' ? 'hardened' : undefined,
+  };
+}
+
+/** For each finding, the entries that cover it, in the order of the file. */
+function coveringEntries(entries: BaselineEntry[], unsealed: Unsealed): BaselineEntry[][] {
+  const given = (entry: BaselineEntry): Member[] => MEMBERS.filter((member) => entry[member] !== undefined);
+  const position = new Map(entries.map((entry, index) => [entry, index]));
+  const indexes = [...groupBy(entries, (entry) => given(entry).join()).values()].map((alike) => {
+    const members = given(alike[0] as BaselineEntry);
+    return { members, byKey: groupBy(alike, (entry) => keyOf(entry, members)) };
+  });
+  return unsealed.findings.map((finding) => {
+    const exact = entryFor(finding, unsealed);
+    exact.era ??= unsealed.exchanges[finding.exchange ?? -1]?.era;
+    return indexes
+      .flatMap(({ members, byKey }) => byKey.get(keyOf(exact, members)) ?? [])
+      .sort((one, other) => (position.get(one) ?? 0) - (position.get(other) ?? 0));
+  });
 }
 
 export function whyUnfinished({ unsealed, unfinished }: Run): string | undefined {
@@ -28,43 +56,44 @@ export function whyUnfinished({ unsealed, unfinished }: Run): string | undefined
   return unsealed.incomplete ?? (name && `${name} could not run to its end`);
 }
 
-/** An entry is stale only if this run would have shown its finding. */
-export function isStale(entry: BaselineEntry, { unsealed, unfinished, partial }: Run): boolean {
-  if (unsealed.findings.some((finding) => covers(entry, finding))) return false;
-  if (unsealed.incomplete || (unsealed.era && !unsealed.era.chosen)) return false;
-  const { only, skip } = unsealed.settings;
-  const narrowed = partial || only.length + skip.length > 0;
-  if (entry.case === undefined) return !narrowed && unfinished.size === 0;
-  const replayed = unsealed.results.some(({ name, outcome }) => name === entry.case && outcome !== 'not-applicable');
-  return (
-    !unfinished.has(entry.case) && isSelected(unsealed.settings, entry.case, entry.rule) && (replayed || !narrowed)
+function staleAmong(entries: BaselineEntry[], covering: BaselineEntry[][], run: Run): BaselineEntry[] {
+  const used = new Set(covering.flat());
+  return judgedEntries(
+    entries.filter((entry) => !used.has(entry)),
+    run,
   );
 }
 
-/** Entries for the failures that no entry covers yet. */
-export function missingEntries(entries: BaselineEntry[], { findings, settings }: Unsealed): BaselineEntry[] {
-  const missing = findings
-    .filter((finding) => isFailure(finding, settings) && !entries.some((entry) => covers(entry, finding)))
-    .map((finding) => JSON.stringify(Object.fromEntries(MEMBERS.map((key) => [key, stable(finding[key])]))));
-  return [...new Set(missing)].sort().map((entry) => JSON.parse(entry));
+/** The entries less the stale ones, and then one for each failure that none covers. */
+export function updatedEntries(entries: BaselineEntry[], run: Run): BaselineEntry[] {
+  const { unsealed } = run;
+  const covering = coveringEntries(entries, unsealed);
+  const stale = new Set(staleAmong(entries, covering, run));
+  const missing = unsealed.findings
+    .filter((finding, index) => isFailure(finding, unsealed.settings) && covering[index]?.length === 0)
+    .map((finding) => JSON.stringify(entryFor(finding, unsealed)));
+  return [
+    ...entries.filter((entry) => !stale.has(entry)),
+    ...[...new Set(missing)].sort().map((text) => JSON.parse(text)),
+  ];
 }
 
 export function applyBaseline(entries: BaselineEntry[], run: Run): BaselineEffect {
   const { findings, settings, startedAt } = run.unsealed;
   const today = startedAt.slice(0, 10);
+  const covering = coveringEntries(entries, run.unsealed);
   const excused: BaselineEffect['excused'] = [];
   const expired = new Set<BaselineEntry>();
   for (const [index, finding] of findings.entries()) {
     if (!isFailure(finding, settings)) continue;
-    const covering = entries.filter((entry) => covers(entry, finding));
-    const entry = covering.find(({ expires = today }) => expires >= today);
+    const entry = covering[index]?.find(({ expires = today }) => expires >= today);
     if (entry) excused.push({ finding: index, reason: entry.reason, expires: entry.expires });
-    else for (const lapsed of covering) expired.add(lapsed);
+    else for (const lapsed of covering[index] ?? []) expired.add(lapsed);
   }
   return {
     digest: digestOf(entries),
     excused,
-    stale: entries.filter((entry) => isStale(entry, run)),
+    stale: staleAmong(entries, covering, run),
     expired: [...expired],
     unfinished: whyUnfinished(run),
   };

@@ -51,7 +51,12 @@ export interface JobConfig {
 export interface Remark {
   text: string;
   unfinished?: true;
+  /** Further files for the output folder, by their path within it. The next run into that folder removes them. */
+  files?: Record<string, string>;
 }
+
+/** A job's last step, which may update a user's file unless `signal` has fired. */
+export type Afterwards = (evidence: Evidence) => Remark | Promise<Remark>;
 
 /** One use of a job's command, with its flags and config read and checked. */
 export interface Invocation {
@@ -66,8 +71,8 @@ export interface Invocation {
   evidenceFile: string;
   /** The options of a live run against the chosen target. */
   runOptions(): RunOptions;
-  /** Seals the recording, writes and prints the result, and sets the exit code. `afterwards` may save further files. */
-  finish(recording: Recording, afterwards?: (evidence: Evidence) => Remark): Promise<void>;
+  /** Seals the recording, writes and prints the result, and sets the exit code. */
+  finish(recording: Recording, afterwards?: Afterwards): Promise<void>;
 }
 
 export type FlagGroup = 'target' | 'connection' | 'cases' | 'judging' | 'output';

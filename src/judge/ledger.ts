@@ -17,13 +17,17 @@ export interface Examination {
   derived: Record<string, Json>;
   /** Every breach as `breachKey` writes it, including the repeats that `findings` only counts. */
   breaches: Set<string>;
+  onJudged?: OnJudged;
 }
+
+/** Is told each time a rule in force judges an exchange, or a case as a whole. */
+export type OnJudged = (rule: string, caseName: string, view: View | undefined) => void;
 
 /** `place` is the id of an exchange, or the name of a case. */
 export const breachKey = (rule: string, place: number | string): string => `${rule} ${place}`;
 
-/** Beyond this many findings of one rule in one case, further ones are only counted. */
-const FINDINGS_PER_RULE = 25;
+/** Beyond this many habits under one rule, further ones are only counted. Whatever can fail a run is always listed. */
+const HABITS_PER_RULE = 25;
 const EXCERPT_LENGTH = 300;
 
 function excerpt(value: Json | undefined, limits: Recording['settings']['limits']): string {
@@ -51,17 +55,18 @@ export class Ledger implements Reporter {
 
   on(subject: View | string): Check {
     const [view, caseName] = typeof subject === 'string' ? [undefined, subject] : [subject, subject.exchange.case];
-    const { exercised } = this.examination;
+    const { exercised, onJudged } = this.examination;
     const seen = exercised.get(caseName) ?? new Set();
     exercised.set(caseName, seen);
     return (id, holds, detail) => {
       const rule = this.rules.get(id);
       if (!rule) throw new Error(`unknown rule ${id}`);
-      if (holds && seen.has(id)) return holds;
+      if (holds && !onJudged && seen.has(id)) return holds;
       const inForce = !isHardenedOnly(rule) || this.traffic.hardened;
       if (!inForce || (view && !appliesTo(rule, view)) || !isSelected(this.traffic.recording.settings, caseName, id))
         return holds;
       seen.add(id);
+      onJudged?.(id, caseName, view);
       if (!holds) this.#add(rule, caseName, view, typeof detail === 'function' ? detail() : detail);
       return holds;
     };
@@ -98,7 +103,7 @@ export class Ledger implements Reporter {
     this.#groups.set(groupKey, group);
     const where = isHabit ? describe().actual : [rest.subject, rest.path?.replace(/\[\d+\]/g, '[]')];
     const key = jsonText([rest.message, rest.boundary, where]);
-    const same = group.get(key) ?? (group.size >= FINDINGS_PER_RULE ? group.values().next().value : undefined);
+    const same = group.get(key) ?? (isHabit && group.size >= HABITS_PER_RULE ? group.values().next().value : undefined);
     if (same) {
       same.count = (same.count ?? 1) + 1;
       // Cases run concurrently, so the one that is shown is chosen by name.

@@ -1,5 +1,6 @@
+import type { Era } from './case.ts';
 import type { Json, JsonObject, JsonPath } from './json.ts';
-import type { Recording } from './recording.ts';
+import type { Recording, Settings } from './recording.ts';
 
 export const EVIDENCE_FORMAT = 1;
 
@@ -65,6 +66,10 @@ export interface BaselineEntry {
   subject?: string;
   path?: string;
   boundary?: string;
+  era?: Era;
+  /** The flags of the run that showed it. A run with narrower ones does not find it stale. */
+  calls?: Settings['calls'];
+  profile?: 'hardened';
   reason?: string;
   /** The last day, in UTC, on which the entry excuses anything. */
   expires?: string;

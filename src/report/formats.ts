@@ -10,6 +10,9 @@ const RENDERERS = {
   markdown: { fileName: 'report.md', load: () => import('./markdown.ts') },
 };
 
+export const fileNamesOf = (formats: string[]): string[] =>
+  FORMATS.filter((format) => formats.includes(format)).map((format) => RENDERERS[format].fileName);
+
 export async function render(
   format: (typeof FORMATS)[number],
   evidence: Evidence,

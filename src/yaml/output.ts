@@ -100,7 +100,7 @@ function discardAdded(folder: string, inputs: string[]): void {
 
 export interface RunFiles {
   /** The evidence and the reports, by file name. */
-  files: Record<string, string>;
+  files: Record<string, string | Iterable<string>>;
   /** A job's further files, by their path within the folder. */
   added?: Record<string, string>;
   /** Files and folders that the run read. */

@@ -1,4 +1,4 @@
-import { Composer, CST, type Document, Lexer, Parser, type YAMLError } from 'yaml';
+import { Composer, CST, type Document, Lexer, LineCounter, Parser, type YAMLError } from 'yaml';
 import { UsageError } from '../model/errors.ts';
 import { parseJson } from '../model/json.ts';
 import { type FailAt, TOO_DEEP, type Values } from './values.ts';
@@ -14,13 +14,11 @@ export interface Source {
 export function sourceOf(file: string, written: string): Source {
   // YAML ends a line at a lone CR too, but the parser does not.
   const text = written.replace(/\r\n?/g, '\n');
-  // Places are mostly asked for in the order of the text, so counting goes on from the last one.
-  let [line, lineStart] = [1, 0];
+  const lines = new LineCounter();
+  for (let start = 0; start >= 0; start = text.indexOf('\n', start) + 1 || -1) lines.addNewLine(start);
   const placeAt = (offset: number): string => {
-    if (offset < lineStart) [line, lineStart] = [1, 0];
-    for (let end = text.indexOf('\n', lineStart); end >= 0 && end < offset; end = text.indexOf('\n', lineStart))
-      [line, lineStart] = [line + 1, end + 1];
-    return `${file}:${line}:${offset - lineStart + 1}`;
+    const { line, col } = lines.linePos(offset);
+    return `${file}:${line}:${col}`;
   };
   const failAt: FailAt = (offset, cause) => {
     throw new UsageError(`${placeAt(offset)}: ${cause}`);

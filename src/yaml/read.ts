@@ -1,9 +1,10 @@
+import { existsSync } from 'node:fs';
 import { type Context, createContext, runInContext } from 'node:vm';
 import { TargetError, UsageError } from '../model/errors.ts';
 import type { Json } from '../model/json.ts';
 import { type JsonObject, nestsDeeperThan } from '../model/json.ts';
 import { DEFAULT_LIMITS } from '../model/limits.ts';
-import { readText } from './files.ts';
+import { assertWritable, readText } from './files.ts';
 import { firstMistake, type Path } from './mistakes.ts';
 import { documentsOf, leanTokens, sourceOf } from './parse.ts';
 import { TOO_DEEP, Values } from './values.ts';
@@ -96,4 +97,12 @@ export function readOneYaml<T>(file: string, schema: JsonObject, options?: ReadO
   const mistake = firstMistake(schema, {});
   if (mistake) fail([], `the file is empty: ${mistake.cause}`);
   return { value: {} as T, place: () => `${file}:1:1`, fail };
+}
+
+/** Reads a file that is about to be updated, and makes sure that it can be. Undefined if it is missing or empty. */
+export function readToUpdate<T>(file: string, schema: JsonObject, options?: ReadOptions): Loaded<T> | undefined {
+  assertWritable(file);
+  const [first, second] = existsSync(file) ? readYaml<T>(file, schema, options) : [];
+  second?.fail([], 'the file must hold one document');
+  return first;
 }

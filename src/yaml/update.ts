@@ -4,6 +4,7 @@ import { groupBy } from '../model/collections.ts';
 import { UsageError } from '../model/errors.ts';
 import { dig, entriesOf, isObject, type Json, type JsonObject, jsonText, parseJson } from '../model/json.ts';
 import { updateFile } from './files.ts';
+import { firstMistake } from './mistakes.ts';
 import { documentsOf, sourceOf } from './parse.ts';
 import { type Entry, type Slot, Splices, spliced } from './splices.ts';
 import { isMerge, keyText, Values } from './values.ts';
@@ -195,4 +196,18 @@ export function updateYaml(file: string, change: (documents: Json[]) => Json[], 
     }
     throw new UsageError(`${file}: cannot be updated without changing what else it says; edit it by hand`);
   });
+}
+
+/** Updates a file of one document, unless it no longer fits its schema. Returns what it holds afterwards. */
+export function updateOneYaml<T>(file: string, schema: JsonObject, change: (old?: T) => T, options: UpdateOptions): T {
+  let result!: T;
+  const changeOne = ([old, second]: Json[]): Json[] => {
+    const mistake = old === undefined ? undefined : firstMistake(schema, old);
+    if (mistake || second !== undefined)
+      throw new UsageError(`${file}: ${mistake?.cause ?? 'the file must hold one document'}`);
+    result = change(old as T | undefined);
+    return [result as Json];
+  };
+  updateYaml(file, changeOne, options);
+  return result;
 }

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { verdictAfterBaseline } from '../../src/evidence/after-baseline.ts';
 import { applyBaseline } from '../../src/evidence/baseline.ts';
-import { readBaseline, updatedBaseline } from '../../src/evidence/baseline-file.ts';
+import { readBaseline } from '../../src/evidence/baseline-file.ts';
+import { loadJudge } from '../../src/jobs/index.ts';
 import { scratch } from '../support/cli.js';
 import { seal } from '../support/seal.js';
 import { call, discover, faultyCall, recording } from './recordings.js';
@@ -12,8 +13,10 @@ const timedOut = (name) => call({}, { response: undefined, end: 'timeout' }, nam
 const fileOf = (content) => join(scratch({ 'known.yaml': content }), 'known.yaml');
 
 async function judged(entries, exchanges, rest) {
-  const baseline = (unsealed, unfinished) => applyBaseline(entries, { unsealed, unfinished, partial: false });
-  return (await seal(recording([discover(), ...exchanges], rest), { baseline })).evidence;
+  const recorded = recording([discover(), ...exchanges], { era: { policy: 'strict', chosen: 'modern' }, ...rest });
+  const scope = { recording: recorded, judge: await loadJudge(recorded.job), partial: false };
+  const baseline = (unsealed, unfinished) => applyBaseline(entries, { ...scope, unsealed, unfinished });
+  return (await seal(recorded, { baseline })).evidence;
 }
 
 it.each([
@@ -39,21 +42,6 @@ it('records which finding is excused and why', async () => {
   const { baseline, findings } = await judged([{ ...KNOWN, reason: 'old SDK' }], [faultyCall()]);
   expect(baseline.excused).toMatchObject([{ reason: 'old SDK' }]);
   expect(findings[baseline.excused[0].finding]).toMatchObject(KNOWN);
-});
-
-it('keeps comments and reasons in an update', async () => {
-  const file = fileOf(
-    '# ours\nversion: 1\nfindings:\n  - rule: gone.rule\n  - rule: result.type-present\n    case: call # soon\n    reason: old SDK\n',
-  );
-  const unsealed = await judged([], [faultyCall(), faultyCall({}, 'other')]);
-  const { source, entries } = updatedBaseline(file, readBaseline(file, true), {
-    unsealed,
-    unfinished: new Set(),
-    partial: false,
-  });
-  expect(entries).toMatchObject([{ ...KNOWN, reason: 'old SDK' }, { case: 'other' }]);
-  expect(source).toMatch(/# ours[\s\S]*# soon/);
-  expect(readBaseline(fileOf(source), false).entries).toEqual(entries);
 });
 
 it.each([

@@ -19,9 +19,10 @@ export async function rendered(format, evidence) {
 
 /** Seals a recording, under a baseline if `entries` are given. */
 export async function sealed(exchanges, rest, entries) {
-  const baseline =
-    entries && ((unsealed, unfinished) => applyBaseline(entries, { unsealed, unfinished, partial: false }));
-  return (await seal(recording(exchanges, rest), { baseline })).evidence;
+  const recorded = recording(exchanges, rest);
+  const scope = { recording: recorded, judge: await loadJudge(recorded.job), partial: false };
+  const baseline = entries && ((unsealed, unfinished) => applyBaseline(entries, { ...scope, unsealed, unfinished }));
+  return (await seal(recorded, { baseline })).evidence;
 }
 
 const sound = () => [discover(), listing(), call()];

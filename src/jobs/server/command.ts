@@ -1,23 +1,26 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../model/errors.ts';
-import { assertWritable, save } from '../../yaml/files.ts';
 import { addExamples, addFloorFlag } from '../flags.ts';
 import type { Cli, Invocation, SharedFlags } from '../job.ts';
 import { replayServer } from './run.ts';
 
-async function runWithPins(file: string, update: boolean, { runOptions, finish }: Invocation): Promise<void> {
-  const { pinsOf, pinsText, readPins } = await import('../../evidence/pins-file.ts');
+async function runWithPins(file: string, update: boolean, { runOptions, finish, signal }: Invocation): Promise<void> {
+  const { assertPinsFile, pinsOf, readPins, updatePins } = await import('../../evidence/pins-file.ts');
   if (!update) {
     const pins = readPins(file);
     const recording = await replayServer(runOptions());
     return finish({ ...recording, input: { ...recording.input, pins } });
   }
-  assertWritable(file);
+  assertPinsFile(file);
   const recording = await replayServer(runOptions());
   return finish(recording, (evidence) => {
-    const pins = pinsOf(recording, evidence);
-    if (pins) return { text: `Pins:     ${save(file, pinsText(file, pins))} now lists ${pins.length}` };
-    return { text: `Pins:     ${file} was not updated, since the tools were not listed in full`, unfinished: true };
+    const pins = signal.aborted ? undefined : pinsOf(recording, evidence);
+    if (!pins) {
+      const cause = signal.aborted ? 'the run was interrupted' : 'the tools were not listed in full';
+      return { text: `Pins:     ${file} was not updated, since ${cause}`, unfinished: true };
+    }
+    updatePins(file, pins);
+    return { text: `Pins:     ${file} now lists ${pins.length}` };
   });
 }
 
