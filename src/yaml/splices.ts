@@ -76,7 +76,7 @@ export class Splices {
     if (indent === undefined) return jsonText(value);
     const step = /\n([ \t]+)/.exec(this.#text)?.[1] ?? '  ';
     return indented(
-      jsonText(value, 1).replace(/^ +/gm, (spaces) => step.repeat(spaces.length)),
+      jsonText(value, 1).replace(/(?<=\n) +/g, (spaces) => step.repeat(spaces.length)),
       indent,
     );
   }
