@@ -1,7 +1,6 @@
 import { type ColorSupportLevel, supportsColor } from 'chalk';
 import { counted, inert } from '../report/terminal/text.ts';
 
-// Bound now, since an in-process target may replace them.
 const writeOut = process.stdout.write.bind(process.stdout);
 const writeError = process.stderr.write.bind(process.stderr);
 const CLEAR_LINE = '\r\x1b[K';

@@ -1,5 +1,6 @@
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { childPath, type Json } from '../model/json.ts';
+import { childPath, type Json, jsonText } from '../model/json.ts';
 import { isFailure, WITHHELD } from './answer.ts';
 import { evaluate } from './evaluate.ts';
 import { type Tree, treeOf } from './tree.ts';
@@ -15,12 +16,17 @@ const overBudget = (budgetMs: number): SchemaVerdict => ({
   reason: `validation needs more than about ${budgetMs} ms (limits.schemaMs)`,
 });
 
+/** The digests of the validations that used up their budget. A recording is judged several times, and pays once. */
+const exhausted = new Set<string>();
+
 function verdictIn(tree: Tree, schema: Json, value: Json, budgetMs: number): SchemaVerdict {
   const validity = checkTree(tree);
   if (validity.status === 'unknown') return validity;
   if (validity.status === 'invalid') return { status: 'unknown', reason: 'the schema itself is not valid' };
+  const digest = () => hash('sha256', jsonText([tree.dialect, budgetMs, schema, value]));
   let left = budgetMs * STEPS_PER_MS;
   try {
+    if (exhausted.size > 0 && exhausted.has(digest())) return overBudget(budgetMs);
     const answer = evaluate(tree, schema, value, (steps) => {
       left -= steps;
       if (left < 0) throw new OverBudget();
@@ -29,7 +35,10 @@ function verdictIn(tree: Tree, schema: Json, value: Json, budgetMs: number): Sch
     if (!isFailure(answer)) return { status: 'unknown', ...answer };
     return { status: 'invalid', path: answer.steps.reduce<string>(childPath, ''), message: answer.message };
   } catch (error) {
-    if (error instanceof OverBudget) return overBudget(budgetMs);
+    if (error instanceof OverBudget) {
+      exhausted.add(digest());
+      return overBudget(budgetMs);
+    }
     if (error instanceof RangeError)
       return { status: 'unknown', reason: 'the schema nests or refers to itself too deeply' };
     throw error;

@@ -16,6 +16,8 @@ const FULL_CAUSES = 10;
 const INSTANCES = 3;
 const VALUE_LENGTH = 400;
 const BRIEF_LENGTH = 60;
+/** Rules that report what could not be checked, which a pass must not keep quiet about. */
+const UNCHECKED = /\.judgeable$/;
 
 const distinct = (texts: (string | undefined)[]): string[] => [...new Set(texts)].filter((text) => text !== undefined);
 
@@ -105,7 +107,7 @@ function baselineLines({ evidence: { baseline, findings }, paint, verbose }: Pag
   return lines.length > 0 ? [...lines, ''] : [];
 }
 
-/** Failures in full, grouped by cause; warnings in a line each; information only when verbose. */
+/** Failures in full, grouped by cause; warnings in a line each; most information only when verbose. */
 export function findingLines(page: Page): string[] {
   const { evidence, paint, verbose } = page;
   const failures = openFailures(evidence);
@@ -123,7 +125,7 @@ export function findingLines(page: Page): string[] {
       page,
     ),
     ...section(
-      others.filter(({ severity }) => verbose && severity === 'info'),
+      others.filter(({ severity, rule }) => severity === 'info' && (verbose || UNCHECKED.test(rule))),
       paint.dim('i'),
       0,
       page,
