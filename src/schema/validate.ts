@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import { childPath, type Json, jsonText } from '../model/json.ts';
 import { isFailure, WITHHELD } from './answer.ts';
 import { evaluate } from './evaluate.ts';
@@ -11,10 +10,12 @@ const STEPS_PER_MS = 10_000;
 
 class OverBudget extends Error {}
 
-const overBudget = (budgetMs: number): SchemaVerdict => ({
+const OVER_BUDGET: SchemaVerdict = {
   status: 'unknown',
-  reason: `validation needs more than about ${budgetMs} ms (limits.schemaMs)`,
-});
+  reason: 'validation needs more work than limits.schemaMs allows',
+};
+/** How often the budget is halved at most. */
+const HALVINGS = 5;
 
 /** The digests of the validations that used up their budget. A recording is judged several times, and pays once. */
 const exhausted = new Set<string>();
@@ -26,7 +27,7 @@ function verdictIn(tree: Tree, schema: Json, value: Json, budgetMs: number): Sch
   const digest = () => hash('sha256', jsonText([tree.dialect, budgetMs, schema, value]));
   let left = budgetMs * STEPS_PER_MS;
   try {
-    if (exhausted.size > 0 && exhausted.has(digest())) return overBudget(budgetMs);
+    if (exhausted.size > 0 && exhausted.has(digest())) return OVER_BUDGET;
     const answer = evaluate(tree, schema, value, (steps) => {
       left -= steps;
       if (left < 0) throw new OverBudget();
@@ -37,7 +38,7 @@ function verdictIn(tree: Tree, schema: Json, value: Json, budgetMs: number): Sch
   } catch (error) {
     if (error instanceof OverBudget) {
       exhausted.add(digest());
-      return overBudget(budgetMs);
+      return OVER_BUDGET;
     }
     if (error instanceof RangeError)
       return { status: 'unknown', reason: 'the schema nests or refers to itself too deeply' };
@@ -55,17 +56,20 @@ export function validateValue(schema: Json, value: Json, budgetMs: number): Sche
 
 export type Validator = (schema: Json, value: Json, revision: string) => SchemaVerdict;
 
-/** Validates the values of one recording. A schema that has used up the budget is not tried again. */
+/**
+ * Validates the values of one recording. A schema that has used up the budget is not tried again, and halves it for
+ * the others, so that a catalogue of them cannot keep the command from ending.
+ */
 export function validatorWithin(budgetMs: number): Validator {
   const costly = new Set<Json>();
-  const tooCostly = overBudget(budgetMs);
   return (schema, value, revision) => {
-    if (costly.has(schema)) return tooCostly;
+    if (costly.has(schema)) return OVER_BUDGET;
+    const allowed = budgetMs / 2 ** Math.min(costly.size, HALVINGS);
     const [likeliest, ...others] = treesOf(schema, revision);
-    const verdict = verdictIn(likeliest, schema, value, budgetMs);
-    if (isDeepStrictEqual(verdict, tooCostly)) costly.add(schema);
+    const verdict = verdictIn(likeliest, schema, value, allowed);
+    if (verdict === OVER_BUDGET) costly.add(schema);
     if (verdict.status !== 'invalid') return verdict;
-    return others.every((tree) => verdictIn(tree, schema, value, budgetMs).status === 'invalid')
+    return others.every((tree) => verdictIn(tree, schema, value, allowed).status === 'invalid')
       ? verdict
       : { status: 'unknown', reason: 'it is invalid only in some dialects, and neither schema nor revision names one' };
   };
