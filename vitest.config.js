@@ -7,6 +7,7 @@ const separate = {
   slow: {},
   package: { globalSetup: 'test/package/setup.js', testTimeout: 600_000, hookTimeout: 600_000 },
   interop: {},
+  'fuzz-score': {},
   'real-proxies': {},
   'real-clients': {},
   'real-gateways': {},

@@ -7,13 +7,14 @@ import { UsageError } from '../model/errors.ts';
 import type { Presentation } from '../report/presentation.ts';
 import { checkJob } from './check/index.ts';
 import { clientJob } from './client/index.ts';
+import { fuzzJob } from './fuzz/index.ts';
 import { gatewayJob } from './gateway/index.ts';
 import type { Job } from './job.ts';
 import { proxyJob } from './proxy/index.ts';
 import { gateJob, healthJob } from './release/index.ts';
 import { serverJob } from './server/index.ts';
 /** A job may import from the folders of those before it. */
-export const JOBS: Job[] = [serverJob, clientJob, proxyJob, gatewayJob, checkJob, healthJob, gateJob];
+export const JOBS: Job[] = [serverJob, fuzzJob, clientJob, proxyJob, gatewayJob, checkJob, healthJob, gateJob];
 
 export const jobNamed = (name: string): Job | undefined => JOBS.find((job) => job.name === name);
 

@@ -5,6 +5,7 @@ import { judged } from '../support/judged.js';
  * reference server, or a function that makes one with fresh state. Besides the choices of `judged`, `setting` may hold:
  *
  *   options   for the reference server
+ *   verdict   where the fault also breaks another rule or times out
  *   lawful    a mutation that adds, correctly, a feature that the reference server does not use
  */
 const reportedAs =
@@ -27,7 +28,7 @@ export const WITNESSED = {
 const narrowed = (caseName) => (process.env.WHOLE_RUNS ? [] : [caseName].flat());
 
 /** Replays the case of a proof, in its setting, against a mutation. */
-export function play({ caseName, setting: { options, lawful, ...choices } }, mutation = {}, profile = 'spec') {
+export function play({ caseName, setting: { options, lawful, verdict, ...choices } }, mutation = {}, profile = 'spec') {
   const fresh = typeof mutation === 'function' ? mutation() : mutation;
   return judged(
     { ...fresh, options: { legacy: choices.era === 'legacy', ...options, ...fresh.options } },

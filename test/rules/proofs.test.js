@@ -56,7 +56,8 @@ test.for(proofs)('$area: $id holds, and is broken as $severity ($number)', async
   const broken = await play(proof, proof.broken, profile);
   const told = complaints(broken).join('\n');
   expect(severitiesOf(broken, id), told).toContain(severity);
-  expect(broken.verdict, told).toBe(severity === 'error' || severity === 'policy' ? 'fail' : 'pass');
+  const usual = severity === 'error' || severity === 'policy' ? 'fail' : 'pass';
+  expect(broken.verdict, told).toBe(proof.setting.verdict ?? usual);
 
   if (severity === 'policy') expect((await play(proof, proof.broken)).verdict, 'without the profile').not.toBe('fail');
   if (severity === 'warning' && rules.get(id).hardened)

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const BIN = join(ROOT, 'bin/mcp-conform.js');
 
-const JUDGING = ['run', 'check', 'proxy', 'client', 'gateway', 'health', 'gate'];
+const JUDGING = ['run', 'fuzz', 'check', 'proxy', 'client', 'gateway', 'health', 'gate'];
 const folders = [];
 const running = new Set();
 

@@ -1,4 +1,5 @@
 import auth from './auth.js';
+import handlers from './handlers.js';
 import headers from './headers.js';
 import legacy from './legacy.js';
 import legacyStreams from './legacy-streams.js';
@@ -21,6 +22,7 @@ const areas = {
   notifications,
   lists,
   tools,
+  handlers,
   resources,
   rounds,
   tasks,

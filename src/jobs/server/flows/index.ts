@@ -12,6 +12,7 @@ import { roundFlows } from './rounds.ts';
 import { statelessFlows } from './stateless.ts';
 import { subscriptionFlows } from './subscriptions.ts';
 import { taskFlows } from './tasks.ts';
+import { varyFlows } from './vary.ts';
 
 /** Within a phase the flows start in this order. Those that spend time waiting come first, to overlap with the rest. */
 export const FLOWS: Flow[] = [
@@ -27,5 +28,6 @@ export const FLOWS: Flow[] = [
   ...authFlows,
   ...identityFlows,
   ...cancelFlows,
+  ...varyFlows,
   ...configuredFlows,
 ];

@@ -8,8 +8,10 @@ import { content } from './content.ts';
 import { coverageRules } from './coverage.ts';
 import { elicitRules } from './elicit.ts';
 import { error } from './error.ts';
+import { handlers } from './handlers.ts';
 import { headerRules } from './header.ts';
 import { http } from './http.ts';
+import { inputEncoding } from './input-encoding.ts';
 import { latitude } from './latitude.ts';
 import { legacy } from './legacy.ts';
 import { legacyStreams } from './legacy-streams.ts';
@@ -54,6 +56,8 @@ export const serverRules: RuleSet[] = [
   page,
   shapes,
   tools,
+  handlers,
+  inputEncoding,
   content,
   resources,
   prompts,

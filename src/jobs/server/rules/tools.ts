@@ -4,6 +4,8 @@ import type { Traffic } from '../../../judge/traffic.ts';
 import { dig, isObject, type Json, type JsonObject, objectsOf, parseJson } from '../../../model/json.ts';
 import { firstWith } from '../../../protocol/revisions.ts';
 import { completeResult, notificationsOf, type View } from '../../../protocol/view.ts';
+import { formatBreach } from '../handlers/formats.ts';
+import { isNamed } from './handlers.ts';
 import { checkDescriptors } from './tool-descriptors.ts';
 
 const TOOLS = 'server/tools';
@@ -173,6 +175,15 @@ function checkStructured(
       message: 'structuredContent could not be validated',
       ...at,
       actual: verdict.reason,
+    });
+  const breach = verdict.status === 'valid' && isError !== true && formatBreach(schema, value as Json, at.path);
+  if (breach)
+    check('handler.output-conforms', false, {
+      message: "a string lacks its declared format, so the TypeScript SDK's client rejects the result",
+      ...at,
+      path: breach.path,
+      expected: breach.format,
+      severity: isNamed(view) ? 'policy' : undefined,
     });
   if (verdict.status !== 'invalid') return;
   const inner = verdict.path === '' || verdict.path.startsWith('[') ? verdict.path : `.${verdict.path}`;

@@ -1,0 +1,70 @@
+import type { JobRules, RuleSet } from '../../judge/define.ts';
+import type { Traffic } from '../../judge/traffic.ts';
+import { dig, objectsOf } from '../../model/json.ts';
+import type { Recording } from '../../model/recording.ts';
+import { isOperation, succeeded } from '../../protocol/outcome.ts';
+import { type View, viewOf } from '../../protocol/view.ts';
+import { handlerName } from '../server/handlers/fault.ts';
+import { coverageRules } from '../server/rules/coverage.ts';
+import { handlers, judgeHandlers } from '../server/rules/handlers.ts';
+import { serverRules } from '../server/rules/index.ts';
+import { CALLS_CASE } from './player.ts';
+
+const SHOWN_NAMES = 8;
+
+const fuzzedIn = ({ cases }: Recording) => cases.find(({ name }) => name === CALLS_CASE)?.observed?.fuzzed;
+const isOfFailure = ({ exchange }: View): boolean => exchange.case.startsWith('fuzz-') && exchange.case !== CALLS_CASE;
+
+/** A call from before fuzzing began, which fuzzing has made again. Its failure is reported once, in its smallest form. */
+function isSuperseded(view: View, { recording }: Traffic): boolean {
+  if (!isOperation(view) || view.exchange.case.startsWith('fuzz-')) return false;
+  return objectsOf(dig(fuzzedIn(recording), 'tried')).some(({ name, calls }) => calls && name === handlerName(view));
+}
+
+const fuzzing: RuleSet = {
+  rules: handlers.rules,
+  onlyRules(view, traffic) {
+    if (!isOfFailure(view)) return isSuperseded(view, traffic) ? [] : undefined;
+    return view.exchange.expect ? [view.exchange.expect.rule] : [];
+  },
+  demand: (expect, view, traffic) => (isOfFailure(view) || isSuperseded(view, traffic) ? undefined : expect),
+  traffic(traffic, reporter) {
+    judgeHandlers(traffic, reporter, (view) => !isSuperseded(view, traffic));
+    const fuzzed = fuzzedIn(traffic.recording);
+    if (!fuzzed) return;
+    const tried = objectsOf(dig(fuzzed, 'tried'));
+    const calls = tried.reduce((sum, one) => sum + Number(one.calls), 0);
+    const left = tried.filter(({ finished }) => !finished).map(({ name }) => name);
+    const more = left.length > SHOWN_NAMES ? ` and ${left.length - SHOWN_NAMES} more` : '';
+    const lines = [
+      `Made ${calls} calls with --seed ${dig(fuzzed, 'seed')}. The evidence holds a sample of them, and each failure.`,
+      ...(left.length > 0
+        ? [
+            `It ended with systematic calls left for ${left.slice(0, SHOWN_NAMES).join(', ')}${more}; --time gives it longer.`,
+          ]
+        : []),
+    ];
+    reporter.derive('summary', { lines });
+  },
+};
+
+/** What a server should do in the protocol is for `run` to say. */
+const withoutWarnings = (set: RuleSet): RuleSet => ({
+  ...set,
+  rules: set.rules.map((rule) => (rule.severity === 'warning' ? { ...rule, soften: () => 'info' } : rule)),
+});
+
+export const jobRules: JobRules = {
+  sets: [fuzzing, ...serverRules.filter((set) => set !== handlers).map(withoutWarnings), coverageRules],
+  verdict(recording, { verdict }) {
+    const views = recording.exchanges
+      .filter((exchange) => exchange.case === CALLS_CASE)
+      .map((exchange) => viewOf(exchange, recording.exchanges));
+    if (
+      verdict !== 'pass' ||
+      views.some((view) => isOperation(view) && (succeeded(view) || view.exchange.response?.clipped))
+    )
+      return {};
+    return { verdict: 'inconclusive', reason: 'no call succeeded, so nothing was fuzzed' };
+  },
+};

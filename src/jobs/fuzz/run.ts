@@ -1,0 +1,44 @@
+import type { Exchange, Recording } from '../../model/recording.ts';
+import type { Flow } from '../../replay/flow.ts';
+import type { RunOptions } from '../../replay/options.ts';
+import { replay } from '../../replay/run.ts';
+import { serverSuite } from '../server/suite.ts';
+import { type Exploration, explore } from './explore.ts';
+import type { Failure } from './failures.ts';
+import { CALLS_CASE } from './player.ts';
+import { jobRules } from './rules.ts';
+
+/** The cases that list what the server offers, and that fill the pool of values. */
+const prepares = ({ phase, name }: Flow): boolean =>
+  (phase === 'survey' || phase === 'exercise') && name.startsWith('golden-');
+
+/** Only some exchanges, numbered afresh, with every reference between them following. */
+function renumbered(exchanges: Exchange[]): Exchange[] {
+  const ids = new Map(exchanges.map(({ id }, index) => [id, index]));
+  const moved = (id: number | undefined): number | undefined => ids.get(id ?? -1);
+  return exchanges.map((exchange, id) => ({
+    ...exchange,
+    id,
+    twin: moved(exchange.twin),
+    resumed: exchange.resumed?.flatMap((one) => moved(one) ?? []),
+    argumentSources: exchange.argumentSources?.map((origin) => ({ ...origin, exchange: moved(origin.exchange) })),
+  }));
+}
+
+export async function fuzzServer(
+  options: RunOptions,
+  seed: number,
+  seconds: number,
+): Promise<{ recording: Recording; failures: Failure[] }> {
+  const exploration: Exploration = { seed, seconds, rules: jobRules, kept: new Set(), failures: [] };
+  const flow: Flow = { name: CALLS_CASE, era: 'both', phase: 'finish', play: (sender) => explore(sender, exploration) };
+  const suite = await serverSuite('fuzz', jobRules);
+  const own = [...suite.flows.filter(prepares), flow];
+  // One request at a time, so that their order depends on the seed alone.
+  const recording = await replay({ ...options, concurrency: 1 }, { ...suite, flows: own, cases: [] });
+  const { kept, failures } = exploration;
+  const exchanges = recording.exchanges.filter(
+    ({ id, case: name }) => kept.size === 0 || kept.has(id) || !name.startsWith('fuzz-'),
+  );
+  return { recording: { ...recording, exchanges: renumbered(exchanges) }, failures };
+}

@@ -1,0 +1,55 @@
+// Whole runs of `fuzz` in its default time. The Python servers need test/interop/servers/install.sh.
+import { expect, test } from 'vitest';
+import { LIBRARY_BUGS, library, reported, SHOP_BUGS, shop } from '../fuzz/bugs.js';
+import { runCli } from '../support/cli.js';
+
+const SEEDS = (process.env.FUZZ_SEEDS ?? '1,2,3,4,5').split(',').map(Number);
+
+/** The seeds take turns with the two major versions of the TypeScript SDK, and with the two Python ones. */
+function servers(seed) {
+  const [major, python] = seed % 2 ? ['2', 'mcp'] : ['1', 'fastmcp'];
+  return { typescript: (bugs) => shop(major, bugs), python: (bugs) => library(python, bugs) };
+}
+
+async function judged(job, command, ...flags) {
+  const { evidence, code } = await runCli([
+    job,
+    '--era',
+    'fallback',
+    '--calls',
+    'all',
+    ...flags,
+    '--stdio',
+    '--',
+    ...command,
+  ]);
+  return { found: reported(evidence), code };
+}
+
+test.for(SEEDS)('seed %i finds nine bugs in ten, each once, and nothing else', { timeout: 600_000 }, async (seed) => {
+  const { typescript, python } = servers(seed);
+  const rounds = [...SHOP_BUGS.map((bugs) => [typescript, bugs]), ...LIBRARY_BUGS.map((bugs) => [python, bugs])];
+  const missed = [];
+  for (const [server, bugs] of rounds) {
+    const { found } = await judged('fuzz', server(Object.keys(bugs)), '--seed', String(seed));
+    missed.push(...Object.keys(bugs).filter((bug) => !found.includes(bugs[bug])));
+    expect.soft(found).toEqual(
+      Object.values(bugs)
+        .filter((one) => found.includes(one))
+        .sort(),
+    );
+  }
+  const all = rounds.flatMap(([, bugs]) => Object.keys(bugs)).length;
+  console.log(`Seed ${seed} found ${all - missed.length} of ${all} bugs. Missed: ${missed.join(', ') || 'none'}`);
+  expect(missed.length).toBeLessThanOrEqual(all / 10);
+});
+
+test.for(SEEDS)('seed %i finds nothing on the sound servers', async (seed) => {
+  for (const server of Object.values(servers(seed)))
+    expect(await judged('fuzz', server([]), '--seed', String(seed))).toEqual({ found: [], code: 0 });
+});
+
+test.for([1, 2])('run has no warning about the handlers of the sound servers (%i)', async (turn) => {
+  for (const server of Object.values(servers(turn)))
+    expect((await judged('run', server([]))).found.filter((one) => one.startsWith('handler.'))).toEqual([]);
+});

@@ -1,0 +1,116 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { runCli, scratch } from '../support/cli.js';
+import { freePort } from '../support/port.js';
+import { reported, SHOP_BUGS, shop } from './bugs.js';
+
+const KNOWN = Object.assign({}, ...SHOP_BUGS);
+const expected = (bugs) => bugs.map((bug) => KNOWN[bug]).sort();
+
+/** The shop with only these tools, which keeps a run short. It logs the calls that it gets. */
+function narrowed(...tools) {
+  const log = join(scratch(), 'calls.log');
+  writeFileSync(log, '');
+  const calls = () => readFileSync(log, 'utf8').split('\n').filter(Boolean);
+  return { env: { SHOP_TOOLS: tools.join(), SHOP_LOG: log }, calls };
+}
+
+describe('bugs in input, data and state', () => {
+  const bugs = ['query-as-regex', 'null-title', 'shared-variable', 'read-after-delete'];
+  const server = () =>
+    narrowed(
+      'list_products',
+      'search_products',
+      'get_product',
+      'get_quote',
+      'create_order',
+      'get_order',
+      'delete_order',
+    );
+  let found;
+  const saved = (name) => readFileSync(join(found.out, 'cases', `fuzz-${name}.yaml`), 'utf8');
+  const replay = (given) =>
+    runCli(
+      [
+        'run',
+        '--only-cases',
+        '--cases',
+        join(found.out, 'cases'),
+        '--calls',
+        'all',
+        '--stdio',
+        '--',
+        ...shop('2', given),
+      ],
+      server(),
+    );
+  beforeAll(async () => {
+    found = await runCli(
+      ['fuzz', '--seed', '1', '--time', '120', '--calls', 'all', '--stdio', '--', ...shop('2', bugs)],
+      server(),
+    );
+  });
+
+  test('are each reported once, and fail the run', () => {
+    expect(reported(found.evidence)).toEqual(expected(bugs));
+    expect(found.code).toBe(1);
+  });
+
+  test('are shrunk', () => {
+    expect(saved('search_products-no-crash')).toMatch(/arguments:\n +query: .{1,3}\nrule/);
+    const sequence = saved('get_order-no-crash');
+    expect(sequence.match(/(?<=name: )\w+_order$/gm)).toEqual(['create_order', 'delete_order', 'get_order']);
+    expect(sequence).toContain('{{created}}');
+  });
+
+  test('leave small evidence that verifies', async () => {
+    expect(found.evidence.exchanges.length).toBeLessThan(150);
+    const verified = await runCli(['verify', join(found.out, 'evidence.json')]);
+    expect(verified.stdout).toContain('VERIFIED');
+  });
+
+  test('are saved as cases that fail until the bugs are fixed', async () => {
+    const [before, after] = await Promise.all([replay(bugs), replay([])]);
+    expect([before.code, reported(before.evidence)]).toEqual([1, expected(bugs)]);
+    expect([after.code, reported(after.evidence)]).toEqual([0, []]);
+  });
+});
+
+test('a sound server passes, gets the same requests for the same seed, and has no write tool called', async () => {
+  const decoys = ['get_rate', 'read_log', 'get_invoice', 'list_returns', 'convert_unit', 'match_titles'];
+  const servers = [0, 1].map(() => narrowed(...decoys.slice(1), 'create_order', 'delete_order'));
+  const runs = await Promise.all(
+    [...servers, narrowed('get_rate', 'get_weather')].map((server) =>
+      runCli(['fuzz', '--seed', '7', '--stdio', '--', ...shop('2')], server),
+    ),
+  );
+  expect(runs.map(({ code, evidence }) => [code, reported(evidence)])).toEqual([
+    [0, []],
+    [0, []],
+    [0, []],
+  ]);
+  const [first, second] = servers.map(({ calls }) => calls());
+  expect(first.length).toBeGreaterThan(200);
+  expect(second).toEqual(first);
+  expect(first.filter((call) => call.includes('_order'))).toEqual([]);
+});
+
+test('a server that --start started is restarted when it dies', async () => {
+  const port = await freePort();
+  const bugs = ['exits', 'negative-number'];
+  const start = shop('2', bugs, port).join(' ');
+  const { evidence } = await runCli(
+    ['fuzz', `http://127.0.0.1:${port}/mcp`, '--start', start],
+    narrowed('check_stock', 'draw_stars'),
+  );
+  expect(reported(evidence)).toEqual(expected(bugs));
+});
+
+test('with no call that succeeds there is no verdict', async () => {
+  const { code, stdout } = await runCli(
+    ['fuzz', '--stdio', '--', ...shop('2')],
+    narrowed('get_invoice', 'create_order'),
+  );
+  expect([code, stdout]).toEqual([3, expect.stringContaining('no call succeeded')]);
+});
