@@ -28,7 +28,7 @@ function scorer(slot: Slot): (column: Column) => number {
       const isNext = isCursorName(words) && isCursorName(column.words) && !/^prev/.test(column.words[0] ?? '');
       return isNext && column.from === slot.operation.name ? 10 : 0;
     }
-    const isSameName = words.join() === column.words.join().replace(/^next,/, '');
+    const isSameName = words.join() === column.words.join();
     const isSameKind = kind !== undefined && kind === column.kind;
     const about = column.topic.at(-1) ?? '';
     // A value with no name of its own, such as a line of a list, may be any kind of key.

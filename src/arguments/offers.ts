@@ -3,50 +3,18 @@ import { type Json, jsonText, numberFrom, parseJson } from '../model/json.ts';
 import type { ArgumentSource } from '../model/recording.ts';
 import { candidates, take } from '../schema/candidates.ts';
 import { quickCheck } from '../schema/quick-check.ts';
+import type { Knowledge, Offer } from './knowledge.ts';
+import { NEW_NAME, placesOf } from './knowledge.ts';
 import { CERTAIN, LIKELY, type Match, matchesFor } from './match.ts';
 import { hazardOf, meaningfulValues } from './meaning.ts';
 import { isDestructiveWord } from './operation.ts';
-import { extensionFor, type Folder, isSetting, wantsFolder } from './paths.ts';
-import type { Pool, Seen } from './pool.ts';
+import { isSetting, pathOffers, wantsFolder } from './paths.ts';
 import { examplesIn } from './prose.ts';
 import { isAbsolutePath, isHarmless } from './safety.ts';
 import { hasType, isAboutOwnThing, isReference, isSearch, listedIn, type Slot } from './slots.ts';
 import { isTextName, keyKind, topicOf, wordSet, wordsOf } from './words.ts';
 
-/** A value for one slot. */
-export interface Offer {
-  value: Json;
-  source: ArgumentSource;
-  /** The exchange that gave it. */
-  exchange?: number;
-  seen?: Seen;
-  /** Something speaks for it: it is listed, well matched, or a name for a new thing. */
-  likely?: boolean;
-  /** It names a thing that the call is to create. */
-  isNew?: boolean;
-}
-
-/** A refusal of an earlier call. */
-export interface Refusal {
-  text: string;
-  exchange: number;
-  /** The values that were sent, and the names of the arguments, which a refusal may quote. */
-  own: string[];
-}
-
-/** What is known when a slot is filled. */
-export interface Knowledge {
-  pool: Pool;
-  refusals: Refusal[];
-  folders: Folder[];
-  /** The server's working folder, if we started it. */
-  workingFolder?: string;
-  /** The server is disposable, so a write may be given a record that the run did not create. */
-  disposable: boolean;
-  /** A name that no other slot gets. */
-  newName: string;
-}
-
+const UNUSED_NUMBER = 2_147_483_646;
 const DESTINATIONS = wordSet('new destination dest dst output out');
 
 /** Whether the slot names the thing that its tool makes. `exists` says that the run has made something that fits. */
@@ -69,42 +37,19 @@ function typed(slot: Slot, value: Json): Json {
   return /^-?\d+$/.test(value) ? numberFrom(value) : (parseJson(value) ?? value);
 }
 
-function pathOffers(slot: Slot, { folders, workingFolder, newName, refusals }: Knowledge, isNew: boolean): Offer[] {
-  const isFolder = wantsFolder(slot);
-  const said = refusals.map(({ text }) => text).join('\n');
-  const name = isFolder ? newName : newName + extensionFor(slot, said);
-  const places = (part: string, likely: boolean): Offer[] => {
-    const here = [part, ...(workingFolder ? [join(workingFolder, part)] : [])];
-    if (/absolute/i.test(slot.description + said)) here.reverse();
-    return [
-      ...folders
-        .slice(0, 3)
-        .map(({ path, source, exchange }) => ({ value: join(path, part), source, exchange, likely })),
-      ...here.map((value): Offer => ({ value, source: 'meaning', likely: likely && folders.length === 0 })),
-    ];
-  };
-  // A whole folder is never what a write is told to change or destroy.
-  const { effect } = slot.operation;
-  const mayBeWhole = effect === 'read' || isSetting(slot) || (effect === 'create' && !isFolder);
-  const whole = mayBeWhole ? places('.', isFolder && !isNew) : [];
-  const made = places(name, isNew).map((offer) => ({ ...offer, isNew: effect !== 'read' }));
-  const [first, second] = isFolder ? [whole, made] : [made, whole];
-  return [...first.slice(0, 2), ...second.slice(0, 1), ...first, ...second];
-}
-
 /** Whether a value from the pool may go into the slot. */
-function mayUse(slot: Slot, { disposable, folders, workingFolder }: Knowledge): (match: Match) => boolean {
+function mayUse(slot: Slot, knowledge: Knowledge): (match: Match) => boolean {
   const hazard = hazardOf(slot);
   const { mayWrite, effect } = slot.operation;
-  const places = [...folders.map(({ path }) => path), ...(workingFolder ? [workingFolder] : [])];
+  const places = placesOf(knowledge);
   return ({ seen: { value, created }, score }) => {
     if (hazard === 'command') return created && typeof value !== 'string';
     if (hazard && score < LIKELY) return false;
-    if (!mayWrite || created) return true;
-    if (!disposable) return false;
-    if (hazard !== 'path' || isSetting(slot) || effect === 'read') return isHarmless(value, hazard, places);
-    const isWholeFolder = value === '.' || places.includes(value as string);
-    return effect !== 'destroy' && !isWholeFolder && isHarmless(value, hazard, places);
+    // A creator's reply may name the folder that it wrote in, so a path is ours only if it has our name.
+    if (!mayWrite || (created && (hazard !== 'path' || String(value).includes(NEW_NAME)))) return true;
+    if (!knowledge.disposable || !isHarmless(value, hazard, places)) return false;
+    if (hazard !== 'path' || isSetting(slot) || effect === 'read') return true;
+    return effect !== 'destroy' && value !== '.' && !places.includes(value as string);
   };
 }
 
@@ -134,67 +79,85 @@ function refusalOffers(slot: Slot, { refusals }: Knowledge): Offer[] {
   });
 }
 
-/** Every value for a slot that fits its schema, best first. Call it within a budget. */
-export function offersFor(slot: Slot, knowledge: Knowledge): Offer[] {
-  const { operation, tree, schemas, words } = slot;
-  const { folders, workingFolder, refusals, newName } = knowledge;
-  const hazard = hazardOf(slot);
-  const places = [...folders.map(({ path }) => path), ...(workingFolder ? [workingFolder] : [])];
-  const from = (source: ArgumentSource, values: Json[], likely?: boolean): Offer[] =>
-    values.map((value) => ({ value, source, likely }));
-  const isSafe = ({ value }: Offer): boolean => (!hazard && !operation.mayWrite) || isHarmless(value, hazard, places);
-  // An example of a path may be a real file, which a write must not be given.
-  const isSafeExample = (offer: Offer): boolean => isSafe(offer) && !(hazard === 'path' && operation.mayWrite);
-  const harm = (value: Json): number => Number(operation.mayWrite && wordsOf(String(value)).some(isDestructiveWord));
+const from = (source: ArgumentSource, values: Json[], likely?: boolean): Offer[] =>
+  values.map((value) => ({ value, source, likely }));
 
-  const examples = from('schema', listedIn(slot, 'examples'), true).filter(
-    (offer) => !operation.mayWrite || isSafeExample(offer),
-  );
-  const choices = from(
-    'schema',
-    listedIn(slot, 'enum').sort((a, b) => harm(a) - harm(b)),
-    true,
-  );
+/** A write that the config permits works on a server with real records, and a small number or an example may name one. */
+const mustMiss = (slot: Slot, { disposable }: Knowledge): boolean =>
+  slot.operation.mayWrite && !disposable && isReference(slot);
+
+/** Whether a value that the schema, a description or a refusal suggests may be sent. */
+function isSafe(slot: Slot, knowledge: Knowledge): (offer: Offer) => boolean {
+  const hazard = hazardOf(slot);
+  const { mayWrite } = slot.operation;
+  // A suggested path may be a real file, which a write must not be given.
+  if (mayWrite && hazard === 'path') return () => false;
+  return ({ value }) => (!hazard && !mayWrite) || isHarmless(value, hazard, placesOf(knowledge));
+}
+
+/** What the schema lists. For a write, a choice such as "delete" comes last. */
+function schemaOffers(slot: Slot, maySuggest: (offer: Offer) => boolean): Offer[] {
+  const { mayWrite } = slot.operation;
+  const harm = (value: Json): number => Number(mayWrite && wordsOf(String(value)).some(isDestructiveWord));
+  const choices = listedIn(slot, 'enum').sort((a, b) => harm(a) - harm(b));
+  return [
+    ...from('schema', listedIn(slot, 'const', 'default'), true),
+    ...from('schema', listedIn(slot, 'examples'), true).filter((offer) => !mayWrite || maySuggest(offer)),
+    ...from('schema', choices, true),
+  ];
+}
+
+function generatedOffers(slot: Slot, knowledge: Knowledge): Offer[] {
+  const { operation, schemas, tree } = slot;
+  if (mustMiss(slot, knowledge) && hasType(slot, 'integer', 'number')) return from('generated', [UNUSED_NUMBER]);
+  // The string of a prompt or a template is often read as a number.
+  const numeral = operation.method === 'tools/call' ? [] : ['1'];
+  const values = [...numeral, ...take(candidates(schemas, { tree, wanted: [], enclosing: [] }), 2)];
+  return from('generated', values).filter(isSafe(slot, knowledge));
+}
+
+function inOrder(slot: Slot, knowledge: Knowledge): Offer[] {
+  const { operation, words, name, description } = slot;
+  const { refusals, newName } = knowledge;
+  const hazard = hazardOf(slot);
+  const maySuggest = mustMiss(slot, knowledge) ? () => false : isSafe(slot, knowledge);
+  // A write is not given other people's text.
+  const isOwnText = operation.effect !== 'read' && (isTextName(words) || words.at(-1) === 'title');
   const meant = from('meaning', meaningfulValues(slot, refusals.map(({ text }) => text).join('\n')));
-  const pooled = poolOffers(slot, knowledge, meant.length > 0 ? CERTAIN : LIKELY);
+  const pooled = isOwnText ? [] : poolOffers(slot, knowledge, meant.length > 0 ? CERTAIN : LIKELY);
+  const likely = pooled.filter((offer) => offer.likely);
   const isNew = isOfNewThing(
     slot,
-    pooled.some(({ likely, seen }) => likely && seen?.created),
+    likely.some(({ seen }) => seen?.created),
   );
+  const newNames = !isNew || hazard || meant.length > 0 ? [] : [newName, `${newName}b`, `${newName}c`];
   const paths = hazard === 'path' ? pathOffers(slot, knowledge, isNew) : [];
-  const plain = operation.method === 'tools/call' ? [] : ['1'];
-  const generated = from('generated', [
-    ...plain,
-    ...take(candidates(schemas, { tree, wanted: [], enclosing: [] }), 2),
-  ]).filter(isSafeExample);
-  const names = !isNew || hazard || meant.length > 0 ? [] : [newName, `${newName}b`, `${newName}c`];
-  // A write is not given other people's text while ours will do.
-  const isOwnText =
-    operation.mayWrite && operation.effect !== 'read' && (isTextName(words) || words.at(-1) === 'title');
-  const ordered = [
-    ...from('schema', listedIn(slot, 'const', 'default'), true),
-    ...examples,
-    ...choices,
-    ...names.map((value): Offer => ({ value, source: 'generated', likely: true, isNew })),
-    ...(isSetting(slot)
-      ? pooled.filter(({ likely, seen }) => likely && seen?.accepted && seen.name === slot.name)
-      : []),
-    ...paths.filter(({ likely }) => likely).slice(0, 1),
-    ...(isOwnText ? [] : pooled.filter(({ likely }) => likely)),
-    ...(isOwnText ? [] : refusalOffers(slot, knowledge).filter(isSafeExample)),
-    ...from('description', examplesIn(slot.description)).filter(isSafeExample),
+  const generated = generatedOffers(slot, knowledge);
+  const takesAnything = !isReference(slot) && !isSearch(slot) && refusals.length === 0;
+  return [
+    ...schemaOffers(slot, maySuggest),
+    ...newNames.map((value): Offer => ({ value, source: 'generated', likely: true, isNew })),
+    ...likely.filter(({ seen }) => isSetting(slot) && seen?.accepted && seen.name === name),
+    ...paths.filter((offer) => offer.likely).slice(0, 1),
+    ...likely,
+    ...(isOwnText ? [] : refusalOffers(slot, knowledge).filter(maySuggest)),
+    ...from('description', examplesIn(description)).filter(maySuggest),
     ...meant,
-    ...(isReference(slot) || refusals.length > 0 || isSearch(slot) ? [] : generated.slice(0, 1)),
+    ...(takesAnything ? generated.slice(0, 1) : []),
     ...paths,
-    ...(isOwnText ? [] : pooled.slice(0, 3)),
+    ...pooled.slice(0, 3),
     ...generated,
-    ...(isOwnText ? [] : pooled),
+    ...pooled,
   ];
+}
+
+/** Every value for a slot that fits its schema, best first. Call it within a budget. */
+export function offersFor(slot: Slot, knowledge: Knowledge): Offer[] {
   const distinct = new Map<string, Offer>();
-  for (const offer of ordered) {
+  for (const offer of inOrder(slot, knowledge)) {
     const value = offer.source === 'schema' ? offer.value : typed(slot, offer.value);
     const text = jsonText(value);
-    if (!distinct.has(text) && schemas.every((schema) => quickCheck(tree, schema, value) !== false))
+    if (!distinct.has(text) && slot.schemas.every((schema) => quickCheck(slot.tree, schema, value) !== false))
       distinct.set(text, { ...offer, value });
   }
   return [...distinct.values()];

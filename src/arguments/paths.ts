@@ -1,17 +1,11 @@
+import { join } from 'node:path';
+import type { Folder, Knowledge, Offer } from './knowledge.ts';
 import { usesUp } from './operation.ts';
-import type { Pool, Seen } from './pool.ts';
+import type { Pool } from './pool.ts';
 import { pathsIn } from './prose.ts';
 import { isAbsolutePath } from './safety.ts';
 import type { Slot } from './slots.ts';
 import { wordSet, wordsOf } from './words.ts';
-
-/** A folder that the server named as its own, in a result or in a refusal. */
-export interface Folder {
-  path: string;
-  source: 'server' | 'refusal';
-  exchange: number;
-  seen?: Seen;
-}
 
 const OWN_PLACES = wordSet('allowed root workspace working cwd sandbox repo repository project vault');
 const FOLDERS = wordSet('dir directory folder cwd workdir root repo repository workspace tree');
@@ -25,7 +19,7 @@ export function foldersIn({ columns }: Pool): Folder[] {
     .filter(({ context }) => context.some((word) => OWN_PLACES.has(word)))
     .flatMap(({ values }) => values)
     .filter(({ value, source }) => source === 'server' && typeof value === 'string' && isFolderLike(value))
-    .map((seen) => ({ path: seen.value as string, source: 'server', exchange: seen.exchange, seen }));
+    .map((seen) => ({ path: seen.value as string, source: 'server', exchange: seen.exchange }));
 }
 
 /** The folders in a refusal such as "… is outside the allowed directories: /srv/data". */
@@ -63,9 +57,37 @@ const EXTENSIONS: Record<string, string> = {
 };
 
 /** The ending that a made-up file name should have. */
-export function extensionFor({ description, operation }: Slot, said: string): string {
+function extensionFor({ description, operation }: Slot, said: string): string {
   const text = `${said} ${description} ${operation.name.replaceAll('_', ' ')} ${operation.description.slice(0, 400)}`;
   const [, spelt] = /(?:^|[\s(*'"])\.(?!txt)([a-z]{2,4})\b/.exec(text) ?? [];
   const [, named = 'txt'] = /\b(excel|workbook|word(?= doc)|markdown|image|csv|json|yaml|pdf)\b/i.exec(text) ?? [];
   return `.${spelt ?? EXTENSIONS[named.toLowerCase()] ?? named.toLowerCase()}`;
+}
+
+/** Made-up paths, in the folders that the server named and in its working folder. */
+export function pathOffers(
+  slot: Slot,
+  { folders, workingFolder, newName, refusals }: Knowledge,
+  isNew: boolean,
+): Offer[] {
+  const { effect } = slot.operation;
+  const isFolder = wantsFolder(slot);
+  const said = refusals.map(({ text }) => text).join('\n');
+  const name = isFolder ? newName : newName + extensionFor(slot, said);
+  const places = (part: string, likely: boolean): Offer[] => {
+    const here = [part, ...(workingFolder ? [join(workingFolder, part)] : [])];
+    if (/absolute/i.test(slot.description + said)) here.reverse();
+    return [
+      ...folders
+        .slice(0, 3)
+        .map(({ path, source, exchange }) => ({ value: join(path, part), source, exchange, likely })),
+      ...here.map((value): Offer => ({ value, source: 'meaning', likely: likely && folders.length === 0 })),
+    ];
+  };
+  // A whole folder is never what a write is told to change or destroy.
+  const mayBeWhole = effect === 'read' || isSetting(slot) || (effect === 'create' && !isFolder);
+  const whole = mayBeWhole ? places('.', isFolder && !isNew) : [];
+  const made = places(name, isNew).map((offer) => ({ ...offer, isNew: effect !== 'read' }));
+  const [first, second] = isFolder ? [whole, made] : [made, whole];
+  return [...first.slice(0, 2), ...second.slice(0, 1), ...first, ...second];
 }

@@ -1,6 +1,8 @@
+import { groupBy } from '../model/collections.ts';
 import { dig, type Json, type JsonObject } from '../model/json.ts';
 import type { ArgumentSource } from '../model/recording.ts';
 import { namesSecret } from '../protocol/credentials.ts';
+import { take } from '../schema/candidates.ts';
 import type { Found } from './results.ts';
 import { isCursorName, keyKind, topicOf, wordsOf } from './words.ts';
 
@@ -59,6 +61,8 @@ const LONGEST_CURSOR = 4_000;
 const isPrivate = (name: string): boolean =>
   namesSecret(name) || (/^(?:[A-Z\d]*_[A-Z\d_]*|HOME|PATH|PWD|OLDPWD)$/.test(name) && !/_(ID|NAME)$/.test(name));
 
+const columnKey = ({ within, name, isId }: Found): string => [within, name, isId].join('\0');
+
 /** What the server has given, under the names and places where it was seen. Its size is bounded. */
 export class Pool {
   readonly #columns = new Map<string, Column>();
@@ -96,13 +100,18 @@ export class Pool {
       numbers.get(holder) ?? (numbers.set(holder, this.#records++).get(holder) as number);
     for (const one of sent)
       this.#add(lesson, one, { source: one.source, lineage: roots, created: one.isNew, accepted: true });
-    let count = 0;
-    for (const one of lesson.found) {
-      if (++count > MOST_PER_REPLY) break;
+    const found = take(lesson.found, MOST_PER_REPLY);
+    const echoOf = ({ value }: Found) => sent.find((one) => one.value === value);
+    // A creator may answer with every record. The new one is then the one that holds something that we sent.
+    const alike = groupBy(creates ? found : [], columnKey);
+    const ours = new Set(found.filter(echoOf).map(({ holders }) => holders[0]));
+    const isSingledOut = (one: Found): boolean =>
+      ours.has(one.holders[0]) || alike.get(columnKey(one))?.every(({ value }) => value === one.value) === true;
+    for (const one of found) {
       // What merely repeats an argument keeps the argument's source.
-      const echo = sent.find(({ value }) => value === one.value);
+      const echo = echoOf(one);
       const lineage = [...one.holders.map(numberOf), ...roots];
-      const created = echo ? echo.isNew : creates && this.#isNew(one, lesson);
+      const created = echo ? echo.isNew : creates && isSingledOut(one) && this.#isNew(one, lesson);
       this.#add(lesson, one, { source: echo?.source ?? 'server', lineage, created });
     }
   }
@@ -121,7 +130,7 @@ export class Pool {
     traits: Pick<Seen, 'source' | 'lineage' | 'created' | 'accepted'>,
   ): void {
     const { value, name, within, isId } = found;
-    const key = [from, within, name, isId].join('\0');
+    const key = `${from}\0${columnKey(found)}`;
     let column = this.#columns.get(key);
     if (!column) {
       if (this.#columns.size >= MOST_COLUMNS || isPrivate(name)) return;

@@ -5,6 +5,7 @@ import { mentionsIn } from './prose.ts';
 // Reads the data in a reply, as far as it has any structure.
 
 const LONGEST_JSON = 1_000_000;
+const LONGEST_PROSE = 30_000;
 const MOST_LINES = 200;
 
 /** The texts of a tool's result, a prompt's messages or a resource's contents. */
@@ -52,7 +53,10 @@ function* inText(text: string, within: string, holders: object[]): Generator<Fou
   const json = jsonIn(text);
   if (json !== undefined) yield* inJson(json, '', within, holders);
   if (json !== undefined && /^\s*[[{]/.test(text) && /[\]}]\s*$/.test(text)) return;
-  const lines = text.split('\n', MOST_LINES).map((line) => line.slice(0, 2_000));
+  const lines = text
+    .slice(0, LONGEST_PROSE)
+    .split('\n', MOST_LINES)
+    .map((line) => line.slice(0, 2_000));
   let heading = '';
   let columns: string[] | undefined;
   for (const [index, line] of lines.entries()) {
@@ -102,7 +106,12 @@ export function* valuesIn(result: JsonObject): Generator<Found> {
   yield* inJson(result.structuredContent);
   for (const { uri, name, resource } of objectsOf(result.content))
     yield* inJson({ uri: uri ?? dig(resource, 'uri'), name }, 'resource');
-  for (const text of textsOf(result).slice(0, MOST_LINES)) yield* inText(text, '', []);
+  let read = 0;
+  for (const text of textsOf(result).slice(0, MOST_LINES)) {
+    if (read > LONGEST_PROSE) return;
+    read += text.length;
+    yield* inText(text, '', []);
+  }
 }
 
 const FAILURE =

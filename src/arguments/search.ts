@@ -1,23 +1,17 @@
-import { dig, type Json, type JsonObject, type JsonPath, jsonText } from '../model/json.ts';
+import { dig, type Json, type JsonObject, jsonText } from '../model/json.ts';
 import { withinBudget } from '../schema/budget.ts';
 import { declaredNames, readingsOf, requiredNames } from '../schema/readings.ts';
 import { fitsProperty, sampleArguments } from '../schema/sample.ts';
 import { treeOf } from '../schema/tree.ts';
+import type { Offer, Refusal } from './knowledge.ts';
 import { LIKELY, matchesFor } from './match.ts';
 import { hazardOf } from './meaning.ts';
-import type { Offer, Refusal } from './offers.ts';
 import type { Operation } from './operation.ts';
 import type { Pool } from './pool.ts';
-import { isReference, listedIn, type Slot, slotAt, slotsOf } from './slots.ts';
+import type { Menu, Proposal } from './proposal.ts';
+import { nextPageOf, proposalFrom, refers } from './proposal.ts';
+import { listedIn, type Slot, slotAt, slotsOf } from './slots.ts';
 import { isCursorName } from './words.ts';
-
-/** Valid arguments, and what was put in each slot. */
-export interface Proposal {
-  values: JsonObject;
-  choices: [Slot, Offer][];
-  /** It names a record or a file for which nothing speaks, so it is worth waiting for the pool to grow. */
-  isGuess: boolean;
-}
 
 /** Generated arguments with some set of members, whose values are then replaced by better ones. */
 interface Outline {
@@ -29,20 +23,12 @@ interface Outline {
 const MOST_ALTERNATIVES = 12;
 
 const keyOf = ({ path }: Slot, value: Json = null): string => jsonText([path, value]);
-const refers = (slot: Slot): boolean => isReference(slot) || hazardOf(slot) === 'path';
 
-function withValue(root: Json | undefined, [step, ...rest]: JsonPath, value: Json): Json {
-  if (step === undefined) return value;
-  const member = withValue(dig(root, step), rest, value);
-  return Array.isArray(root) ? root.with(step as number, member) : { ...(root as JsonObject), [step]: member };
+/** Whether a text holds a word, and not only as a part of a longer word or path. */
+function mentions(text: string, word: string): boolean {
+  const pieces = word === '' ? [] : text.toLowerCase().split(word.toLowerCase());
+  return pieces.slice(1).some((after, index) => !/[\w-]$/.test(pieces[index] as string) && !/^[\w/-]/.test(after));
 }
-
-const mentions = (text: string, word: string): boolean =>
-  word !== '' &&
-  new RegExp(
-    `(?<![\\w-])${word.slice(0, 200).replace(/\W/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`)}(?![\\w/-])`,
-    'i',
-  ).test(text);
 
 /** The search for arguments that one operation accepts. It remembers what was tried, and what refusals blamed. */
 export class Search {
@@ -55,6 +41,7 @@ export class Search {
   readonly #blame = new Map<string, number>();
   #optional?: Slot[];
   #isTooSlow = false;
+  #lastExchange = -1;
 
   constructor(
     readonly operation: Operation,
@@ -113,78 +100,43 @@ export class Search {
     const optional = this.#optionalSlots.filter(({ words }) => !isCursorName(words));
     const named = optional.filter(({ name }) => this.#refusals.some(({ text }) => mentions(text, name)));
     const known = optional.filter((slot) => (matchesFor(slot, this.pool)[0]?.score ?? 0) >= LIKELY);
-    // An optional switch of a write may be `force` or `recursive`, which a generated `false` leaves off.
     const sets = [named, ...named.slice(0, 3).map((slot) => [slot]), [], known, optional];
     return [...new Set(sets.flatMap((set) => this.#outline(set) ?? []))];
   }
 
-  /** Takes the first offer for each slot, except that values which were seen together stay together. */
-  #choose(offered: [Slot, Offer[]][], fixed?: [Slot, Offer]): [Slot, Offer][] {
-    const chosen = new Map(fixed && [fixed]);
-    // The value that was learnt last is the furthest along a chain, and decides the others.
-    const latest = ([, [first]]: [Slot, Offer[]]): number => (first?.likely ? (first.seen?.record ?? -1) : -1);
-    for (const [slot, offers] of offered.toSorted((a, b) => latest(b) - latest(a))) {
-      const [first] = offers;
-      if (!first || chosen.has(slot)) continue;
-      const others = [...chosen.values()].filter(({ seen }) => seen);
-      const unused =
-        first.seen && first.likely
-          ? offers.filter(({ likely, seen }) => likely && !others.some((other) => other.seen === seen))
-          : [];
-      const lineage = others.flatMap(({ seen }) => seen?.lineage ?? []);
-      const related =
-        unused.length === 0 || lineage.length === 0
-          ? []
-          : matchesFor(slot, this.pool).filter(({ seen, score }) => score >= LIKELY && lineage.includes(seen.record));
-      const together = related
-        .map(({ seen }) => unused.find(({ value }) => String(value) === String(seen.value)))
-        .find(Boolean);
-      chosen.set(slot, together ?? unused[0] ?? first);
-    }
-    return [...chosen];
+  /** The outlines for which every slot has a value. Where none is safe, the generated one is not sent either. */
+  #menus(outlines: Outline[]): Menu[] {
+    const menus = outlines.map(({ values, slots }): Menu => {
+      const ordered = slots.toSorted((a, b) => Number(refers(b)) - Number(refers(a)));
+      const fill = () => ordered.map((slot): [Slot, Offer[]] => [slot, this.#offers(slot)]);
+      return { values, offered: slots.length === 0 ? [] : this.#guarded(fill) };
+    });
+    return menus.filter(({ offered }) => !this.#isTooSlow && offered.every(([, offers]) => offers.length > 0));
+  }
+
+  /** What another call has accepted under the same name is not why this one is refused. */
+  #isSettled(slot: Slot, { seen, value }: Offer): boolean {
+    const isAccepted = seen?.accepted === true && seen.name === slot.name;
+    return isAccepted && this.successes.length === 0 && !this.#blame.has(keyOf(slot, value));
   }
 
   /** The best choice for each outline, and then the choices that differ from those in one slot. */
-  *#proposals(outlines: Outline[], varies: (slot: Slot, offer: Offer) => boolean): Generator<Proposal> {
-    const filled = outlines
-      .map(({ values, slots }) => {
-        const offered =
-          slots.length === 0
-            ? []
-            : this.#guarded(() => slots.map((slot): [Slot, Offer[]] => [slot, this.#offers(slot)]));
-        return { values, offered: offered.toSorted(([a], [b]) => Number(refers(b)) - Number(refers(a))) };
-      })
-      // Where no value is safe, the generated one is not sent either.
-      .filter(({ offered }) => !this.#isTooSlow && offered.every(([, offers]) => offers.length > 0));
-    const proposal = ({ values, offered }: (typeof filled)[number], fixed?: [Slot, Offer]): Proposal => {
-      const choices = this.#choose(offered, fixed);
-      return {
-        values: choices.reduce<Json>((all, [{ path }, { value }]) => withValue(all, path, value), values) as JsonObject,
-        choices,
-        isGuess: choices.some(([slot, { likely }]) => !likely && refers(slot)),
-      };
-    };
-    for (const one of filled) yield proposal(one);
+  *#proposals(outlines: Outline[], isWanted: (offer: Offer) => boolean): Generator<Proposal> {
+    const menus = this.#menus(outlines);
+    for (const menu of menus) yield proposalFrom(menu, this.pool);
     for (let rank = 0; rank < MOST_ALTERNATIVES; rank++)
-      for (const one of filled.slice(0, 2))
-        for (const [slot, offers] of one.offered) {
+      for (const menu of menus.slice(0, 2))
+        for (const [slot, offers] of menu.offered) {
           const offer = offers[rank];
-          // What another call has accepted under the same name is not the trouble.
-          const isSettled =
-            this.successes.length === 0 &&
-            offers[0]?.seen?.accepted &&
-            offers[0].seen.name === slot.name &&
-            !this.#blame.has(keyOf(slot, offers[0].value));
-          if (offer && !isSettled && varies(slot, offer)) yield proposal(one, [slot, offer]);
+          if (offer && isWanted(offer) && !this.#isSettled(slot, offers[0] as Offer))
+            yield proposalFrom(menu, this.pool, [slot, offer]);
         }
-    // A condition across members may rule out every better value.
-    for (const { values, offered } of filled)
-      if (
-        offered.every(([slot, offers]) =>
-          offers.some(({ value }) => jsonText(value) === jsonText(dig(values, ...slot.path))),
-        )
-      )
-        yield { values, choices: [], isGuess: true };
+    // A condition across members may rule out every better value than the generated ones.
+    for (const { values, offered } of menus) {
+      const isOffered = ([{ path }, offers]: [Slot, Offer[]]): boolean =>
+        offers.some(({ value }) => jsonText(value) === jsonText(dig(values, ...path)));
+      if (offered.every(isOffered)) yield { values, choices: [], isGuess: true };
+    }
   }
 
   #firstNew(proposals: Iterable<Proposal>): Proposal | undefined {
@@ -202,23 +154,10 @@ export class Search {
     return this.#firstNew(this.#proposals(this.#outlinesToTry(), () => true));
   }
 
-  /** After a success: the same call for the next page, if its result offered one. */
+  /** After a success: the same call for the next page, if the last result has one. */
   nextPage(): Proposal | undefined {
     const last = this.successes.at(-1);
-    const pages = this.#optionalSlots.flatMap((slot): Proposal[] => {
-      const isNumbered = /^(page( number)?|offset|skip)$/.test(slot.words.join(' '));
-      if (!last || !(isNumbered || isCursorName(slot.words))) return [];
-      const own = matchesFor(slot, this.pool).filter(
-        ({ seen, column }) => seen.from === this.operation.name && (!isNumbered || column.words[0] === 'next'),
-      );
-      const offers = this.offers(slot).filter(({ seen }) => own.some((match) => match.seen === seen));
-      return offers.map((offer) => ({
-        values: { ...last.values, [slot.name]: offer.value },
-        choices: [...last.choices.filter(([other]) => other !== slot), [slot, offer]],
-        isGuess: false,
-      }));
-    });
-    return this.#firstNew(pages.slice(-1));
+    return last && this.#firstNew(nextPageOf(last, this.#lastExchange, this.#optionalSlots, this.pool).slice(0, 1));
   }
 
   /** After a success: the same call for another record. */
@@ -226,7 +165,7 @@ export class Search {
     const [first] = this.successes;
     if (!first?.choices.some(([, { seen }]) => seen)) return undefined;
     const outline = { values: first.values, slots: first.choices.map(([slot]) => slot) };
-    return this.#firstNew(this.#proposals([outline], (_, { seen, likely }) => seen !== undefined && likely === true));
+    return this.#firstNew(this.#proposals([outline], ({ seen, likely }) => seen !== undefined && likely === true));
   }
 
   /** Arguments that came from elsewhere, such as the config, with a choice for each slot. */
@@ -239,7 +178,8 @@ export class Search {
     };
   }
 
-  noteSuccess(proposal: Proposal): void {
+  noteSuccess(proposal: Proposal, exchange: number): void {
+    this.#lastExchange = exchange;
     this.#tried.add(jsonText(proposal.values));
     this.successes.push(proposal);
   }

@@ -3,8 +3,8 @@ import { ErrorCode } from '../protocol/constants.ts';
 import { completeResult, type View } from '../protocol/view.ts';
 import type { Effect, Operation } from './operation.ts';
 import { isSetting } from './paths.ts';
+import type { Proposal } from './proposal.ts';
 import { isSuccess } from './results.ts';
-import type { Proposal } from './search.ts';
 import type { Arguments } from './source.ts';
 
 export interface Attempt {

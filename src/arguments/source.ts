@@ -13,12 +13,15 @@ import {
 import type { ArgumentOrigin } from '../model/recording.ts';
 import type { View } from '../protocol/view.ts';
 import { take } from '../schema/candidates.ts';
-import { type Offer, offersFor } from './offers.ts';
+import type { Folder, Offer } from './knowledge.ts';
+import { NEW_NAME } from './knowledge.ts';
+import { offersFor } from './offers.ts';
 import { type Operation, requestOf, usesUp } from './operation.ts';
-import { type Folder, foldersIn, foldersNamedBy, isSetting } from './paths.ts';
+import { foldersIn, foldersNamedBy, isSetting } from './paths.ts';
 import { Pool, resourceValues } from './pool.ts';
+import type { Proposal } from './proposal.ts';
 import { inJson, isSuccess, refusalText, valuesIn } from './results.ts';
-import { type Proposal, Search } from './search.ts';
+import { Search } from './search.ts';
 import { isAboutOwnThing, type Slot } from './slots.ts';
 import { topicOf, wordsOf } from './words.ts';
 
@@ -31,9 +34,6 @@ export interface ArgumentOptions {
   /** The server's working folder, if we started it. */
   workingFolder?: string;
 }
-
-/** Letters and digits only, which nearly every kind of name allows. */
-const NEW_NAME = 'mcpconform';
 
 const placeOf = (name: Json | undefined, path: JsonPath): string =>
   jsonText([name, ...path.filter((step) => typeof step === 'string')]);
@@ -165,7 +165,7 @@ export class Arguments {
       search.noteRefusal(proposal, text, exchange);
       return;
     }
-    search.noteSuccess(proposal);
+    search.noteSuccess(proposal, exchange);
     const sent = proposal.choices.flatMap(([slot, { value, source, isNew = false, seen }]) => {
       if (seen && usesUp(operation) && !isSetting(slot) && isAboutOwnThing(slot)) this.pool.remove(seen.value);
       // That a search accepted a made-up word does not show that anything has that name.

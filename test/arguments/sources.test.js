@@ -44,6 +44,21 @@ test('an optional argument is added when a refusal asks for it', async () => {
   expect((await exercised({ report: reads({ 'year?': integer }, handler) })).lacking).toEqual([]);
 });
 
+test.each([
+  ['a cursor in prose', 'cursor', text, 'c_9', 'ID: ant\nMore: pass cursor c_9'],
+  ['a page number', 'page', integer, 2, [{ id: 'ant' }, { id: 'asp' }]],
+  ['an offset', 'offset', integer, 2, [{ id: 'ant' }, { id: 'asp' }]],
+])('a record on the second page is reached by %s', async (_, name, schema, second, firstPage) => {
+  const { lacking } = await exercised({
+    list_tickets: reads(
+      { [`${name}?`]: schema },
+      (given) => ({ undefined: firstPage, [second]: [{ id: 'bee' }] })[given[name]] ?? [],
+    ),
+    get_ticket: reads({ id: text }, only({ id: 'bee' })),
+  });
+  expect(lacking).toEqual([]);
+});
+
 /** Only the last project has a dataset, and only the second page lists that project. */
 const chain = (delay = () => 0) => {
   const slowly = (handler) => async (values) => sleep(delay()).then(() => handler(values));

@@ -43,6 +43,22 @@ test('call: true permits one tool, which is given no record that was there befor
   expect([...tickets.keys()]).toEqual(['T-1']);
 });
 
+test('nor is it given one that a creator lists beside the new one, or that a small number names', async () => {
+  const rows = [{ id: 1, title: 'theirs' }];
+  const tools = {
+    create_row: writes({ title: text }, ({ title }) => rows.push({ id: 2, title }) && { rows }),
+    delete_row: writes({ id: { type: 'integer', description: 'For example 1' } }, () =>
+      refuse('Not now. Known ids: 1, 2'),
+    ),
+  };
+  const { ran } = await exercised(tools, {
+    facts: { tools: { create_row: { call: true }, delete_row: { call: true } } },
+  });
+  const deleted = ran.filter(([name]) => name === 'delete_row').map(([, { id }]) => id);
+  expect(deleted).toContain(2);
+  expect(deleted).not.toContain(1);
+});
+
 test('--calls all creates, reads, changes and destroys in that order, on what it created', async () => {
   const { tools, tickets } = desk();
   const { ran, lacking } = await exercised(tools, { calls: 'all' });

@@ -13,7 +13,7 @@ if ! cmp -s "$here/package-lock.json" "$cache/node/installed"; then
   cp "$here/package-lock.json" "$cache/node/installed"
 fi
 
-for name in mcp fastmcp; do
+for name in mcp fastmcp published; do
   pins="$here/python/$name-requirements.txt"
   if ! cmp -s "$pins" "$cache/$name/installed"; then
     rm -f "$cache/$name/installed"

@@ -1,4 +1,4 @@
-import type { Offer } from '../../../arguments/offers.ts';
+import type { Offer } from '../../../arguments/knowledge.ts';
 import type { Operation } from '../../../arguments/operation.ts';
 import { toolOperation } from '../../../arguments/operation.ts';
 import type { Slot } from '../../../arguments/slots.ts';
