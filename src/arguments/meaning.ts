@@ -116,6 +116,7 @@ const MEANINGS: Meaning[] = [
   { name: /\b(uuid|guid)$/, text: /\b(UUID|GUID)\b/i, values: ['00000000-0000-4000-8000-000000000000'] },
   { name: /\bbase$/, text: /\bbase.?64\b/i, values: ['c2FtcGxl'] },
   { name: /\bjson$/, text: /\b(valid JSON|JSON (string|text|object|document))/i, values: ['{"name":"sample"}'] },
+  { name: /^end (row|col|column|line|pos|position|index)$/, values: [2] },
   { name: /\b(offset|skip|index)$/, values: [0] },
   { name: /\b(limit|page size|per page|max result)$/, values: [5] },
 ];

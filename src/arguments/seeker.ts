@@ -195,6 +195,8 @@ export class Seeker {
       }
       if (views.length < attempts.length) for (const operation of operations) this.#of(operation).isOver = true;
       hasSent = true;
+      // A change may have made what a creator or a reader was waiting for, and the next change may undo that.
+      if (effect === 'change' && views.some(isSuccess)) break;
     }
     return hasSent;
   }
@@ -209,7 +211,13 @@ export class Seeker {
 
   /** Calls until nothing is left to try. Once destroying has begun, nothing else is called. */
   async seek(operations: Operation[], caller: Caller): Promise<void> {
-    await this.#repeat(PASSES, operations, caller);
+    // What is marked as done can often no longer be edited.
+    const finishes = ({ name }: Operation): number => Number(/done|complet|finish|approve|resolve|lock/i.test(name));
+    await this.#repeat(
+      PASSES,
+      operations.toSorted((a, b) => finishes(a) - finishes(b)),
+      caller,
+    );
     for (const destroyer of this.#lastMadeFirst(operations.filter(({ effect }) => effect === 'destroy')))
       await this.#repeat(LAST_PASSES, [destroyer], caller);
   }
