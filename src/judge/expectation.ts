@@ -5,6 +5,7 @@ import type { Expectation } from '../model/recording.ts';
 import { describeReply, type View } from '../protocol/view.ts';
 import type { Reporter, RuleSet } from './define.ts';
 import { defineRules, must } from './define.ts';
+import type { Ledger } from './ledger.ts';
 import type { Traffic } from './traffic.ts';
 
 /** A case's own rules, for an expectation that names none and for the findings that a transcript lists. */
@@ -29,12 +30,16 @@ export const caseRules: RuleSet = {
 };
 
 /** Applies what each case demanded of its exchanges, unless a rule has already said the same. */
-export function judgeExpectations(sets: RuleSet[], traffic: Traffic, reporter: Reporter): void {
+export function judgeExpectations(sets: RuleSet[], traffic: Traffic, reporter: Ledger): void {
+  const own = new Set(traffic.cases.flatMap(({ name, own }) => (own ? [name] : [])));
   const byId = new Map(traffic.all.map((view) => [view.exchange.id, view]));
   const wasServed = (view?: View) => view?.exchange.response?.clipped || (view?.reply && 'result' in view.reply);
   for (const view of traffic.views) {
     let { expect, twin, retried } = view.exchange;
     if (!expect || retried || reporter.reported(view, expect.rule)) continue;
+    // What a user's case expects binds even where the rule that it names does not.
+    if (own.has(view.exchange.case) && !reporter.isInForce(expect.rule, view))
+      expect = { ...expect, rule: EXPECTATION_RULE };
     if (twin !== undefined && !wasServed(byId.get(twin))) {
       reporter.stall(view.exchange.case, 'its well-formed twin was not served');
       continue;

@@ -11,7 +11,7 @@ import type { Examination } from './ledger.ts';
 import { Ledger } from './ledger.ts';
 import { Traffic } from './traffic.ts';
 import { conclude } from './verdict.ts';
-import { testsAmong, whyUnjudgeable } from './views.ts';
+import { doubtsAmong, isUnread, testsAmong, whyUnjudgeable } from './views.ts';
 export interface Judge {
   rules: ReadonlyMap<string, Rule>;
   readsCredentials(rule: string): boolean;
@@ -38,7 +38,9 @@ export function judgeOf(job: JobRules): Judge {
   const rules = new Map(rulesOf(job).map((rule) => [rule.id, rule]));
   const hardenedOnly = [...rules.values()].filter(isHardenedOnly).map(({ id }) => id);
 
-  const examineTarget = (recording: Recording, cases: CaseRecord[], all: View[], examination: Examination): void => {
+  const examineTarget = (recording: Recording, cases: CaseRecord[], sent: View[], examination: Examination): void => {
+    const doubts = doubtsAmong(sent, recording);
+    const all = sent.filter((view) => !doubts.has(view) && !isUnread(view));
     const direct = testsAmong(all, recording).filter(
       (view) => !view.exchange.response?.clipped && !sets.some((set) => set.setsAside?.(view)),
     );
@@ -49,7 +51,7 @@ export function judgeOf(job: JobRules): Judge {
       cases.some(({ mustFind }) => mustFind?.some((id) => hardenedOnly.includes(id)));
     const traffic = new Traffic(recording, cases, all, views, hardened, fromFiles ?? false);
     const ledger = new Ledger(rules, traffic, examination);
-    for (const [{ exchange }, reason] of obstacles) if (reason) ledger.stall(exchange.case, reason);
+    for (const [{ exchange }, reason] of [...doubts, ...obstacles]) if (reason) ledger.stall(exchange.case, reason);
     applyRules(sets, traffic, ledger);
   };
 

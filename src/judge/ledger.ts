@@ -71,14 +71,18 @@ export class Ledger implements Reporter {
       const rule = this.rules.get(id);
       if (!rule) throw new Error(`unknown rule ${id}`);
       if (holds && !onJudged && seen.has(id)) return holds;
-      const inForce = !isHardenedOnly(rule) || this.traffic.hardened;
-      if (!inForce || (view && !appliesTo(rule, view)) || !isSelected(this.traffic.recording.settings, caseName, id))
-        return holds;
+      if (!this.isInForce(id, view) || !isSelected(this.traffic.recording.settings, caseName, id)) return holds;
       seen.add(id);
       onJudged?.(id, caseName, view);
       if (!holds) this.#add(rule, caseName, view, typeof detail === 'function' ? detail() : detail);
       return holds;
     };
+  }
+
+  /** Whether a rule holds under this profile, and for the era, revision and transport of an exchange. */
+  isInForce(id: string, view: View | undefined): boolean {
+    const rule = this.rules.get(id);
+    return rule !== undefined && (!isHardenedOnly(rule) || this.traffic.hardened) && (!view || appliesTo(rule, view));
   }
 
   stall(caseName: string, reason: string): void {

@@ -55,9 +55,13 @@ export interface Exchange extends Trip {
   purpose?: Purpose;
   /** We did not take this reply for the answer, and went on to send the request again. */
   retried?: true;
+  /** We took this refusal to mean that the request came too soon, and waited before sending it again. */
+  waited?: true;
   /** The control that followed this failure: a request that was served before. `unsent` if the run ended first. */
   control?: number | 'unsent';
-  /** Version 0.1.0 wrote this in place of the three above: no rule judges the reply. */
+  /** On a control: the exchange during which the server died, and which this sends to a new process. */
+  repeats?: number;
+  /** Version 0.1.0 wrote this in place of the members above: no rule judges the reply. */
   unjudged?: true;
   /** Where each argument came from, in the requests of our own cases. */
   argumentSources?: ArgumentOrigin[];

@@ -150,12 +150,16 @@ export function completeResult({ result }: Reading): JsonObject | undefined {
   return typeof result?.resultType !== 'string' || result.resultType === 'complete' ? result : undefined;
 }
 
-/** The server asked us to come back later, which says nothing about conformance. */
-export function isThrottled({ status, error, exchange }: View): boolean {
-  if (status === 429 || (status === 503 && headerValue(exchange.response?.headers, 'retry-after') !== undefined))
-    return true;
-  // Rate limits have no error code, and stdio has no status, so the wording decides.
-  return /\brate[ -]?limit(ed|\b.*(exceeded|reached))|too many requests/i.test(String(error?.message).slice(0, 200));
+/** HTTP's own ways to say that a request came too soon. */
+export const saysTooSoon = ({ status, exchange }: View): boolean =>
+  status === 429 || (status === 503 && headerValue(exchange.response?.headers, 'retry-after') !== undefined);
+
+/** Whether the request may be served if we wait. This is a guess: a control decides whether a refusal is blamed. */
+export function isThrottled(view: View): boolean {
+  if (saysTooSoon(view)) return true;
+  return /\brate[ -]?limit(ed|\b.*(exceeded|reached))|too many requests/i.test(
+    String(view.error?.message).slice(0, 200),
+  );
 }
 
 export const isToolError = (view: View): boolean => completeResult(view)?.isError === true;
@@ -174,9 +178,6 @@ export function describeReply(view: View): string {
 export function isOpening({ method, modern, result }: View): boolean {
   return result !== undefined && method === (modern ? 'server/discover' : 'initialize');
 }
-
-/** An HTTP server error that holds no JSON-RPC response. */
-export const isBareFailure = ({ status = 0, reply }: View): boolean => status >= 500 && !reply;
 
 /** What a port gives that opened before the server behind it, as that of a container or a load balancer does. */
 export function looksUnready({ end, response }: Trip): boolean {

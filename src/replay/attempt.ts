@@ -31,6 +31,7 @@ export interface Attempt {
 /** How long a stream may stay open after its response. Once the server has shown that it always does, less. */
 const GRACE_MS = 1_000;
 const SHORT_GRACE_MS = 50;
+const GRACE_STEPS = 25;
 const UNASKED_STREAM_MS = 200;
 
 /** Sends one request, listens as long as there is reason to, and records the exchange. */
@@ -63,7 +64,9 @@ export async function attempt(run: RunState, channel: Channel, plan: Attempt): P
 
   let closing: NodeJS.Timeout | undefined;
   const stopSoon = (end: 'held-open' | 'cancelled', ms: number): void => {
-    closing ??= setTimeout(() => call.stop(end), ms);
+    // Counted in steps, so that a spell in which our own process could not read does not use up the time.
+    let steps = 0;
+    closing ??= setInterval(() => ++steps === GRACE_STEPS && call.stop(end), ms / GRACE_STEPS);
   };
   let strayText = '';
   const onEvent = (event: StreamEvent): void => {
@@ -97,7 +100,7 @@ export async function attempt(run: RunState, channel: Channel, plan: Attempt): P
   });
   run.openCalls.add(call);
   const recorded = call.done.then((trip) => {
-    clearTimeout(closing);
+    clearInterval(closing);
     run.openCalls.delete(call);
     live.ended = true;
     wake();

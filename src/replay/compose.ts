@@ -97,6 +97,10 @@ export function compose(stimulus: Stimulus, context: Context): WireRequest {
   const derived: Header[] = [
     ...(method === 'POST' ? [['Content-Type', 'application/json'] as Header] : []),
     ['Accept', method === 'GET' ? 'text/event-stream' : 'application/json, text/event-stream'],
+    // Without this header a server may use any coding, including one that we cannot read.
+    ['Accept-Encoding', 'gzip, deflate, br'],
+    // Common firewalls refuse a request without one.
+    ['User-Agent', `${TOOL_NAME}/${TOOL_VERSION}`],
     ...(context.era === 'modern' ? mirroredHeaders(message, context) : sessionHeaders(context)),
   ];
   const usual = overridden(

@@ -4,7 +4,7 @@ import type { Header } from '../model/wire.ts';
 import { isCredentialName } from '../protocol/credentials.ts';
 import { NEWEST_LEGACY } from '../protocol/revisions.ts';
 import { CLIENT_INFO } from './compose.ts';
-import { isLight, isQuick } from './discovered.ts';
+import { isLight } from './discovered.ts';
 import type { Identity, Outgoing } from './outgoing.ts';
 import { INVENTED } from './permits.ts';
 import { notApplicable, type RunState, someOf } from './run-state.ts';
@@ -62,14 +62,14 @@ export async function actAs<T>(
   const legacy = sender.run.discovered.era === 'legacy';
   if (legacy) await openSession(own, { identity });
   const outcome = await work(own);
-  if (legacy) await endSession(own, { identity });
+  if (legacy) await endSession(own);
   return outcome;
 }
 
 /** One request of each served method, with the exchange that shows it served. */
 export function servedRequests({ discovered }: RunState): Outgoing[] {
   const requests = discovered.representatives
-    .filter(({ view }) => isQuick(view) && isLight(view))
+    .filter(({ view }) => isLight(view))
     .map(({ request, view }): Outgoing => ({ request, twin: view, label: request.method }));
   if (discovered.era === 'modern') return requests;
   const params = { protocolVersion: NEWEST_LEGACY, capabilities: {}, clientInfo: CLIENT_INFO };

@@ -166,8 +166,7 @@ export const SOURCES: Record<Repetition, Source> = {
   ),
   'protected-request': async (sender, play) => play(itemOf(await firstProtected(sender))),
   'scoped-call': async (sender, play) => play(await scopedCall(sender)),
-  'mirrored-argument': ({ run }, play, { steps }) =>
-    eachMirror(run, steps.every(expectsRefusal), (mirror) => play(mirrorItem(mirror))),
+  'mirrored-argument': ({ run }, play) => eachMirror(run, (mirror) => play(mirrorItem(mirror))),
   'input-round': (sender, play, { steps }) => eachRound(sender, steps, (round, step) => play(roundItem(round), [step])),
   task: (sender, play) =>
     withTask(sender, (taskId, twin) => play({ values: { taskId, capabilities: FULL_CAPABILITIES }, twin })),

@@ -22,7 +22,7 @@ export interface Mirror extends Served {
 
 const MAX_MIRRORS = 12;
 
-function mirrorsOf({ discovered, permits, options }: RunState, refused: boolean): Mirror[] {
+function mirrorsOf({ discovered, permits, options }: RunState): Mirror[] {
   const types = new Set<string>();
   const mirrors = discovered.servedBy('tools/call').flatMap(({ request, view }) => {
     const { name: tool, arguments: valid } = request.params as { name: string; arguments: JsonObject };
@@ -31,8 +31,8 @@ function mirrorsOf({ discovered, permits, options }: RunState, refused: boolean)
       const value = dig(valid, ...keys);
       if (value === undefined || typeof value === 'object' || typeof value === 'bigint') return [];
       const first = !types.has(typeof value);
-      // A slow tool is used only for the first argument of a type, and only where a refusal keeps it from running.
-      if (!isQuick(view) && !(first && refused)) return [];
+      // A slow tool is used only for the first argument of a type.
+      if (!isQuick(view) && !first) return [];
       types.add(typeof value);
       const fits = (other: Json | undefined): boolean =>
         permits.isReadOnly(tool) &&
@@ -44,17 +44,12 @@ function mirrorsOf({ discovered, permits, options }: RunState, refused: boolean)
     });
   });
   const chosen = new Set([...mirrors.filter(({ first }) => first), ...mirrors.slice(-1), ...mirrors]);
-  const tool = refused ? 'served tool' : 'tool that was served within a second';
-  return someOf([...chosen].slice(0, MAX_MIRRORS), `no ${tool} has an x-mcp-header argument`);
+  return someOf([...chosen].slice(0, MAX_MIRRORS), 'no served tool has an x-mcp-header argument');
 }
 
-/** `refused` says that the requests are to be refused. `play` returns whether it sent any. */
-export async function eachMirror(
-  run: RunState,
-  refused: boolean,
-  play: (mirror: Mirror) => Promise<boolean>,
-): Promise<void> {
+/** `play` returns whether it sent any. */
+export async function eachMirror(run: RunState, play: (mirror: Mirror) => Promise<boolean>): Promise<void> {
   let tried = false;
-  for (const mirror of mirrorsOf(run, refused)) if (await play(mirror)) tried = true;
+  for (const mirror of mirrorsOf(run)) if (await play(mirror)) tried = true;
   if (!tried) notApplicable('no mirrored argument takes such a value');
 }

@@ -21,6 +21,8 @@ export interface Outgoing extends Stimulus {
   timeoutMs?: number;
   /** A refusal for being too quick is the answer, not a reason to wait. */
   impatient?: true;
+  /** Whether a control follows this failure. By default it does, unless the request is `impatient` or sent `once`. */
+  needsControl?: (view: View) => boolean;
   /** Sent once: whatever happens is the answer. */
   once?: true;
 }

@@ -30,6 +30,8 @@ export interface Suite {
   leaveOut?: (flow: Flow) => string | undefined;
   /** Why no further case is worth starting. */
   whyGiveUp?: () => string | undefined;
+  /** 5xx replies and resets count against the target, so no control follows them. */
+  countsBreakdowns?: true;
   /** Lets the job see or mark each request. */
   wrap?: (transport: Transport) => Transport;
 }

@@ -6,9 +6,12 @@ import { messageOf } from '../model/errors.ts';
 import type { CaseRecord, EraDecision, Exchange } from '../model/recording.ts';
 import { now } from '../model/wire.ts';
 import type { Call, Connection, Transport } from '../transport/types.ts';
-import { Discovered, isQuick, type Served } from './discovered.ts';
+import { Controls } from './controls.ts';
+import { Discovered, type Served } from './discovered.ts';
 import type { RunOptions } from './options.ts';
+import type { Identity } from './outgoing.ts';
 import { Permits } from './permits.ts';
+import { Polls } from './polls.ts';
 
 /** Ends a case early with a named outcome. */
 export class CaseStop extends Error {
@@ -35,6 +38,10 @@ export interface Session {
   number: number;
   id?: string;
   revision: string;
+  /** Who opened it, if not the usual caller. */
+  identity?: Identity;
+  /** We have sent `notifications/initialized`. */
+  confirmed?: true;
 }
 
 /** A socket or a process, and the legacy session that it speaks in. */
@@ -59,6 +66,16 @@ export class RunState {
   readonly seeker: Seeker;
   /** The names of the user's own cases, which may call more tools than ours. */
   readonly usersCases = new Set<string>();
+  readonly controls: Controls;
+  readonly polls = new Polls();
+  /** The legacy sessions that we have yet to end, by id, each with the case that opened it. */
+  readonly openSessions = new Map<string, { session: Session; caseName: string }>();
+  /** For each request that a server of ours may have died of, the way to send it again. */
+  readonly cutOff = new Set<() => Promise<void>>();
+  /** By case: why the transport could not carry one of its requests. */
+  readonly unsendable = new Map<string, string>();
+  /** The forms of rate limit that we have waited for in vain, and do not wait for again. */
+  readonly lastingLimits = new Set<string>();
   readonly http: boolean;
   /** Bounds the requests in flight. It narrows to one when the server throttles us. */
   readonly inFlight: LimitFunction;
@@ -77,6 +94,8 @@ export class RunState {
   constructor(
     readonly options: RunOptions,
     readonly transport: Transport,
+    /** The job counts 5xx replies and resets against the target, whatever their cause. */
+    readonly countsBreakdowns = false,
   ) {
     this.permits = new Permits(options.settings.calls, options.facts);
     const { target, settings } = options;
@@ -86,6 +105,7 @@ export class RunState {
       workingFolder: target.kind === 'http' && !target.start ? undefined : process.cwd(),
     });
     this.seeker = new Seeker(this.arguments);
+    this.controls = new Controls(this.permits);
     this.era = { policy: options.era, reason: 'the run ended before an era was established' };
     this.http = transport.kind !== 'stdio';
     this.inFlight = pLimit(options.concurrency);
@@ -99,11 +119,9 @@ export class RunState {
     return now() - this.#openedAt < startTimeoutMs;
   }
 
-  /** Served calls that may be repeated freely, also with other arguments. */
+  /** Served calls that may be repeated freely, also with other arguments. The quick ones come first. */
   get variableCalls(): Served[] {
-    return this.discovered
-      .servedBy('tools/call')
-      .filter(({ request, view }) => this.permits.isReadOnly(request.params.name) && isQuick(view));
+    return this.discovered.servedBy('tools/call').filter(({ request }) => this.permits.isReadOnly(request.params.name));
   }
 
   /** We started the server, and so can start it again. */

@@ -3,6 +3,7 @@ import type { Recording } from '../model/recording.ts';
 import { now } from '../model/wire.ts';
 import { openTransport } from '../transport/open.ts';
 import type { Target, Transport } from '../transport/types.ts';
+import { findCrash } from './circumstances.ts';
 import { selectEra } from './era.ts';
 import { ruleInput } from './facts.ts';
 import { type Flow, PHASES } from './flow.ts';
@@ -10,7 +11,7 @@ import type { RunOptions } from './options.ts';
 import type { Suite } from './plan.ts';
 import { type Plan, planRun } from './plan.ts';
 import { inPool } from './pool.ts';
-import { CaseStop, RunState } from './run-state.ts';
+import { CaseStop, notApplicable, RunState } from './run-state.ts';
 import { Sender } from './sender.ts';
 import { endSession } from './session.ts';
 
@@ -27,6 +28,8 @@ async function play(run: RunState, flow: Flow): Promise<void> {
     if (run.halted) throw new CaseStop('could-not-run', run.halted);
     sender = new Sender(run, flow.name, shares ? run.main : run.connect(run.http ? run.main.session : undefined));
     await flow.play(sender);
+    const obstacle = run.unsendable.get(flow.name);
+    if (obstacle && !run.exchanges.some((exchange) => exchange.case === flow.name)) notApplicable(obstacle);
   } catch (error) {
     record.stopped = { outcome: error instanceof CaseStop ? error.outcome : 'harness-error', reason: messageOf(error) };
   } finally {
@@ -57,10 +60,16 @@ async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Suite
       return play(run, flow);
     });
   }
-  const opening = run.discovered.opening?.exchange.case as string;
-  await endSession(new Sender(run, opening, run.main));
   const ranOwn = run.exchanges.some((exchange) => plan.own.includes(exchange.case));
   if (run.options.onlyOwnCases && !ranOwn) run.halt('none of your cases applies to this server');
+}
+
+async function endOpenSessions(run: RunState): Promise<void> {
+  const ending = [...run.openSessions.values()].map(async ({ session, caseName }) => {
+    const sender = new Sender(run, caseName, run.connect(session));
+    await endSession(sender).finally(() => sender.close());
+  });
+  await Promise.allSettled(ending);
 }
 
 async function perform(run: RunState, plan: Plan, suite: Suite): Promise<void> {
@@ -72,6 +81,9 @@ async function perform(run: RunState, plan: Plan, suite: Suite): Promise<void> {
   } catch (error) {
     if (!(error instanceof CaseStop)) throw error;
     run.halt(error.message);
+  } finally {
+    await findCrash(run);
+    await endOpenSessions(run);
   }
 }
 
@@ -117,7 +129,7 @@ export async function withTarget(
 export function replay(options: RunOptions, suite: Suite): Promise<Recording> {
   const { signal } = options;
   return withTarget(options, suite, async (transport, plan) => {
-    const run = new RunState(options, transport);
+    const run = new RunState(options, transport, suite.countsBreakdowns);
     for (const name of plan.own) run.usersCases.add(name);
     for (const request of plan.recorded) run.arguments.suggest(request);
     const interrupt = (): void => run.halt('the run was interrupted');

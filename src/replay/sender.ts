@@ -3,23 +3,16 @@ import type { Json, JsonObject } from '../model/json.ts';
 import type { Expectation } from '../model/recording.ts';
 import { ErrorCode } from '../protocol/constants.ts';
 import { headerValue } from '../protocol/headers.ts';
-import {
-  awaitsAnswer,
-  isBareFailure,
-  isResponse,
-  isThrottled,
-  looksUnready,
-  readTrip,
-  type View,
-  viewOf,
-} from '../protocol/view.ts';
+import { formOf, isBreakdown } from '../protocol/refusal.ts';
+import { awaitsAnswer, isResponse, isThrottled, looksUnready, readTrip, type View, viewOf } from '../protocol/view.ts';
 import { attempt, type Watch } from './attempt.ts';
+import { checkLife, sendControl } from './circumstances.ts';
 import { compose } from './compose.ts';
 import { durationOf, sizeOf } from './discovered.ts';
 import { legacyResponse } from './input-answers.ts';
 import type { Outgoing } from './outgoing.ts';
 import { CaseStop, type Channel, NotPermitted, notApplicable, type RunState } from './run-state.ts';
-import { openSession } from './session.ts';
+import { openSession, trackSessions } from './session.ts';
 
 /** How often in a row an operation must fail before the request is blamed. One in ten may fail by chance. */
 export const FAILURES_TO_BLAME = 5;
@@ -57,6 +50,8 @@ function failedInside({ exchange, code }: View): boolean {
 /** Sends the requests of one case, and records them under its name. */
 export class Sender {
   readonly #forks: Sender[] = [];
+  /** Settles when the requests and controls so far have ended. A control waits for it, lest they be why it fails. */
+  #quiet: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly run: RunState,
@@ -72,6 +67,13 @@ export class Sender {
     return sender;
   }
 
+  aside(session = this.run.main.session): Sender {
+    if (!this.run.http) return new Sender(this.run, this.name, this.run.main);
+    const sender = this.fork();
+    sender.channel.session = session;
+    return sender;
+  }
+
   async close(): Promise<void> {
     await Promise.all(this.#forks.map((sender) => sender.close()));
     if (this.channel !== this.run.main) await this.channel.connection.close(0);
@@ -83,41 +85,47 @@ export class Sender {
     record.observed = { ...record.observed, [key]: value };
   }
 
-  /** Sends a request and waits for its end, sitting out a rate limit. */
+  /** Sends a request and waits for its end, sitting out a rate limit. A failure is followed by a control. */
   async send(outgoing: Outgoing, watch?: Watch): Promise<View> {
     const { run } = this;
-    if (outgoing.once) return this.#resume(await this.#once(outgoing, watch), outgoing);
-    if (this.channel.broken && this.channel === run.main && run.discovered.opening && !run.halted)
+    const { once, purpose } = outgoing;
+    if (!once && this.channel.broken && this.channel === run.main && run.discovered.opening && !run.halted)
       await this.#restart();
-    // A watched request is not counted as in flight: its watcher sends more requests, which would wait for it for ever.
-    const view = await (watch ? this.#persist(outgoing, watch) : run.inFlight(() => this.#persist(outgoing)));
+    const tries: View[] = [];
+    const conversation = this.#converse(outgoing, tries, watch);
+    if (!watch) this.#quiet = Promise.allSettled([this.#quiet, conversation]);
+    const view = await conversation.catch((error) => {
+      for (const tried of tries) if (run.halted && run.controls.isCalledFor(tried)) tried.exchange.control = 'unsent';
+      throw error;
+    });
     const { end } = view.exchange;
-    if (!run.http && end !== 'complete' && end !== 'cancelled' && view.sent === 'request') this.#loseProcess(view);
-    else if (run.discovered.opening && ['timeout', 'unreachable', 'reset'].includes(end)) await this.#checkLife();
-    if (end === 'timeout' && ++run.tally.timeouts >= MAX_TIMEOUTS) run.halt(`${MAX_TIMEOUTS} requests timed out`);
-    if (!run.http && end === 'timeout' && run.discovered.opening) await this.#checkLife();
-    // What an intermediary does with a failure is the very thing under test.
-    if (isBareFailure(view) && !outgoing.purpose && !run.options.settings.intermediary) await this.#sendControl(view);
-    return this.#resume(view, outgoing);
+    if (purpose === 'control') return view;
+    run.controls.learn(view, outgoing);
+    if (!once && end === 'timeout' && ++run.tally.timeouts >= MAX_TIMEOUTS)
+      run.halt(`${MAX_TIMEOUTS} requests timed out`);
+    if (!run.discovered.opening || purpose === 'housekeeping') return view;
+    if (!(outgoing.needsControl?.(view) ?? !(outgoing.impatient || once))) return view;
+    if (end === 'timeout' || (run.countsBreakdowns && isBreakdown(view))) {
+      if (!once && !view.reply && view.status === undefined) await (run.http ? checkLife(this) : this.#checkProcess());
+    } else if (end !== 'limit' && run.controls.isCalledFor(view)) {
+      const control = this.#quiet.then(() => sendControl(this, tries.with(-1, view), outgoing, watch !== undefined));
+      this.#quiet = Promise.allSettled([control]);
+      await control;
+      if (run.halted) throw new CaseStop('could-not-run', run.halted);
+    }
+    return view;
   }
 
-  /** Repeats a request that was served before. If that fails too, the target has ceased to work, and the run ends. */
-  async #sendControl({ exchange: failure }: View): Promise<void> {
+  async #converse(outgoing: Outgoing, tries: View[], watch?: Watch): Promise<View> {
     const { run } = this;
-    const served = run.discovered.served.find(({ request }) => request.method !== 'tools/call');
-    if (!served) return;
-    // This sender's own session may be one that its case has ended on purpose.
-    const own = this.fork();
-    own.channel.session = run.main.session;
-    const label = 'a request that was served before';
-    failure.control = 'unsent';
-    const view = await own.send({ request: served.request, label, purpose: 'control' });
-    failure.control = view.exchange.id;
-    if (isBareFailure(view))
-      run.halt(
-        `the target stopped serving: a request that it served before now gets HTTP ${view.status}; if one of ours caused that, --concurrency 1 shows which`,
-      );
-    if (run.halted) throw new CaseStop('could-not-run', run.halted);
+    const { once, purpose } = outgoing;
+    const persist = (): Promise<View> => this.#persist(outgoing, tries, watch);
+    // Requests that are sent while another is open, or that send such requests, would wait for each other in the queue.
+    const view = await (watch || once || purpose === 'control' ? persist() : run.inFlight(persist));
+    const { end } = view.exchange;
+    if (!once && !run.http && end !== 'complete' && end !== 'cancelled' && view.sent === 'request')
+      this.#loseProcess(view);
+    return this.#resume(view, outgoing);
   }
 
   /** Replaces the shared process after an earlier request has killed or hung it. */
@@ -134,21 +142,36 @@ export class Sender {
       run.halt('the server keeps exiting or ceasing to answer');
   }
 
-  async #persist(outgoing: Outgoing, watch?: Watch): Promise<View> {
+  /** Sends a request until its reply is the answer, and adds each reply to `replies`. */
+  async #persist(outgoing: Outgoing, replies: View[], watch?: Watch): Promise<View> {
     const { run } = this;
     for (let [tries, waited] = [0, 0]; ; tries++) {
-      const view = await this.#once(outgoing, watch);
+      const id = run.exchanges.length;
+      const view = await this.#once(outgoing, watch).catch((error) => {
+        // The request went out, and it was its watcher that failed.
+        const sent = watch && run.exchanges[id];
+        if (sent) replies.push(viewOf(sent));
+        throw error;
+      });
       const { exchange } = view;
+      replies.push(view);
+      if (outgoing.once) return view;
       if (isThrottled(view) && !outgoing.impatient) {
-        run.inFlight.concurrency = 1;
         const delay = retryDelay(view, tries);
         waited += delay;
-        if (waited > Math.max(run.options.timeoutMs, 5_000)) {
-          run.halt('the server limits our requests for longer than the timeout; raise --timeout to wait');
-          return view;
-        }
-        exchange.retried = true;
+        if (waited > Math.max(run.options.timeoutMs, 5_000)) run.lastingLimits.add(formOf(view));
+        if (run.lastingLimits.has(formOf(view))) return view;
+        run.inFlight.concurrency = 1;
+        exchange.retried = exchange.waited = true;
         await run.pause(delay);
+        continue;
+      }
+      const early = run.polls.timeToWait(view);
+      if (early > 0) {
+        exchange.retried = exchange.waited = true;
+        if (early > run.options.timeoutMs)
+          throw new CaseStop('could-not-run', "a task's pollIntervalMs is longer than the timeout");
+        await run.pause(early);
         continue;
       }
       const mayRetry = !watch && !outgoing.impatient && tries < RETRIES_AT_FRONT;
@@ -170,7 +193,8 @@ export class Sender {
   async #once(outgoing: Outgoing, watch?: Watch): Promise<View> {
     const { run, channel } = this;
     const { discovered, options, tally } = run;
-    if (run.halted) throw new CaseStop('could-not-run', run.halted);
+    const isCleanUp = outgoing.purpose === 'housekeeping' && outgoing.httpMethod === 'DELETE';
+    if (run.halted && !isCleanUp) throw new CaseStop('could-not-run', run.halted);
     if (channel.broken) throw new CaseStop('could-not-run', 'the process exited or stopped answering');
     const { era = discovered.era, identity, label, expect, purpose } = outgoing;
     const request = compose(outgoing, {
@@ -187,7 +211,10 @@ export class Sender {
     const objection = run.permits.objection(request, isUsers);
     if (objection) throw new NotPermitted('could-not-run', objection);
     const obstacle = run.transport.whyUnsendable?.(request);
-    if (obstacle) throw new NotPermitted('not-applicable', obstacle);
+    if (obstacle) {
+      run.unsendable.set(this.name, obstacle);
+      throw new NotPermitted('not-applicable', obstacle);
+    }
 
     const reading = readTrip({ request, end: 'complete', sentAt: 0, endedAt: 0 });
     const startUp = run.http || channel.alive || !discovered.opening ? 0 : 3 * durationOf(discovered.opening);
@@ -217,6 +244,8 @@ export class Sender {
     const view = viewOf(exchange);
     if (view.reply) channel.alive = true;
     if (hidesError(view)) exchange.readsAsError = true;
+    trackSessions(run, view, identity);
+    run.polls.learn(view);
     if (exchange.end === 'held-open') tally.heldOpen++;
     tally.bytes += sizeOf(view);
     const { runBytes } = options.settings.limits;
@@ -239,7 +268,10 @@ export class Sender {
     if (!awaitsAnswer(message)) return;
     const outgoing: Outgoing = { request: legacyResponse(message), label: 'response to the server', era: 'legacy' };
     // A failure to send this shows in the exchange whose reply the server is holding back.
-    this.#once(this.run.http ? outgoing : { ...outgoing, purpose: 'housekeeping' }).catch(() => undefined);
+    const sent = this.run.http
+      ? this.send({ ...outgoing, once: true, needsControl: () => true })
+      : this.#once({ ...outgoing, purpose: 'housekeeping' });
+    sent.catch(() => undefined);
   }
 
   #loseProcess({ exchange }: View): void {
@@ -250,26 +282,12 @@ export class Sender {
     notApplicable('a second process of the server does not start while the first one runs');
   }
 
-  /** A target that has stopped answering ends the run, instead of timing out once for each case. */
-  async #checkLife(): Promise<void> {
-    const { run } = this;
-    const ask = async (): Promise<void> => {
-      const sender = run.http ? this.fork() : this;
-      const { exchange } = await sender.#once({
-        request: run.discovered.simplest,
-        label: 'sign of life',
-        purpose: 'housekeeping',
-      });
-      if (exchange.response?.status !== undefined || exchange.end === 'complete') return;
-      if (run.http) run.halt(`the target stopped answering: ${exchange.endDetail ?? exchange.end}`);
-      else this.channel.broken = true;
-    };
-    if (run.halted || this.channel.broken) return;
-    if (!run.http) return ask();
-    run.lifeCheck ??= ask().finally(() => {
-      run.lifeCheck = undefined;
-    });
-    await run.lifeCheck;
+  /** A process that hangs is replaced, instead of timing out once for each case. */
+  async #checkProcess(): Promise<void> {
+    if (this.run.halted || this.channel.broken) return;
+    const request = this.run.discovered.simplest;
+    const { exchange } = await this.#once({ request, label: 'sign of life', purpose: 'housekeeping' });
+    if (exchange.end !== 'complete') this.channel.broken = true;
   }
 
   /** A legacy server may close a stream early, for the client to pick it up with GET. */

@@ -3,7 +3,7 @@ import { headerValue } from '../protocol/headers.ts';
 import { NEWEST_LEGACY } from '../protocol/revisions.ts';
 import type { View } from '../protocol/view.ts';
 import { CLIENT_INFO } from './compose.ts';
-import type { Outgoing } from './outgoing.ts';
+import type { Identity, Outgoing } from './outgoing.ts';
 import type { Channel, RunState } from './run-state.ts';
 
 /** The part of a `Sender` that a handshake needs. */
@@ -17,6 +17,9 @@ export interface Opening extends Pick<Outgoing, 'identity' | 'expect' | 'purpose
   revision?: string;
   capabilities?: JsonObject;
 }
+
+/** How long a run that has been halted waits for a session to end. */
+const LAST_WORD_MS = 1_000;
 
 export function isInitializeResult(result: JsonObject | undefined): boolean {
   return typeof result?.protocolVersion === 'string' && (isObject(result.capabilities) || isObject(result.serverInfo));
@@ -37,11 +40,13 @@ export async function initialize(sender: SessionSender, opening: Opening = {}): 
     number,
     revision: agreed,
     id: headerValue(view.exchange.response?.headers, 'mcp-session-id'),
+    identity: opening.identity,
   };
   return view;
 }
 
 export async function confirm(sender: SessionSender, { identity, purpose }: Opening = {}): Promise<void> {
+  if (sender.channel.session) sender.channel.session.confirmed = true;
   await sender.send({ era: 'legacy', request: { method: 'notifications/initialized' }, identity, purpose });
 }
 
@@ -52,8 +57,28 @@ export async function openSession(sender: SessionSender, opening: Opening = {}):
   return view;
 }
 
-/** Leaves no session of ours behind on the server. */
-export async function endSession(sender: SessionSender, { identity }: Opening = {}): Promise<void> {
-  if (sender.channel.session?.id === undefined || sender.run.halted) return;
-  await sender.send({ era: 'legacy', httpMethod: 'DELETE', label: 'clean-up', purpose: 'housekeeping', identity });
+/** Notes each session that a reply opens or ends, whichever case sent the request. */
+export function trackSessions({ openSessions }: RunState, view: View, identity: Identity | undefined): void {
+  const { request, response, session: number = 0, case: caseName, purpose } = view.exchange;
+  const id = headerValue(response?.headers, 'mcp-session-id');
+  if (view.method === 'initialize' && view.result && id !== undefined) {
+    const revision = String(view.result.protocolVersion ?? NEWEST_LEGACY);
+    openSessions.set(id, { session: { number, id, revision, identity }, caseName });
+  } else if (request.method === 'DELETE' && (purpose === 'housekeeping' || String(view.status)[0] === '2'))
+    openSessions.delete(headerValue(request.headers, 'mcp-session-id') ?? '');
+}
+
+/** Leaves no session of ours behind on the server, even after the run has been halted. */
+export async function endSession(sender: SessionSender): Promise<void> {
+  const { session } = sender.channel;
+  const { halted, options } = sender.run;
+  if (session?.id === undefined) return;
+  await sender.send({
+    era: 'legacy',
+    httpMethod: 'DELETE',
+    label: 'clean-up',
+    purpose: 'housekeeping',
+    identity: session.identity,
+    ...(halted !== undefined && { once: true, timeoutMs: Math.min(options.timeoutMs, LAST_WORD_MS) }),
+  });
 }

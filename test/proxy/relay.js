@@ -67,8 +67,8 @@ async function relayReply(reply, response, call, hooks) {
  * `request(call)` may edit the call or return its own reply, `response(head, call)` edits status, headers and body,
  * `message(message, call)` edits each message, and `event(event, call)` returns the events to send in its place.
  */
-export function startRelay(originPort, hooks = {}) {
-  return serve(async (request, response) => {
+export function startRelay(originPort, hooks = {}, wrap = (listener) => listener) {
+  const listener = async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString();
     const headers = { ...unframed(request.headers), host: 'backend.internal', 'x-forwarded-for': '192.0.2.1' };
     const call = { method: request.method, path: `/inner${request.url}`, headers, message: parseJson(body), body };
@@ -83,7 +83,8 @@ export function startRelay(originPort, hooks = {}) {
     };
     const relay = (reply) => relayReply(reply, response, call, hooks).catch(() => response.destroy());
     forward((reply) => (hooks.again?.(reply, call) ? reply.resume() && forward(relay) : relay(reply)));
-  });
+  };
+  return serve(wrap(listener));
 }
 
 /** The evidence of a proxy run through a relay with these hooks. */

@@ -10,7 +10,8 @@ const QUICK = ['--samples', '20', '--rate', '1000'];
 const rulesOf = ({ findings }) => [
   ...new Set(findings.filter(({ severity }) => severity !== 'warning').map(({ rule }) => rule)),
 ];
-const samplesOf = ({ exchanges }) => exchanges.filter((exchange) => exchange.case.startsWith('health-sample-'));
+const samplesOf = ({ exchanges }) =>
+  exchanges.filter((exchange) => exchange.case.startsWith('health-sample-') && exchange.purpose !== 'control');
 const minutesAgo = (minutes) => new Date(Date.now() - minutes * 60_000).toISOString();
 
 async function health(mutation, args = [], files = {}) {

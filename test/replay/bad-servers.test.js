@@ -21,16 +21,13 @@ test('a server that stops answering ends the run early', async () => {
   expect(run.exchanges.length).toBeLessThan(80);
 });
 
-test.each([
-  [500, { code: 1, broken: ['rpc.request-answered'] }],
-  [502, { code: 3, broken: [] }],
-])('a server that comes to answer every request with %i is no fault of each case', async (status, outcome) => {
+test.each([500, 502])('a server that comes to answer every request with %i gets no verdict', async (status) => {
   const correct = mutantHandler();
   let served = 0;
   const run = await against((request, response) =>
     served++ < 100 ? correct(request, response) : response.writeHead(status).end(),
   );
-  expect(run).toMatchObject({ ...outcome, incomplete: expect.stringContaining(`now gets HTTP ${status}`) });
+  expect(run).toMatchObject({ code: 3, broken: [], incomplete: expect.stringContaining(`now gets HTTP ${status}`) });
   expect(run.exchanges.length).toBeLessThan(200);
 });
 

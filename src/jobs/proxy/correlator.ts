@@ -125,9 +125,6 @@ export class Correlator {
     const proxied = new ProxiedRequest(request, this.#options.waitMs, release);
     this.#byMark.set(mark, proxied);
 
-    const added: Header[] = [[MARK, mark]];
-    // Real clients accept compression, and a proxy compresses for no one else.
-    if (!headerValue(request.headers, 'accept-encoding')) added.push(['Accept-Encoding', 'gzip, deflate, br']);
     let call: Call | undefined;
     let ending: Ending | undefined;
     const attempt = async (): Promise<Trip> => {
@@ -139,7 +136,7 @@ export class Correlator {
         proxied.saw(event);
         options.onEvent?.(event);
       };
-      const marked = { ...request, headers: [...request.headers, ...added] };
+      const marked = { ...request, headers: [...request.headers, [MARK, mark] satisfies Header] };
       call = connection.send(marked, { ...options, onEvent });
       return call.done;
     };

@@ -1,7 +1,7 @@
 import { headerValue } from '../../protocol/headers.ts';
 import { readTrip } from '../../protocol/view.ts';
 import type { Live, Watch } from '../../replay/attempt.ts';
-import { isLight, isQuick } from '../../replay/discovered.ts';
+import { isLight } from '../../replay/discovered.ts';
 import type { Flow } from '../../replay/flow.ts';
 import { secondIdentity } from '../../replay/identities.ts';
 import { FULL_CAPABILITIES } from '../../replay/input-answers.ts';
@@ -31,7 +31,7 @@ async function sendAdditions(sender: Sender): Promise<void> {
   const { discovered } = sender.run;
   const meta = { ...TRACE_CONTEXT, ...ADDITIVE_META };
   const repeatable = discovered.representatives.filter(
-    ({ request, view }) => request.method !== 'tools/call' && isQuick(view) && isLight(view),
+    ({ request, view }) => request.method !== 'tools/call' && isLight(view),
   );
   for (const { request } of [...repeatable, ...sender.run.variableCalls.slice(0, 1)]) {
     const unknown = { 'Mcp-Param-Conform-Zone': 'a, b', 'Mcp-Param-Conform_Id': '=?base64?w6k=?=' };
@@ -107,6 +107,8 @@ function scriptedFlows(origin: ReferenceOrigin | undefined): Flow[] {
       params: { uri: origin?.uriOf(script) ?? notApplicable('it needs the reference origin') },
     },
     label: script,
+    // The origin fails these on purpose, and a proxy may then take it out of service.
+    needsControl: ({ exchange }) => !exchange.origin?.length,
   });
   const plain = (name: string, scripts: Script[], traits: Partial<Flow> = {}): Flow => ({
     name,

@@ -36,7 +36,7 @@ export async function replayThroughProxy(
   // Most of what the config tells is about the user's server.
   const facts = reference
     ? {
-        tools: { [ANNOUNCER]: {} },
+        tools: { [ANNOUNCER]: { call: true } },
         secondIdentity: secondIdentity && { headers: secondIdentity.headers },
         secrets,
         forbiddenOrigin,

@@ -5,7 +5,7 @@ import type { Target, Transport } from '../types.ts';
 import { HttpConnections } from './connections.ts';
 import { endpointOf, notesOn } from './endpoint.ts';
 import { addressOf } from './forward-proxy.ts';
-import { fitsHttp2 } from './request.ts';
+import { whyNotHttp2 } from './request.ts';
 
 export async function openHttp(target: Extract<Target, { kind: 'http' }>, options: OpenOptions): Promise<Transport> {
   const url = URL.parse(target.url);
@@ -26,8 +26,7 @@ export async function openHttp(target: Extract<Target, { kind: 'http' }>, option
   return {
     kind: 'http',
     connect: () => connections.connect(),
-    whyUnsendable: (request) =>
-      endpoint.version === 'h2' && !fitsHttp2(request) ? 'HTTP/2 cannot carry this request' : undefined,
+    whyUnsendable: (request) => (endpoint.version === 'h2' ? whyNotHttp2(request) : undefined),
     notes: () => notesOn(endpoint),
     log: () => server?.log.text ?? '',
     restart: server && restart,

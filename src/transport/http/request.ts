@@ -42,14 +42,24 @@ export function isIrregular(request: HttpRequest): boolean {
   return !isPlain || isMalformed(request) || headers.some(([name]) => FRAMING.test(name));
 }
 
-/** Whether the request would reach an HTTP/2 server as it is, but for the letter case of its header names. */
-export function fitsHttp2(request: HttpRequest): boolean {
+/** Why the request would not reach an HTTP/2 server as it is, but for the letter case of its header names. */
+export function whyNotHttp2(request: HttpRequest): string | undefined {
   const { method, headers, body } = request;
-  const fits = ([name, value]: Header): boolean =>
-    !NOT_IN_HTTP2.test(name) &&
-    !/^[ \t]|[ \t]$/.test(value) &&
-    headerValues(headers, name).length <= (/^mcp-/i.test(name) ? 4 : 1);
-  return !isIrregular(request) && headers.every(fits) && (body.length === 0 || !/^(GET|HEAD)$/.test(method));
+  const obstacleIn = (header: Header): string | undefined => {
+    const [name, value] = header;
+    if (FRAMING.test(name) || NOT_IN_HTTP2.test(name)) return `the connection header ${name}`;
+    if (isMalformed({ ...request, path: '', headers: [header] })) return `a forbidden character in the header ${name}`;
+    if (/^[ \t]|[ \t]$/.test(value)) return `space around the value of ${name}`;
+    return headerValues(headers, name).length > (/^mcp-/i.test(name) ? 4 : 1)
+      ? `repeats of the header ${name}`
+      : undefined;
+  };
+  const obstacle =
+    headers.map(obstacleIn).find(Boolean) ??
+    (isIrregular(request)
+      ? 'its method or path'
+      : body.length > 0 && /^(GET|HEAD)$/.test(method) && `a body with ${method}`);
+  return obstacle ? `the server speaks only HTTP/2, which cannot carry ${obstacle}` : undefined;
 }
 
 /**

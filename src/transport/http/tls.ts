@@ -22,7 +22,8 @@ function contextOf({ ca, cert, key }: TlsOptions): SecureContext {
     throw new UsageError('The CA given with --ca is not a PEM certificate.');
   }
   try {
-    return createSecureContext({ ca, cert, key });
+    // As in curl, a given CA is trusted even if it is an intermediate one.
+    return createSecureContext({ ca, cert, key, allowPartialTrustChain: ca !== undefined });
   } catch (error) {
     throw new UsageError(`The TLS client certificate and key are not a matching PEM pair: ${messageOf(error)}`);
   }

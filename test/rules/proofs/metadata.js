@@ -131,6 +131,7 @@ export default {
     error('golden-discover', result('server/discover', { supportedVersions: MODERN_REVISION })),
     error('golden-discover', result('server/discover', { capabilities: undefined })),
   ],
+  'discover.versions-listed': warning('golden-discover', result('server/discover', { supportedVersions: [] })),
   'capability.server-shape': error('golden-discover', capabilities({ tools: true })),
   'capability.extension-id': error('golden-discover', capabilities({ extensions: { tasks: {} } })),
   'capability.extension-fallback': error(

@@ -131,6 +131,7 @@ export default {
         params.notifications?.toolsListChanged ? toolsChanged().emit(message) : undefined,
     }),
   ],
+  'subscribe.known-kinds': error('golden-listen-one-kind', onSubscription('notifications/vendor/news')),
   'subscribe.no-request-scoped': error(
     'golden-listen-one-kind',
     onSubscription(PROGRESS, { progressToken: 1, progress: 1 }),

@@ -142,7 +142,7 @@ async function exhaustLimit(sender: Sender, rig: Rig): Promise<void> {
     const anew = { ...outgoing(Label.newConnection), ...(run.discovered.era === 'modern' && disguise) };
     await (isNew ? asNewClient(sender, {}, (own) => own.send(anew)) : sender.send(outgoing(Label.sameConnection)));
   }
-  if (second) await sendAs(sender, second, { ...outgoing(Label.after), twin });
+  if (second) await sendAs(sender, second, { ...outgoing(Label.after), twin, needsControl: () => true });
 }
 
 export const callerFlows: GatewayFlow[] = [

@@ -13,6 +13,8 @@ import { asNewClient, type GatewayFlow, type Located, located, probe, queryOf, R
 // Backends that misbehave. What then comes out is for the gateway rules alone to judge.
 
 const LIST_CHANGED = 'notifications/tools/list_changed';
+/** A gateway is right to refuse these calls, and may refuse the same tool from then on. */
+const PROVOKED = { purpose: 'probe', needsControl: () => false } as const;
 const POLL_MS = 250;
 /** The most times that a change is looked for, however long the gateway may take. */
 const MAX_POLLS = 40;
@@ -42,7 +44,7 @@ async function drift(sender: Sender, tools: Located[], pinned: boolean, refreshM
     // Another instance of the gateway may notice later than the one that listed.
     for (let last = false; !last; ) {
       last = now() > deadline;
-      const { result } = await sender.send({ request: probe(run, name), label: Label.fault, purpose: 'probe' });
+      const { result } = await sender.send({ ...PROVOKED, request: probe(run, name), label: Label.fault });
       if (!result || result.isError) break;
       await pause();
     }
@@ -102,7 +104,7 @@ export const faultFlows: GatewayFlow[] = [
       for (const [label, fault] of faults) {
         const request = probe(run, name);
         backend.script.cues.set(queryOf(request), (usual) => ({ ...usual, ...fault }));
-        await asNewClient(sender, {}, (own) => own.send({ request, label, purpose: 'probe' }));
+        await asNewClient(sender, {}, (own) => own.send({ ...PROVOKED, request, label }));
       }
     },
   },

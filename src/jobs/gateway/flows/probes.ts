@@ -56,5 +56,5 @@ export async function asNewClient<T>(sender: Sender, opening: Opening, work: (ow
   const own = sender.fork();
   if (sender.run.discovered.era === 'modern') return work(own);
   await openSession(own, opening);
-  return work(own).finally(() => endSession(own, opening));
+  return work(own).finally(() => endSession(own));
 }

@@ -74,8 +74,9 @@ function judgeForwarded(sides: Sides, forwarded: Sides[], reporter: Reporter): v
 
 export const fidelity: RuleSet = {
   rules: proxyRules,
-  // It was we who ended the stream at the origin, which says nothing about the server.
-  setsAside: ({ exchange }) => exchange.origin?.some(({ end }) => end === 'interrupted') ?? false,
+  // We ended the stream at the origin, or could not reach the upstream: neither says anything about the server.
+  setsAside: ({ exchange }) =>
+    exchange.origin?.some(({ end }) => end === 'interrupted' || end === 'unreachable') ?? false,
   demand(expect, { exchange }) {
     const bare = { status: '4xx', because: 'an intermediary may refuse with a bare HTTP error' };
     const refusedByProxy = isNegative(exchange) && !exchange.origin?.length;

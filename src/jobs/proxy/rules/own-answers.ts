@@ -5,7 +5,7 @@ import type { JsonObject } from '../../../model/json.ts';
 import { jsonText } from '../../../model/json.ts';
 import { isCredentialName } from '../../../protocol/credentials.ts';
 import { hasMarkers, headerValue } from '../../../protocol/headers.ts';
-import { describeReply, isThrottled, type View } from '../../../protocol/view.ts';
+import { describeReply, saysTooSoon, type View } from '../../../protocol/view.ts';
 import { requestFaults } from '../../server/rules/request-faults.ts';
 import { Boundary, type BoundaryCheck, isNegative, type Sides } from './views.ts';
 
@@ -74,7 +74,8 @@ export function judgeOwnAnswer(client: View, traffic: Traffic, forwarded: Sides[
   const detail = (message: string) => () => ({ message, actual: describeReply(client) });
   // A keep-alive connection may close just as it is used, and the request is then sent again.
   const wasRaced = exchange.end === 'reset' && isIncidental(exchange) && !exchange.response;
-  if (exchange.end === 'cancelled' || wasRaced || isThrottled(client) || (status >= 300 && status < 400)) return;
+  const wasTooSoon = exchange.waited ?? saysTooSoon(client);
+  if (exchange.end === 'cancelled' || wasRaced || wasTooSoon || (status >= 300 && status < 400)) return;
   if (client.sent === 'notification' && status < 300)
     check('proxy.notification-reply', client.messages.length === 0, detail('the proxy replied to a notification'));
   if (client.result) {

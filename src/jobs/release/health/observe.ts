@@ -4,9 +4,11 @@ import { toolOperation } from '../../../arguments/operation.ts';
 import type { Slot } from '../../../arguments/slots.ts';
 import { isReference } from '../../../arguments/slots.ts';
 import { isTextName } from '../../../arguments/words.ts';
+import { whyDoubtful } from '../../../judge/views.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { now } from '../../../model/wire.ts';
 import { LISTS } from '../../../protocol/constants.ts';
+import type { View } from '../../../protocol/view.ts';
 import { isLight } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import type { RunOptions } from '../../../replay/options.ts';
@@ -24,7 +26,7 @@ import { GUESSED, SAMPLE_CASE, WINDOW_CASE, whyUnserved } from './samples.ts';
 
 export type OnSample = (progress: { taken: number; unserved: number; elapsedMs: number }) => void;
 
-/** So many samples in a row without any reply end a window that can no longer pass. */
+/** So many samples in a row without any reply, or with a failed control, end a window that can no longer pass. */
 const SILENT_SAMPLES = 5;
 const LEFT_OUT = 'health only samples';
 
@@ -70,7 +72,11 @@ function requestFor(index: number, kinds: Outgoing[][]): Outgoing {
   const requests = kinds[index % kinds.length] as Outgoing[];
   const outgoing = requests[Math.floor(index / kinds.length) % requests.length] as Outgoing;
   const isCall = outgoing.label?.startsWith('tools/call');
-  return { ...outgoing, meta: isCall ? { progressToken: `sample-${index}` } : undefined, once: true };
+  return {
+    ...outgoing,
+    meta: isCall ? { progressToken: `sample-${index}` } : undefined,
+    once: true,
+  };
 }
 
 async function sample(first: Sender, { bounds, rate, tools }: Declared, onSample?: OnSample): Promise<void> {
@@ -78,7 +84,9 @@ async function sample(first: Sender, { bounds, rate, tools }: Declared, onSample
   const kinds = [readings(run), await calls(first, tools)].filter((requests) => requests.length > 0);
   const least = milliseconds(bounds.duration);
   const spacing = least / Math.max(bounds.samples - 1, 1);
-  let [taken, unserved, silent, elapsedMs, due] = [0, 0, 0, 0, 0];
+  let [taken, unserved, silent, doubted, elapsedMs, due] = [0, 0, 0, 0, 0, 0];
+  // A tool may decline generated arguments all the time, and one control is enough for that.
+  const needsControl = (view: View): boolean => whyUnserved(view) !== undefined || !run.controls.isUsual(view);
   let start: number | undefined;
   while (taken < bounds.samples || elapsedMs < least) {
     while (now() < due && !run.halted) await run.pause(Math.min(due - now(), 60_000));
@@ -86,7 +94,7 @@ async function sample(first: Sender, { bounds, rate, tools }: Declared, onSample
     // A new connection, because a request that fails on a used one is sent again unseen.
     const { name } = run.caseRecord(`${SAMPLE_CASE}${taken + 1}`);
     const sender = new Sender(run, name, run.connect(run.main.session));
-    const view = await sender.send(requestFor(taken++, kinds)).finally(() => sender.close());
+    const view = await sender.send({ ...requestFor(taken++, kinds), needsControl }).finally(() => sender.close());
 
     const { sentAt, endedAt, response } = view.exchange;
     start ??= sentAt;
@@ -94,6 +102,8 @@ async function sample(first: Sender, { bounds, rate, tools }: Declared, onSample
     due = Math.max(start + taken * spacing, sentAt + 1000 / rate);
     if (whyUnserved(view)) unserved++;
     silent = response ? 0 : silent + 1;
+    doubted = whyDoubtful(view, run) ? doubted + 1 : 0;
+    if (doubted >= SILENT_SAMPLES) run.halt(whyDoubtful(view, run) as string);
     onSample?.({ taken, unserved, elapsedMs });
     if (silent >= SILENT_SAMPLES && unserved / bounds.samples > bounds.maxErrorRate)
       run.halt('the target stopped answering');
@@ -113,6 +123,7 @@ export async function observe(options: RunOptions, declared: Declared, onSample?
     {
       ...(await serverSuite('health', jobRules)),
       further: [window],
+      countsBreakdowns: true,
       leaveOut: (flow) => (flow === window || isListing(flow) ? undefined : LEFT_OUT),
     },
   );

@@ -1,6 +1,8 @@
 import type { Recording } from '../../../model/recording.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
-import { isResponse, isThrottled, type View, viewOf } from '../../../protocol/view.ts';
+import type { View } from '../../../protocol/view.ts';
+import { isResponse, saysTooSoon, viewOf } from '../../../protocol/view.ts';
+
 import { PERCENTILES } from '../config.ts';
 import type { Measured, Percentiles } from './window.ts';
 
@@ -14,14 +16,17 @@ export const GUESSED = ' with generated arguments';
 export function samplesAmong(views: View[]): View[] {
   return views.filter(
     ({ exchange, sent }) =>
-      exchange.case.startsWith(SAMPLE_CASE) && sent === 'request' && exchange.end !== 'interrupted',
+      exchange.case.startsWith(SAMPLE_CASE) &&
+      sent === 'request' &&
+      !exchange.purpose &&
+      exchange.end !== 'interrupted',
   );
 }
 
 /** Why a sample is an error even if it breaks no rule of the protocol. */
 export function whyUnserved(view: View): string | undefined {
   const { exchange, status = 0, reply, result, code } = view;
-  if (isThrottled(view)) return 'the request was throttled';
+  if (saysTooSoon(view)) return 'the request was throttled';
   if (status >= 500 || status === 401 || status === 403) return `the server answered HTTP ${status}`;
   if (!reply) return exchange.end === 'complete' ? `HTTP ${status} held no response` : `no response (${exchange.end})`;
   if (code === ErrorCode.internal) return 'the server reported an internal error';

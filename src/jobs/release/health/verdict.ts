@@ -1,4 +1,5 @@
 import { isFailure } from '../../../judge/verdict.ts';
+import { doubtsAmong } from '../../../judge/views.ts';
 import type { CaseResult, Finding, Judgement } from '../../../model/evidence.ts';
 import type { Json } from '../../../model/json.ts';
 import type { Recording } from '../../../model/recording.ts';
@@ -57,8 +58,11 @@ export function judgeWindow(recording: Recording, usual: Judgement): Partial<Jud
     .filter((finding) => finding.case !== WINDOW_CASE)
     .map(({ anticipated: _, ...finding }): Finding => finding);
   const faults = found.filter((finding) => isSample(finding.case) && isFailure(finding, settings));
-  const samples = samplesAmong(exchanges.map((exchange) => viewOf(exchange, exchanges)));
-  const unjudged = usual.results.filter(({ name, outcome }) => isSample(name) && outcome === 'could-not-run');
+  const taken = samplesAmong(exchanges.map((exchange) => viewOf(exchange, exchanges)));
+  const doubts = doubtsAmong(taken, recording);
+  const samples = taken.filter((view) => !doubts.has(view));
+  const counted = new Set(samples.map(({ exchange }) => exchange.case));
+  const unjudged = usual.results.filter(({ name, outcome }) => counted.has(name) && outcome === 'could-not-run');
   const failed = new Set([...faults.map((finding) => finding.case), ...unjudged.map(({ name }) => name)]);
 
   const stale =
@@ -75,6 +79,7 @@ export function judgeWindow(recording: Recording, usual: Judgement): Partial<Jud
   const calls = callsAmong(samples);
   const reason =
     incomplete ??
+    [...doubts.values()][0] ??
     (stuck && `${stuck.name} could not run: ${stuck.reason}`) ??
     (stale && `the end of the monitoring figures ${stale}`) ??
     (gap && inOneLine(gap)) ??

@@ -8,6 +8,7 @@ import { templateVariables } from '../../../protocol/uri-template.ts';
 import { completeResult, notificationsOf, type View } from '../../../protocol/view.ts';
 import { asksForInput, CAPABLE, finishRounds, taskIdOf } from '../../../replay/converse.ts';
 import type { Message, Served } from '../../../replay/discovered.ts';
+import { isLight } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { expecting } from '../../../replay/outgoing.ts';
 import { inPool } from '../../../replay/pool.ts';
@@ -126,7 +127,7 @@ async function followUp(sender: Sender, answered: Served[]): Promise<void> {
       one.view.modern &&
       one.view.reply !== undefined &&
       one.view.method !== 'completion/complete' &&
-      isCheap(one.view) &&
+      isLight(one.view) &&
       (!isOnce(one) || wantsMore(one)),
   );
   await forEach(sender, repeated, (own, { request, view }) => withCapabilities(own, request, view));

@@ -31,7 +31,7 @@ export async function followTask(
       await sender.send(update);
     }
     const interval = typeof pollIntervalMs === 'number' ? pollIntervalMs : 0;
-    await sender.run.pause(Math.min(Math.max(interval, 2 ** polls), 1_000));
+    await sender.run.pause(Math.min(Math.max(interval, 2 ** Math.min(polls, 10)), TASK_PATIENCE_MS));
     view = await sender.send(poll);
   }
   if (view.result) await sender.send(taskRequest('tasks/cancel', taskId));

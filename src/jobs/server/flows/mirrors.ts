@@ -54,7 +54,7 @@ const mirrorFlow = (name: string, rule: string, anyOf: Answer[], trialsOf: (mirr
   transport: 'http',
   rule,
   play: (sender) =>
-    eachMirror(sender.run, anyOf === REFUSED, async (mirror) => {
+    eachMirror(sender.run, async (mirror) => {
       const trials = trialsOf(mirror);
       for (const [label, value, header] of trials) {
         await sender.send({

@@ -1,7 +1,7 @@
 import { MetaKey } from '../../../protocol/constants.ts';
 import { isLoopbackUrl } from '../../../protocol/loopback.ts';
 import { OLDEST_TESTED } from '../../../protocol/revisions.ts';
-import { isLight, isQuick } from '../../../replay/discovered.ts';
+import { isLight } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { expecting, type Outgoing } from '../../../replay/outgoing.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
@@ -86,10 +86,10 @@ export const statelessFlows: Flow[] = [
     rule: 'stateless.interleaving',
     async play(sender) {
       const { discovered, permits } = sender.run;
-      const quick = discovered.representatives.filter(
-        ({ request, view }) => isQuick(view) && isLight(view) && permits.callsNoWriter(request),
+      const light = discovered.representatives.filter(
+        ({ request, view }) => isLight(view) && permits.callsNoWriter(request),
       );
-      const requests = [discovered.simplest, ...quick.map(({ request }) => request)];
+      const requests = [discovered.simplest, ...light.map(({ request }) => request)];
       const expect = expecting('stateless.interleaving', { reply: 'result' });
       const sent = await Promise.allSettled(
         requests.map((request) => sender.send({ request, label: request.method, expect })),

@@ -1,6 +1,6 @@
 import { defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
 import { arrayOf, dig, isObject } from '../../../model/json.ts';
-import { ErrorCode, isListMethod, LISTS } from '../../../protocol/constants.ts';
+import { ErrorCode, isListMethod, LISTS, MetaKey, MODERN_REVISION } from '../../../protocol/constants.ts';
 import { describeReply } from '../../../protocol/view.ts';
 
 const NEGOTIATION = 'basic/versioning#extension-negotiation';
@@ -13,6 +13,12 @@ const rules = defineRules(
       'schema#discoverresult',
       'Discovery lists supportedVersions and capabilities.',
       'Return an array of version strings and a capabilities object.',
+    ),
+    // The schema lets the list be empty, but a client must then give up.
+    'discover.versions-listed': should(
+      'server/discover',
+      'supportedVersions lists the version in which discovery was served.',
+      'List every version that the server speaks.',
     ),
     'capability.server-shape': must(
       'schema#servercapabilities',
@@ -73,6 +79,14 @@ export const capability: RuleSet = {
       if (offered.length > 0)
         check(rule, traffic.advertises(name) === true, `the server offers ${name} without advertising them`);
     }
+    const [listed, served] = [result?.supportedVersions, view.meta[MetaKey.version]];
+    if (method === 'server/discover' && Array.isArray(listed) && served === MODERN_REVISION)
+      check('discover.versions-listed', listed.includes(served), {
+        message: 'the list lacks the version of this very request',
+        path: 'result.supportedVersions',
+        expected: `a list with ${served}`,
+        actual: listed,
+      });
     if (view.code !== ErrorCode.missingCapability) return;
     const required = dig(view.error, 'data', 'requiredCapabilities');
     const named = isObject(required) && Object.keys(required).length > 0 && Object.values(required).every(isObject);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { matches } from '../../../cases/answers.ts';
 import type { RuleSet } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { MetaKey } from '../../../protocol/constants.ts';
+import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
 import type { View } from '../../../protocol/view.ts';
 import { isToolError } from '../../../protocol/view.ts';
 import { mayPassForLegacy, requestFaults } from './request-faults.ts';
@@ -27,8 +27,19 @@ function isAlwaysAnsweredAlike(view: View, traffic: Traffic): boolean {
   return view.exchange.twin !== undefined || inSameCase(view, traffic).every(isAlike);
 }
 
+/** A server may ask who is calling, or for anything else, before it looks for what a request names. */
+const isNotDeferred = ({ result, code }: View): boolean =>
+  result?.resultType !== 'input_required' && code !== ErrorCode.missingCapability;
+
 /** By rule: what the rest of a case must show before an expectation in it binds. */
 const PRECONDITIONS: Record<string, (view: View, traffic: Traffic) => boolean> = {
+  'resources.not-found-code': isNotDeferred,
+  'resources.path-confined': isNotDeferred,
+  'resources.uri-checked': isNotDeferred,
+  'prompts.unknown-name': isNotDeferred,
+  'tools.unknown-tool': isNotDeferred,
+  'tools.name-case-sensitive': isNotDeferred,
+  'tools.execution-error': isNotDeferred,
   'capability.missing-error': isAlwaysAnsweredAlike,
   'tasks.required-error': isAlwaysAnsweredAlike,
   // If the list is refused after discovery too, the missing handshake was not the cause.

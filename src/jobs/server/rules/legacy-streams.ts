@@ -4,7 +4,7 @@ import { dig, type JsonObject, jsonText } from '../../../model/json.ts';
 import { headerValue } from '../../../protocol/headers.ts';
 import { firstWith, has, lastBefore } from '../../../protocol/revisions.ts';
 import { isResponse, notificationsOf, type View } from '../../../protocol/view.ts';
-import { sessionsOf, TRANSPORTS } from './legacy.ts';
+import { idScopeOf, sessionsOf, TRANSPORTS } from './legacy.ts';
 import { checkOnce } from './once.ts';
 
 const SENDING = `${TRANSPORTS}#sending-messages-to-the-server`;
@@ -120,25 +120,30 @@ function checkRequestStream(view: View, check: Check): void {
     );
 }
 
-/** The text of a message that is sent only once. Others, such as logs, may fairly repeat on two streams. */
-function identityOf(message: JsonObject): string | undefined {
-  return 'id' in message || message.method === 'notifications/progress' ? jsonText(message) : undefined;
+/** What tells apart a message that is sent only once. Others, such as logs and errors without an id, may repeat. */
+function identityOf(message: JsonObject, scope: string | number): string | undefined {
+  if (message.method === 'notifications/progress') return jsonText(message);
+  if ((message.id ?? null) === null) return undefined;
+  return jsonText(isResponse(message) ? message : [scope, message]);
 }
 
-function checkSession(session: View[], reporter: Reporter): void {
+function checkSession(session: View[], traffic: Traffic, reporter: Reporter): void {
   const streams = session.filter(({ sse }) => sse);
+  const scoped = (view: View, eventId = ''): string => jsonText([idScopeOf(view, traffic), eventId]);
   const owners = new Map<string, View>();
   const carriers = new Map<string, View>();
   for (const view of streams.filter((stream) => lastEventId(stream) === undefined)) {
     const check = reporter.on(view);
     for (const id of eventIds(view)) {
-      check('legacy.event-id-unique', !owners.has(id), {
+      check('legacy.event-id-unique', !owners.has(scoped(view, id)), {
         message: 'an event id is used twice in the session',
         actual: id,
       });
-      if (!owners.has(id)) owners.set(id, view);
+      if (!owners.has(scoped(view, id))) owners.set(scoped(view, id), view);
     }
-    for (const identity of view.exchange.resumed ? [] : view.messages.flatMap((message) => identityOf(message) ?? [])) {
+    for (const identity of view.exchange.resumed
+      ? []
+      : view.messages.flatMap((message) => identityOf(message, idScopeOf(view, traffic)) ?? [])) {
       const other = carriers.get(identity) ?? view;
       check(
         'legacy.no-broadcast',
@@ -149,9 +154,9 @@ function checkSession(session: View[], reporter: Reporter): void {
     }
   }
   for (const view of streams) {
-    const origin = owners.get(lastEventId(view) ?? '');
+    const origin = owners.get(scoped(view, lastEventId(view)));
     if (!origin) continue;
-    const foreignEvent = eventIds(view).some((id) => (owners.get(id) ?? origin) !== origin);
+    const foreignEvent = eventIds(view).some((id) => (owners.get(scoped(view, id)) ?? origin) !== origin);
     const foreignResponse = view.messages.some((message) => isResponse(message) && message.id !== origin.id);
     reporter.on(view)(
       'legacy.replay-same-stream',
@@ -177,6 +182,6 @@ export const legacyStreams: RuleSet = {
   },
   traffic(traffic, reporter) {
     checkPriming(traffic, reporter);
-    for (const session of sessionsOf(traffic)) checkSession(session, reporter);
+    for (const session of sessionsOf(traffic)) checkSession(session, traffic, reporter);
   },
 };

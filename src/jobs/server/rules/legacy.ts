@@ -1,6 +1,7 @@
 import { defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { dig, isInteger, isObject, type JsonObject } from '../../../model/json.ts';
+import { dig, isInteger, isObject, type JsonObject, jsonText } from '../../../model/json.ts';
+import type { Header } from '../../../model/wire.ts';
 import { headerValue } from '../../../protocol/headers.ts';
 import {
   firstWith,
@@ -193,11 +194,21 @@ function checkNegotiation(traffic: Traffic, reporter: Reporter): void {
     );
 }
 
-function checkServerRequests(session: View[], reporter: Reporter): void {
+/**
+ * What the ids on a stream must be unique within. Over HTTP, a server cannot tell that two requests without a session
+ * id come from one client, so each is on its own. A transcript need not state its headers.
+ */
+export function idScopeOf({ http, exchange }: View, { fromFile }: Traffic): string | number {
+  if (!http || fromFile) return '';
+  const idIn = (headers: Header[] | undefined) => headerValue(headers, 'mcp-session-id');
+  return idIn(exchange.request.headers) ?? idIn(exchange.response?.headers) ?? exchange.id;
+}
+
+function checkServerRequests(session: View[], traffic: Traffic, reporter: Reporter): void {
   const handshake = session.find(({ method }) => method === 'initialize');
   const initialized = session.find(({ method }) => method === 'notifications/initialized');
   if (handshake && initialized) reporter.on(handshake)('legacy.quiet-until-initialized', true, '');
-  const ids = new Set<unknown>();
+  const ids = new Set<string>();
   for (const view of session.filter(
     ({ exchange }) => headerValue(exchange.request.headers, 'last-event-id') === undefined,
   )) {
@@ -205,12 +216,13 @@ function checkServerRequests(session: View[], reporter: Reporter): void {
       if (!isObject(request) || !isServerRequest(request)) continue;
       const { id, method } = request;
       const check = reporter.on(view);
-      check('legacy.server-request-id', (typeof id === 'string' || isInteger(id)) && !ids.has(id), {
+      const scoped = jsonText([idScopeOf(view, traffic), id]);
+      check('legacy.server-request-id', (typeof id === 'string' || isInteger(id)) && !ids.has(scoped), {
         message: 'a request id is reused or has the wrong type',
         path: 'id',
         actual: id,
       });
-      ids.add(id);
+      ids.add(scoped);
       const capability = CLIENT_CAPABILITY.get(method);
       if (handshake && capability)
         check('legacy.negotiated-only', dig(handshake.params, 'capabilities', capability) !== undefined, {
@@ -263,6 +275,6 @@ export const legacy: RuleSet = {
   },
   traffic(traffic, reporter) {
     checkNegotiation(traffic, reporter);
-    for (const session of sessionsOf(traffic)) checkServerRequests(session, reporter);
+    for (const session of sessionsOf(traffic)) checkServerRequests(session, traffic, reporter);
   },
 };

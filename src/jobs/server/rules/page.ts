@@ -41,14 +41,15 @@ export const page: RuleSet = {
       if (!last) continue;
       const cursors = pages.map(nextCursor);
       const repeats = new Set(cursors).size < cursors.length;
-      const message = repeats
-        ? 'the listing repeats a cursor'
-        : `the listing passed the limit of ${traffic.recording.settings.limits.pages} pages`;
-      reporter.on(last)(
-        'page.listing-ends',
-        complete || (!repeats && pages.length < traffic.recording.settings.limits.pages),
-        { message, path: 'result.nextCursor', actual: nextCursor(last) },
-      );
+      const { pages: limit } = traffic.recording.settings.limits;
+      if (!complete && !repeats && pages.length >= limit)
+        reporter.stall(last.exchange.case, `the listing passed the limit of ${limit} pages; raise limits.pages`);
+      else
+        reporter.on(last)('page.listing-ends', !repeats, {
+          message: 'the listing repeats a cursor',
+          path: 'result.nextCursor',
+          actual: nextCursor(last),
+        });
     }
     for (const { method, differs, second } of alternatingDifference(
       traffic.listings,

@@ -1,6 +1,6 @@
 import type { Check, RuleSet } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { dig, entriesOf, isObject, type Json } from '../../../model/json.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { ErrorCode, isListMethod, LISTS, type ListMethod, MetaKey, NAME_SOURCE } from '../../../protocol/constants.ts';
 import { decodeHeaderValue } from '../../../protocol/headers.ts';
 import type { View } from '../../../protocol/view.ts';
@@ -79,6 +79,14 @@ function covers(declared: Json | undefined, required: Json): boolean {
   );
 }
 
+/** A capability that is named without its parts, as in `{"elicitation": {}}`, may stand for any of them. */
+const PARTS: JsonObject = { elicitation: { form: {}, url: {} }, sampling: { tools: {} } };
+
+const withParts = (required: JsonObject): JsonObject =>
+  Object.fromEntries(
+    entriesOf(required).map(([name, parts]) => [name, (entriesOf(parts).length === 0 && dig(PARTS, name)) || parts]),
+  );
+
 function checkEarned(view: View, faults: Fault[], check: Check): void {
   const { code, error, meta } = view;
   const actual = describeReply(view);
@@ -92,7 +100,7 @@ function checkEarned(view: View, faults: Fault[], check: Check): void {
   }
   const required = dig(error, 'data', 'requiredCapabilities');
   if (code === missingCapability && isObject(required) && Object.keys(required).length > 0) {
-    check('error.defined-meaning', !covers(meta[MetaKey.capabilities], required), {
+    check('error.defined-meaning', !covers(meta[MetaKey.capabilities], withParts(required)), {
       message: 'the request declared every capability that the error says is missing',
       actual,
     });

@@ -188,13 +188,6 @@ function checkIgnoredIds(traffic: Traffic, reporter: Reporter): void {
 export const rpc: RuleSet = {
   rules,
   exchange(view, check, traffic) {
-    // A control is judged only where it shows that the server has broken down.
-    if (view.exchange.purpose === 'control')
-      check('rpc.request-answered', false, {
-        message: 'a request that was served before now gets no response',
-        subject: view.exchange.label,
-        actual: describeReply(view),
-      });
     if (view.sent === 'notification') {
       const refusedWithoutId =
         (view.status ?? 0) >= 400 && view.error !== undefined && (view.reply?.id ?? null) === null;

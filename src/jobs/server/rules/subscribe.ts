@@ -45,6 +45,11 @@ const rules = defineRules(
       "Check each listener's filter before notifying.",
       { hardened: true },
     ),
+    'subscribe.known-kinds': must(
+      OPENING,
+      'A subscription carries no kind of notification that its filter cannot ask for.',
+      "Send an extension's notifications only to listeners who asked for them.",
+    ),
     'subscribe.no-request-scoped': must(
       OPENING,
       'A subscription carries no progress or logs.',
@@ -123,6 +128,10 @@ function checkSubscription(view: View, check: Check, traffic: Traffic): void {
     });
   }
   if (acknowledged !== undefined) checkAcknowledged(acknowledged, view, check, traffic);
+  // We cannot know which notifications an extension's filter member stands for.
+  const asksForExtension = entriesOf(view.params.notifications).some(
+    ([member]) => ![...FILTERS.values()].some(([known]) => known === member),
+  );
   const forTasks = isOn(dig(view.params, 'notifications', 'taskIds'));
 
   for (const notification of own) {
@@ -144,6 +153,10 @@ function checkSubscription(view: View, check: Check, traffic: Traffic): void {
       actual: tagOf(notification),
     });
     const member = FILTERS.get(method)?.[0];
+    check('subscribe.known-kinds', member !== undefined || method === ACK || asksForExtension, {
+      message: 'a notification is of a kind that was not requested',
+      ...at,
+    });
     const requested = member === undefined || isOn(dig(view.params, 'notifications', member));
     const agreed = member === undefined || acknowledged === undefined || isOn(dig(acknowledged, member));
     check('subscribe.only-requested', requested && agreed, {
