@@ -82,11 +82,12 @@ runs:
         done <<< "${INPUT_ARGS//$'\r'/}"
 
         # An earlier run's report must not stand for this one.
-        rm -f -- "$out/report.md"
+        has_report() { head -n 1 -- "$out/report.md" 2>/dev/null | grep -q '^## [^ ]* mcp-conform '; }
+        if has_report; then rm -- "$out/report.md"; fi
         code=0
         node "$GITHUB_ACTION_PATH/bin/mcp-conform.js" "${words[@]}" || code=$?
 
-        if [ -f "$out/report.md" ]; then
+        if has_report; then
           cat -- "$out/report.md" >> "$GITHUB_STEP_SUMMARY"
           node -e '
             const out = path.resolve(process.argv[1]);

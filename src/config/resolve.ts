@@ -9,7 +9,7 @@ import type { Secrets } from '../redact/secrets.ts';
 import { type Facts, secretsIn } from '../replay/facts.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT_MS, type RunOptions } from '../replay/options.ts';
 import type { Target, TlsOptions } from '../transport/types.ts';
-import { readGivenFile } from '../yaml/files.ts';
+import { readText } from '../yaml/files.ts';
 import type { Choices } from './types.ts';
 
 const DEFAULT_START_TIMEOUT_MS = 30_000;
@@ -40,7 +40,7 @@ export function secretsOf(choices: Choices, facts: Facts, headers: Header[]): Se
 }
 
 function readTls({ ca, cert, key }: TlsOptions): TlsOptions {
-  const read = (file: string | undefined) => file && new TextDecoder().decode(readGivenFile(file));
+  const read = (file: string | undefined) => file && readText(file);
   return { ca: read(ca), cert: read(cert), key: read(key) };
 }
 

@@ -4,7 +4,7 @@ import { messageOf } from '../model/errors.ts';
 import { EVIDENCE_FORMAT, type Evidence } from '../model/evidence.ts';
 import { dig, isObject, type Json } from '../model/json.ts';
 import { repeatedKeys } from '../model/json-text.ts';
-import { readGivenFile } from '../yaml/files.ts';
+import { readText } from '../yaml/files.ts';
 import { evidenceDigest } from './digest.ts';
 
 /** The file is not evidence, or not the evidence that was sealed. Exit 1. */
@@ -47,11 +47,10 @@ export function intactEvidence(document: unknown): Evidence {
   return document as unknown as Evidence;
 }
 
-/** `path` is an evidence file or the folder that holds one. A missing file is a UsageError. */
+/** `path` is an evidence file or the folder that holds one. A file that is missing or not text is a UsageError. */
 export function readEvidence(path: string): Evidence {
   const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
-  const bytes = readGivenFile(isFolder ? join(path, 'evidence.json') : path);
-  const text = attempt('it is not UTF-8 text', () => new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  const text = readText(isFolder ? join(path, 'evidence.json') : path);
   const document = attempt('it is not JSON', () => JSON.parse(text));
   // Readers disagree on which of two equal keys counts, so such a file could show each a different verdict.
   const [key] = repeatedKeys(text);

@@ -31,6 +31,7 @@ function syntaxCause({ code, message, pos: [offset] }: YAMLError, text: string):
   if (code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
   const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
   if (line.startsWith('```')) return 'this line is a Markdown fence; remove it';
+  if (/^\s*\/[/*]/.test(line)) return 'this line is a JavaScript comment; remove it, or start it with #';
   return /^ *\u00a0|:\u00a0/.test(line) ? 'this line has a no-break space where YAML needs a plain one' : message;
 }
 

@@ -140,6 +140,15 @@ describe.concurrent('output', () => {
   });
 });
 
+test('verify does not call a file that it cannot decode tampered', async () => {
+  const cwd = scratch({ 'evidence.json': Buffer.from('\ufeff{}', 'utf16le') });
+  expect(await runCli(['verify', '.'], { cwd })).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringMatching(/not UTF-8/),
+  });
+});
+
 describe('a key', () => {
   const { publicKey, privateKey } = generateKeyPairSync('ed25519');
   const forms = ['pem', 'der'].flatMap((format) => [

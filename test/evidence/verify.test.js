@@ -50,7 +50,6 @@ describe('the file', () => {
     ],
     ['a cut file', json.slice(0, 500), /not JSON/],
     ['other JSON', '[]', /not evidence/],
-    ['UTF-16', Buffer.from(`\ufeff${json}`, 'utf16le'), /not UTF-8/],
     ['a lone surrogate', json.replace('"notes": []', '"notes": ["\\ud800"]'), /no canonical form/],
     ['a later format', JSON.stringify(resealed(evidence, (copy) => Object.assign(copy, { format: 2 }))), /format 2/],
     ['no findings', JSON.stringify(resealed(evidence, (copy) => delete copy.findings)), /"findings"/],

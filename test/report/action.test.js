@@ -52,7 +52,7 @@ test.each([
   ['--no-such-flag', 2],
   ['--help', 3],
 ])('with %s an earlier report is not taken for this run', async (args, code) => {
-  const workspace = scratch({ 'reports/mcp-conform/report.md': 'Pass' });
+  const workspace = scratch({ 'reports/mcp-conform/report.md': '## ✅ mcp-conform run: Pass' });
   const result = await runStep(judge, { target, args }, { workspace });
   expect(result.code).toBe(code);
   expect(result.outputs).toEqual({ 'exit-code': `${code}` });
