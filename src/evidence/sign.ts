@@ -48,8 +48,7 @@ function whyUnreadable(text: string, kind: 'private' | 'public'): string {
     return 'is encrypted; remove its passphrase with: openssl pkey -in key.pem -out plain.pem';
   if (isEncodedKey(text))
     return 'is wrapped in Base64 or hex; give the PEM text itself, from its BEGIN line on (base64 -d undoes base64)';
-  if (kind === 'private' && /BEGIN PUBLIC KEY/.test(text)) return 'is a public key; signing takes the private one';
-  return `is not a ${kind} key in PEM form; see docs/evidence.md`;
+  return `is not an unencrypted ${kind} key in PEM form; see docs/evidence.md`;
 }
 
 /** Each error starts with `source`, which says where the key came from. */
