@@ -2,7 +2,7 @@
 // npm run bench -- [--rounds 15] [--cli <another build's bin/mcp-conform.js>]
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -14,6 +14,8 @@ const BIN = 'bin/mcp-conform.js';
 const CONCURRENCY = '8';
 /** A new SDK server needs about this many runs before its own code is compiled and its time is steady. */
 const WARM_UP_RUNS = 10;
+/** Makes each result nearly as long as the evidence stores whole. */
+const LARGE_ROWS = '9500';
 
 const { values } = parseArgs({ options: { rounds: { type: 'string', default: '15' }, cli: { type: 'string' } } });
 const rounds = Number(values.rounds);
@@ -106,6 +108,15 @@ function measure(commands) {
   );
 }
 
+/** Peak memory above Node's own, as a multiple of the evidence, for a server with long results that are kept. */
+async function memoryRatio() {
+  const url = await urlOfStarted('node_modules/jiti/lib/jiti-cli.mjs', 'bench/large.js', LARGE_ROWS);
+  const peak = peakMegabytes(tool('run', url, '--keep-data'));
+  const evidence = statSync(join(out, 'evidence.json')).size / 1e6;
+  console.log(`Long results: ${Math.round(peak)} MB at the peak, for ${Math.round(evidence)} MB of evidence`);
+  return (peak - peakMegabytes(['-e', '0'])) / evidence;
+}
+
 try {
   const figures = measure(await commandsToMeasure());
   console.log(`${cli}, Node ${process.version}, ${availableParallelism()} cores, medians of ${rounds} rounds`);
@@ -114,6 +125,7 @@ try {
   for (const [what, value, budget, goal] of [
     ['SDK server / wire floor', ratio('SDK server', 'wire floor'), 4, 2],
     ['SDK server, peak MB', figures['SDK server']['peak MB'], 150],
+    ['memory / large evidence', await memoryRatio(), 5],
     ['10,000 tools / 1,000 tools', ratio('10,000 tools', '1,000 tools'), 10],
   ]) {
     const verdict = `${value <= budget ? 'within' : 'OVER'} ${budget}${goal ? ` (goal ${goal})` : ''}`;

@@ -1,4 +1,5 @@
-import { parseJson } from '../model/json.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { dig, parseJson } from '../model/json.ts';
 import { type JsonVisitor, scanJson } from '../model/json-text.ts';
 import { type Edit, shifted } from './edits.ts';
 import { BACKSLASH, ontoEscaped, unescapedString } from './escapes.ts';
@@ -78,13 +79,12 @@ interface Frame {
   /** The position in `spans` of the first one inside. */
   first: number;
   isError?: boolean;
-  /** For a result: its `structuredContent` if that is a string, or else whether it has one. */
-  structured?: string | boolean;
 }
 
 class SpanReader implements JsonVisitor {
   readonly spans: Span[] = [];
-  readonly #texts = new Set<Span>();
+  /** The `text` of each content block. */
+  readonly texts: Span[] = [];
   readonly #frames: Frame[] = [];
 
   constructor(
@@ -98,13 +98,8 @@ class SpanReader implements JsonVisitor {
 
   close(): void {
     const frame = this.#frames.pop();
-    if (frame?.part !== 'result') return;
-    for (const span of this.spans.slice(frame.first)) {
-      if (frame.isError) span.inError = true;
-      // The copy of structured content keeps its shape too, so that the two stay equal.
-      const mayBeCopy = frame.structured && frame.structured !== span.value && !span.inError && this.#texts.has(span);
-      if (mayBeCopy && parseJson(span.value) !== undefined) span.inner = spansIn(span.value, 'data', true);
-    }
+    if (frame?.part === 'result' && frame.isError)
+      for (const span of this.spans.slice(frame.first)) span.inError = true;
   }
 
   comma(): void {
@@ -116,15 +111,13 @@ class SpanReader implements JsonVisitor {
     const frame = this.#frames.at(-1);
     if (frame && !frame.isArray && frame.key === undefined) {
       frame.key = unescapedString(written);
-      if (frame.key === 'structuredContent') frame.structured = true;
       if (frame.part === 'data' && RECORD_KEY.test(frame.key)) this.#add(written, start, false);
       return;
     }
     const part = this.#part();
     if (part === 'protocol' || part === 'reply' || part === 'request') return;
     const span = this.#add(written, start, part === 'error');
-    if (frame?.key === 'structuredContent') frame.structured = span.value;
-    if (frame?.key === 'text' && part === 'block') this.#texts.add(span);
+    if (frame?.key === 'text' && part === 'block') this.texts.push(span);
   }
 
   literal(text: string): void {
@@ -147,6 +140,17 @@ class SpanReader implements JsonVisitor {
   }
 }
 
+/** The structured content of a result, be it a response's or a task's. */
+function structuredIn(text: string): unknown[] {
+  const messages: unknown[] = [parseJson(text)].flat();
+  const results = messages.flatMap((one) => [
+    dig(one, 'result'),
+    dig(one, 'result', 'result'),
+    dig(one, 'params', 'result'),
+  ]);
+  return results.map((result) => dig(result, 'structuredContent')).filter((value) => value !== undefined);
+}
+
 /**
  * The data in a reply, or the arguments in a request.
  * `isCall` says that the request asked for data, so that members which the protocol does not know hold data too.
@@ -154,5 +158,11 @@ class SpanReader implements JsonVisitor {
 export function spansIn(text: string, root: 'reply' | 'request' | 'data', isCall: boolean): Span[] {
   const reader = new SpanReader(root, isCall);
   scanJson(text, Math.max(text.search(/[^\s\ufeff]/), 0), reader);
+  // The copy of structured content keeps its shape too, so that the two stay equal.
+  const structured = reader.texts.length > 0 && text.includes('"structuredContent"') ? structuredIn(text) : [];
+  for (const span of reader.texts) {
+    const isCopy = structured.some((value) => isDeepStrictEqual(value, parseJson(span.value)));
+    if (isCopy && !span.inError) span.inner = spansIn(span.value, 'data', true);
+  }
   return reader.spans;
 }

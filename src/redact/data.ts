@@ -23,6 +23,9 @@ const replyTexts = ({ response }: Trip): string[] => [
   ...(response?.events ?? []).map(({ data }) => data),
 ];
 
+const nameIn = ([name, value]: Header) =>
+  /^mcp-name$/i.test(name) ? decodeHeaderValue(trimmedValue(value)) : undefined;
+
 function addStrings(text: string, strings: Set<string>): void {
   const skip = (): void => {};
   const string = (written: string) => strings.add(unescapedString(written));
@@ -63,6 +66,8 @@ export class TargetData {
           if (marked.includes(value) || this.#values.has(value)) found.add(value);
           else shown.add(value);
         }
+        for (const name of trip.request.headers.map(nameIn))
+          if (name && this.#values.has(name.text)) found.add(name.text);
         for (const value of found) shown.delete(value);
         const isCall = FETCHING.has(methodOf(trip));
         const spans = replyTexts(trip).flatMap((text) => spansIn(text, 'reply', isCall));
@@ -121,19 +126,21 @@ function withheldExchange(exchange: Exchange, values: ReadonlySet<string>, withh
   };
   const clean = (text: string, root: 'request' | 'reply') =>
     applyEdits(text, spansIn(text, root, true).flatMap(editsOf));
-  const cleanName = (header: Header): Header => {
-    if (!/^mcp-name$/i.test(header[0])) return header;
-    const decoded = decodeHeaderValue(trimmedValue(header[1]));
-    return [header[0], inFormOf(decoded, withhold(decoded.text))];
-  };
   const cleanTrip = <T extends Trip>(trip: T): T => {
     const { request, response } = trip;
-    const namesData = values.has(dig(readRequest(request), 'params', 'uri') as string);
+    const params = dig(readRequest(request), 'params');
+    // A faulty request may name a withheld URI in an altered form.
+    const isData = (name: string) =>
+      values.has(name) || (values.has(dig(params, 'uri') as string) && name !== dig(params, 'name'));
+    const cleanName = (header: Header): Header => {
+      const name = nameIn(header);
+      return name && isData(name.text) ? [header[0], inFormOf(name, withhold(name.text))] : header;
+    };
     return {
       ...trip,
       request: {
         ...request,
-        headers: namesData ? request.headers.map(cleanName) : request.headers,
+        headers: request.headers.map(cleanName),
         body: clean(request.body, 'request'),
       },
       response: response && {
