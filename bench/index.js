@@ -15,7 +15,7 @@ const CONCURRENCY = '8';
 /** A new SDK server needs about this many runs before its own code is compiled and its time is steady. */
 const WARM_UP_RUNS = 10;
 /** Makes each result nearly as long as the evidence stores whole. */
-const LARGE_ROWS = '9500';
+const LARGE_ROWS = '8500';
 
 const { values } = parseArgs({ options: { rounds: { type: 'string', default: '15' }, cli: { type: 'string' } } });
 const rounds = Number(values.rounds);

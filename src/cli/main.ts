@@ -6,6 +6,7 @@ import { UsageError } from '../model/errors.ts';
 import { TOOL_VERSION } from '../model/package.ts';
 import { Exit, guardProcess, leave, setExitCode } from './exit.ts';
 import { describeFault, redactMessage } from './faults.ts';
+import { collectSooner } from './optimiser.ts';
 import { complain } from './output.ts';
 
 type Load = () => Promise<{ define(command: Command): void }>;
@@ -50,6 +51,7 @@ async function programFor(args: string[]): Promise<Command> {
 }
 
 export async function main(args: string[]): Promise<never> {
+  collectSooner();
   guardProcess(describeFault);
   try {
     await (await programFor(args)).parseAsync(args, { from: 'user' });

@@ -7,3 +7,8 @@ import { setFlagsFromString } from 'node:v8';
 export function deferOptimising(): void {
   if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=500000');
 }
+
+/** Where memory is plentiful, V8 lets the heap grow to four times what is in use before it collects the rest. */
+export function collectSooner(): void {
+  setFlagsFromString('--heap-growing-percent=30');
+}
