@@ -3,6 +3,10 @@ import { type Difference, diffEvidence } from '../evidence/diff.ts';
 import { EvidenceError, readEvidence } from '../evidence/read.ts';
 import { addExamples } from '../jobs/flags.ts';
 import { jobNamed } from '../jobs/index.ts';
+import type { Change } from '../jobs/server/against/change.ts';
+import { changesOf } from '../jobs/server/against/compare.ts';
+import { cellsOf, sectionsOf } from '../jobs/server/against/notes.ts';
+import { releaseOfEvidence } from '../jobs/server/against/read.ts';
 import { groupBy } from '../model/collections.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Evidence } from '../model/evidence.ts';
@@ -25,6 +29,22 @@ function lineOf({ kind, name, path, before, after }: Difference): string {
   return `  ${kind === 'added' ? '+' : '-'} ${name}`;
 }
 
+function printSection(title: string, lines: string[], verbose = false): void {
+  const shown = verbose ? lines : lines.slice(0, SHOWN);
+  printLines(`${title}:`);
+  for (const line of shown) printLines(line);
+  if (lines.length > shown.length) printLines(`  and ${lines.length - shown.length} more; see --verbose`);
+}
+
+/** What the differences mean to callers, as `run --against` would report it. */
+function printChanges(before: Evidence, after: Evidence, verbose?: boolean): void {
+  const [old, now] = [before, after].map(releaseOfEvidence);
+  if (!old || !now) return;
+  const noteOn = (change: Change) =>
+    `  ${cellsOf(change).filter(Boolean).join(': ')}${change.rule ? ` [${change.rule}]` : ''}`;
+  for (const [title, changes] of sectionsOf(changesOf(old, now))) printSection(title, changes.map(noteOn), verbose);
+}
+
 export function define(command: Command): void {
   command
     .description('Show what changed between two evidence files, ignoring timing. Exits 1 if anything did.')
@@ -34,12 +54,9 @@ export function define(command: Command): void {
     .action((earlier: string, later: string, { verbose }: { verbose?: boolean }) => {
       const [before, after] = [read(earlier), read(later)];
       const differences = diffEvidence(before, after, jobNamed(after.job)?.diffSections);
-      for (const [section, all] of groupBy(differences, (difference) => difference.section)) {
-        const shown = verbose ? all : all.slice(0, SHOWN);
-        printLines(`${section}:`);
-        for (const difference of shown) printLines(lineOf(difference));
-        if (all.length > shown.length) printLines(`  and ${all.length - shown.length} more; see --verbose`);
-      }
+      for (const [section, all] of groupBy(differences, (difference) => difference.section))
+        printSection(section, all.map(lineOf), verbose);
+      if (differences.length > 0) printChanges(before, after, verbose);
       printLines(differences.length > 0 ? `${counted(differences.length, 'difference')}.` : 'No differences.');
       setExitCode(differences.length > 0 ? Exit.fail : Exit.pass);
     });

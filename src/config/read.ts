@@ -20,7 +20,7 @@ function textsUnderSecretKeys(value: unknown, below = false): string[] {
 
 function withPathsFrom(folder: string, choices: Choices): Choices {
   const at = <T extends string | undefined>(path: T) => (path && !isAbsolute(path) ? join(folder, path) : path) as T;
-  const { target, cases, tls, out, baseline, pins } = choices;
+  const { target, cases, tls, out, baseline, pins, against } = choices;
   return {
     ...choices,
     target: target && isUrl(target) ? target : at(target),
@@ -29,6 +29,7 @@ function withPathsFrom(folder: string, choices: Choices): Choices {
     out: at(out),
     baseline: at(baseline),
     pins: at(pins),
+    against: at(against),
   };
 }
 

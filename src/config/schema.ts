@@ -50,6 +50,8 @@ export const choiceProperties: Record<keyof Choices, JsonObject> = {
   out: described('The folder for evidence and reports.', filled),
   baseline: described('A file of known findings.', filled),
   pins: described('A file of pinned tool descriptors.', filled),
+  hosts: described('The hosts that must load the server, or all.', { ...listOf(filled), type: ['array', 'string'] }),
+  against: described('The evidence or pins of an earlier release, whose callers must not break.', filled),
 };
 
 export const sectionProperties: Record<string, JsonObject> = Object.fromEntries(

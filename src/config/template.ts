@@ -41,6 +41,12 @@ const OPTIONAL = `
 
 # Fail when a tool is added, removed or changed. Create the file with --update-pins.
 # pins: mcp-conform.pins.yaml
+
+# Fail when a host would refuse the server or lose a tool.
+# hosts: [claude-code, openai, vscode]
+
+# Fail when a change breaks the callers of an earlier release, given by its evidence or pins.
+# against: releases/last/evidence.json
 `;
 
 /** A YAML value on one line, in which no variable is read. */

@@ -34,6 +34,8 @@ export interface Choices {
   out?: string;
   baseline?: string;
   pins?: string;
+  hosts?: string | string[];
+  against?: string;
 }
 
 export interface Config {

@@ -62,7 +62,14 @@ export type Afterwards = (evidence: Evidence) => Remark | Promise<Remark>;
 export interface Invocation {
   config: JobConfig;
   /** Each from its flag, or else from the config. */
-  choices: { target?: string; subject?: string; concurrency?: number; pins?: string };
+  choices: {
+    target?: string;
+    subject?: string;
+    concurrency?: number;
+    pins?: string;
+    hosts?: string | string[];
+    against?: string;
+  };
   settings: Settings;
   /** A job adds the secrets that only it knows. */
   secrets: Secrets;

@@ -46,14 +46,19 @@ function inputDoubts(input: GateInput): Remark[] {
   ].flatMap((text) => (text ? doubt(text) : []));
 }
 
-function unmet({ job, transport, target, count = 1 }: Requirement, { evidence }: GateInput): Remark[] {
+function unmet(requirement: Requirement, { evidence }: GateInput): Remark[] {
+  const { job, transport, target, against, hosts = [], count = 1 } = requirement;
   const { length } = evidence.filter(
     (facts) =>
       facts.job === job &&
       (transport ?? facts.transport) === facts.transport &&
-      globMatches(target ?? '*', facts.target),
+      globMatches(target ?? '*', facts.target) &&
+      (!against || facts.against) &&
+      hosts.every((host) => facts.hosts?.includes(host)),
   );
-  const wanted = [job, transport, target].filter(Boolean).join(' ');
+  const wanted = [job, transport, target, against && '--against', hosts.length > 0 && `--hosts ${hosts}`]
+    .filter(Boolean)
+    .join(' ');
   return length >= count ? [] : [doubt(`the policy requires ${count} of ${wanted}, and there are ${length}`)];
 }
 

@@ -86,7 +86,7 @@ function whyOnTrust(evidence: Evidence, { warning, otherJudge, rederived }: Veri
 }
 
 export function factsOf(file: string, evidence: Evidence, verification: Verification, signer?: string): EvidenceFacts {
-  const { digest, job, target, startedAt, durationMs, settings, incomplete, baseline } = evidence;
+  const { digest, job, target, startedAt, durationMs, settings, incomplete, baseline, input, exercised } = evidence;
   const standing = verdictAfterBaseline(evidence);
   const failures = openFailures(evidence).map(({ rule, boundary }) => (boundary ? `${rule} (${boundary})` : rule));
   const outdated = baseline?.stale.length ? 'its baseline is out of date' : undefined;
@@ -107,6 +107,8 @@ export function factsOf(file: string, evidence: Evidence, verification: Verifica
     only: settings.only,
     skip: settings.skip,
     callsNoTool: callsNoTool(evidence),
+    against: (input?.against !== undefined && exercised.includes('against.tool-removed')) || undefined,
+    hosts: job === 'run' ? (input?.hosts as string[] | undefined) : undefined,
     unprotected: distinct(unprotectedIn(evidence)),
     failures: standing === 'fail' ? distinct(failures) : [],
     baselined: distinct(baselinedIn(evidence)),

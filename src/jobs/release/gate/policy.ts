@@ -2,7 +2,8 @@ import { dirname, resolve } from 'node:path';
 import { UsageError } from '../../../model/errors.ts';
 import type { JsonObject } from '../../../model/json.ts';
 import { type Loaded, readOneYaml } from '../../../yaml/read.ts';
-import { described, listOf, oneOf, positive, record, text } from '../../../yaml/schema.ts';
+import { described, flag, listOf, oneOf, positive, record, text } from '../../../yaml/schema.ts';
+import { HOSTS } from '../../server/hosts/table.ts';
 import { boundProperties } from '../config.ts';
 import { fileSchema, words } from '../fields.ts';
 import type { Signer } from '../rollback/attestation.ts';
@@ -45,6 +46,8 @@ export const policySchema = fileSchema(
             job: oneOf(...Object.keys(SOURCE_OF)),
             transport: oneOf('in-process', 'stdio', 'http'),
             target: words,
+            against: described('It was compared with an earlier release.', flag),
+            hosts: described('It was checked for these hosts.', listOf(oneOf(...Object.keys(HOSTS)))),
             count: positive,
           },
           ['job'],

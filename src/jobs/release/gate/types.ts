@@ -24,7 +24,14 @@ export const SOURCE_OF: Partial<Record<string, Source>> = {
 /** Something that the policy lets through, until the end of the day `expires` in UTC. */
 export type Exception = { reason: string; expires?: string };
 type SignerEntry = KeySource & { name: string; algorithm?: Algorithm };
-export type Requirement = { job: string; transport?: TransportKind; target?: string; count?: number };
+export type Requirement = {
+  job: string;
+  transport?: TransportKind;
+  target?: string;
+  against?: boolean;
+  hosts?: string[];
+  count?: number;
+};
 export type SdkDifference = { probe: string; case: string; path: string; kind: string; meaning: string };
 export type KnownFinding = { rule: string; case: string; subject?: string; expires?: string };
 
@@ -70,6 +77,10 @@ export type EvidenceFacts = {
   skip: string[];
   /** It was made with `--calls none`, or called none of the read-only tools that it was offered. */
   callsNoTool?: boolean;
+  /** Its tools were compared with those of an earlier release. */
+  against?: true;
+  /** The hosts that it was checked for. */
+  hosts?: string[];
   /** The warnings that callers without credentials are served. */
   unprotected?: KnownFinding[];
   /** The rules that it failed, without those that its baseline excuses. */

@@ -1,5 +1,6 @@
 import type { JobRules, RuleSet } from '../../../judge/define.ts';
 import { caseRules } from '../../../judge/expectation.ts';
+import { againstRules, failsWithoutEra } from './against.ts';
 import { auth } from './auth.ts';
 import { cache } from './cache.ts';
 import { cancel } from './cancel.ts';
@@ -10,6 +11,7 @@ import { elicitRules } from './elicit.ts';
 import { error } from './error.ts';
 import { handlers } from './handlers.ts';
 import { headerRules } from './header.ts';
+import { hostRules } from './hosts.ts';
 import { http } from './http.ts';
 import { inputEncoding } from './input-encoding.ts';
 import { latitude } from './latitude.ts';
@@ -74,4 +76,7 @@ export const serverRules: RuleSet[] = [
   latitude,
 ];
 
-export const jobRules: JobRules = { sets: [...serverRules, pinRules, coverageRules] };
+export const jobRules: JobRules = {
+  sets: [...serverRules, pinRules, coverageRules, hostRules, againstRules],
+  verdict: failsWithoutEra,
+};
