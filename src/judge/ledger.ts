@@ -1,5 +1,5 @@
 import { isSelected } from '../cases/selection.ts';
-import type { Finding, Severity } from '../model/evidence.ts';
+import type { Finding, Severity, Summary } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
 import { jsonText, nestsDeeperThan } from '../model/json.ts';
 import type { Recording } from '../model/recording.ts';
@@ -51,6 +51,11 @@ function severityOf(rule: Rule, lowered: Detail['severity'], traffic: Traffic, v
   return severity === 'warning' && rule.hardened && traffic.hardened ? 'policy' : severity;
 }
 
+/** Several rule sets may each have lines and tables for the reader. */
+function joined(first: Summary, { lines = [], tables = [], ...rest }: Summary): Summary {
+  return { ...rest, ...first, lines: [...(first.lines ?? []), ...lines], tables: [...(first.tables ?? []), ...tables] };
+}
+
 /** Takes what the rules report about one target, and adds it to an examination. */
 export class Ledger implements Reporter {
   readonly #groups = new Map<string, Map<string, Finding>>();
@@ -90,7 +95,9 @@ export class Ledger implements Reporter {
   }
 
   derive(name: string, table: Json): void {
-    this.examination.derived[name] ??= table;
+    const { derived } = this.examination;
+    if (name !== 'summary' || derived.summary === undefined) derived[name] ??= table;
+    else derived.summary = joined(derived.summary as Summary, table as Summary) as Json;
   }
 
   reported({ exchange }: View, rule: string): boolean {
