@@ -53,13 +53,14 @@ async function sealWithBaseline(
   context: Context,
 ): Promise<Sealed & { remark?: Remark }> {
   const { baseline, secrets, flags, choices } = context;
-  if (!baseline) return seal(recording, judge, { secrets });
+  if (!baseline) return seal(recording, judge, { secrets, timed: true });
   const { applyBaseline, updatedEntries, whyUnfinished } = await import('../evidence/baseline.ts');
   const { updateBaseline } = await import('../evidence/baseline-file.ts');
   let run!: Run;
   const sealUnder = (entriesOf: () => BaselineEntry[]): Sealed =>
     seal(recording, judge, {
       secrets,
+      timed: true,
       baseline(unsealed, unfinished) {
         run = { recording, judge, unsealed, unfinished, partial: choices.onlyCases ?? false };
         return applyBaseline(entriesOf(), run);

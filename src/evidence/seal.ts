@@ -15,6 +15,8 @@ export type Unsealed = Omit<Evidence, 'digest'>;
 
 export interface SealOptions {
   secrets?: Partial<Secrets>;
+  /** Adds the time that judging and redacting take to `durationMs`. */
+  timed?: boolean;
   /** `unfinished` holds the cases that could not be judged to their end, failed ones included. */
   baseline?: (unsealed: Unsealed, unfinished: ReadonlySet<string>) => BaselineEffect;
 }
@@ -29,7 +31,12 @@ export interface Sealed {
 type SealingJudge = Judge & { hasOwnData?(recording: Recording): boolean };
 
 /** Judges a recording, removes its secrets and the target's data, and gives it a digest. */
-export function seal(recording: Recording, judge: SealingJudge, { secrets = {}, baseline }: SealOptions = {}): Sealed {
+export function seal(
+  recording: Recording,
+  judge: SealingJudge,
+  { secrets = {}, timed, baseline }: SealOptions = {},
+): Sealed {
+  const start = performance.now();
   const examination = judge.examine(recording);
   const raw = judge.conclude(recording, examination);
 
@@ -49,6 +56,7 @@ export function seal(recording: Recording, judge: SealingJudge, { secrets = {}, 
   const tool = { name: TOOL_NAME, version: TOOL_VERSION, rules: rulesDigest(judge.rules), build: TOOL_BUILD };
   // In the order in which a person wants to read them.
   const unsealed: Unsealed = { format: EVIDENCE_FORMAT, verdict, reason, tool, ...facts, ...judged, exchanges };
+  if (timed) unsealed.durationMs += Math.round(performance.now() - start);
   if (baseline) {
     const stopped = recording.cases.filter(({ stopped }) => stopped && stopped.outcome !== 'not-applicable');
     const unfinished = [...stopped.map(({ name }) => name), ...examination.stalls.keys()];
