@@ -37,12 +37,14 @@ export async function run(target: string | URL | string[] | object, options: Run
 
   const headers = mergeHeaders(choices.headers);
   const { replayServer } = await import('./jobs/server/run.ts');
+  const secrets = secretsOf(choices, facts, headers);
   const recording = await replayServer({
     ...runOptionsOf(handler ?? targetOf(choices), choices, facts, headers),
     signal,
+    onSecret: (value) => secrets.values.push(value),
   });
   recording.target.command = choices.stdio;
-  return seal(recording, await loadJudge(recording.job), { secrets: secretsOf(choices, facts, headers) }).evidence;
+  return seal(recording, await loadJudge(recording.job), { secrets }).evidence;
 }
 
 /** Judges recorded transcripts, given as files or folders. */

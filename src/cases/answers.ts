@@ -1,31 +1,43 @@
-import type { Answer } from '../model/case.ts';
-import { childPath, isObject, type Json, jsonText } from '../model/json.ts';
+import type { Answer, Selector } from '../model/case.ts';
+import { type Json, type JsonObject, jsonText } from '../model/json.ts';
 import { headerValue } from '../protocol/headers.ts';
-import type { View } from '../protocol/view.ts';
-import { isToolError } from '../protocol/view.ts';
-import { ANY, textMatches } from './wildcards.ts';
+import { isToolError, type View } from '../protocol/view.ts';
+import { type FailedCheck, failedChecks } from './checks.ts';
+import { Comparison, type Difference } from './compare.ts';
+import { isScalar, outcomeOf, pathText, selected } from './select.ts';
+import { substituted } from './variables.ts';
 
-/**
- * The first place where `actual` lacks something that `wanted` holds. Arrays may not hold more.
- * Objects may, unless they have the member `"{{*}}": false`.
- */
-export function firstDifference(wanted: Json | undefined, actual: Json | undefined, path = ''): string | undefined {
-  if (typeof wanted === 'string') return textMatches(wanted, actual) ? undefined : path;
-  if (typeof wanted !== 'object' || wanted === null) return wanted === actual ? undefined : path;
-  const sameKind = Array.isArray(wanted) ? Array.isArray(actual) && actual.length === wanted.length : isObject(actual);
-  if (!sameKind) return path;
-  for (const [key, member] of Object.entries(wanted)) {
-    if (key === ANY && member === false) {
-      const extra = Object.keys(actual as object).find((name) => !Object.hasOwn(wanted, name));
-      if (extra !== undefined) return childPath(path, extra);
-      continue;
-    }
-    const inner = (actual as Record<string, Json>)[key];
-    const found = firstDifference(member, inner, childPath(path, Array.isArray(wanted) ? Number(key) : key));
-    if (found !== undefined) return found;
-  }
-  return undefined;
+/** The path of the first place where `actual` lacks something that `wanted` holds. */
+export function firstDifference(
+  wanted: Json | undefined,
+  actual: Json | undefined,
+  ...start: string[]
+): string | undefined {
+  const [difference] = new Comparison().differences(wanted, actual, start);
+  return difference && pathText(difference.path);
 }
+
+/** The values that an answer captures from a reply. One that is not there is undefined. */
+export function capturedBy({ capture = {}, exact }: Pick<Answer, 'capture' | 'exact'>, view: View): JsonObject {
+  const valueAt = (selector: Selector): Json | undefined => {
+    const value = selected(view, selector);
+    // What a recording captures is an id, and null is none.
+    return exact && !isScalar(value) ? undefined : value;
+  };
+  return Object.fromEntries(Object.entries(capture).map(([name, selector]) => [name, valueAt(selector)]));
+}
+
+/** A recorded answer names the values that it captures itself, which only the reply can fill in. */
+export const boundTo = (answer: Answer, view: View): Answer =>
+  answer.exact ? substituted(answer, capturedBy(answer, view)) : answer;
+
+/** Where the reply differs from the `body` of a bound answer. */
+export function bodyDifferences(answer: Answer, view: View): Generator<Difference> {
+  return new Comparison(answer).differences(answer.body, answer.body && (answer.exact ? outcomeOf(view) : view.reply));
+}
+
+export const checksFailedBy = ({ checks }: Answer, view: View): FailedCheck[] =>
+  checks ? failedChecks(checks, { ...view.reply, ...outcomeOf(view) }) : [];
 
 const REPLIES: Record<NonNullable<Answer['reply']>, [words: string, test: (view: View) => boolean]> = {
   result: ['a result', ({ reply }) => reply !== undefined && 'result' in reply],
@@ -45,15 +57,17 @@ function statusMatches(wanted: number | string, status: number | undefined): boo
 
 export function eventsMatch(wanted: Json[], messages: Json[]): boolean {
   let next = 0;
-  for (const message of messages)
-    if (next < wanted.length && firstDifference(wanted[next], message) === undefined) next++;
+  for (const message of messages) if (next < wanted.length && new Comparison().agree(wanted[next], message)) next++;
   return next === wanted.length;
 }
 
-export function matches(answer: Answer, view: View): boolean {
-  const { status, error, reply, body, headers, events } = answer;
+export function matches(stated: Answer, view: View): boolean {
+  const answer = boundTo(stated, view);
+  const { status, error, reply, body, headers, events, checks, capture } = answer;
   // A bare status describes an HTTP refusal, which no stdio reply can be.
-  if (!view.http && [error, reply, body, events].every((part) => part === undefined)) return false;
+  if (!view.http && [error, reply, body, events].every((part) => part === undefined) && !checks) {
+    if (!capture || status !== undefined) return false;
+  }
   const headerMatches = ([name, wanted]: [string, string | boolean]): boolean => {
     const value = headerValue(view.exchange.response?.headers, name);
     return typeof wanted === 'boolean' ? wanted === (value !== undefined) : wanted === value;
@@ -63,9 +77,11 @@ export function matches(answer: Answer, view: View): boolean {
     (error === undefined ||
       (error === 'any' ? view.error !== undefined : [error].flat().includes(view.code as number))) &&
     (reply === undefined || REPLIES[reply][1](view)) &&
-    (body === undefined || firstDifference(body, view.reply) === undefined) &&
+    Boolean(bodyDifferences(answer, view).next().done) &&
     (!view.http || Object.entries(headers ?? {}).every(headerMatches)) &&
-    (events === undefined || eventsMatch(events, view.messages))
+    (events === undefined || eventsMatch(events, view.messages)) &&
+    !Object.values(capturedBy(answer, view)).includes(undefined) &&
+    checksFailedBy(answer, view).length === 0
   );
 }
 

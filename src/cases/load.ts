@@ -8,12 +8,13 @@ import {
   type Transcript,
 } from '../model/case.ts';
 import { UsageError } from '../model/errors.ts';
-import { entriesOf, isObject, type Json, type JsonObject, splitPath } from '../model/json.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject, splitPath } from '../model/json.ts';
 import { LEGACY_REVISIONS } from '../protocol/constants.ts';
 import type { Path } from '../yaml/mistakes.ts';
 import { type Loaded, readYaml } from '../yaml/read.ts';
+import { mistakeInCheck } from './checks.ts';
 import { transcriptFiles } from './files.ts';
-import { liveKeys, recordedKeys, transcriptSchema } from './schema.ts';
+import { liveKeys, markKeys, recordedKeys, transcriptSchema } from './schema.ts';
 import { variablesIn } from './variables.ts';
 
 type Source = Loaded<JsonObject>;
@@ -25,7 +26,7 @@ const STEP_KEYS = [
   'headers',
   'request',
   'identity',
-  ...Object.keys({ ...liveKeys, ...recordedKeys }),
+  ...Object.keys({ ...markKeys, ...liveKeys, ...recordedKeys }),
 ];
 const REPLY_KEYS = ['responseStatus', 'responseBody', 'responseEvents', 'end'];
 const CAPABILITIES = ['tools', 'prompts', 'resources', 'completions', 'logging', 'tasks'];
@@ -50,7 +51,12 @@ function checkValues({ value, fail }: Source): void {
     if (path.at(-1) === 'jsonrpc' && inner === 2) {
       fail(path, 'jsonrpc: 2.0 is the number 2; write "2.0" in quotes, or send a wrong type as raw text');
     }
-    if (path.at(-1) === 'pattern' && path.at(-3) === 'capture' && !isPattern(String(inner)))
+    if (
+      path.at(-1) === 'pattern' &&
+      path.length <= 5 &&
+      /^(capture|mayDiffer)$/.test(String(path.at(-3))) &&
+      !isPattern(String(inner))
+    )
       fail(path, 'this is not a regular expression');
     if (typeof inner === 'number' && !Number.isFinite(inner)) fail(path, 'JSON has no such number');
     if (path.at(-1) === 'headers' && (path.length === 1 || (path.length === 3 && path[0] === 'steps'))) {
@@ -72,8 +78,22 @@ function checkRule(id: Json | undefined, path: Path, source: Source, rules: Read
     source.fail(path, `there is no rule ${id}; "mcp-conform rules" lists them`);
 }
 
+function checkChecks([path, { checks, expect }]: Part, source: Source): void {
+  const answers = Array.isArray(expect)
+    ? expect.map((answer, index) => [['expect', index], answer] as const)
+    : [[['expect'], expect] as const];
+  for (const [place, holder] of [[[], { checks }] as const, ...answers]) {
+    for (const [key, schema] of entriesOf(dig(holder, 'checks'))) {
+      const mistake = /^(result|error|progress)\b/.test(key)
+        ? mistakeInCheck(schema as JsonObject)
+        : 'a path starts with result, error or progress';
+      if (mistake) source.fail([...path, ...place, 'checks', key], mistake);
+    }
+  }
+}
+
 function recordedCase(source: Source, top: Part, parts: Part[], rules: ReadonlySet<string>): RecordedCase {
-  const { name, era, revision, transport, findings = [], steps } = source.value;
+  const { name, era, revision, transport, findings = [], steps, recordedValues, supply } = source.value;
   const liveOnly = [...Object.keys(liveKeys), 'requires', 'each', 'connection'];
   refuseKeys([top, ...parts], liveOnly, source, 'belongs in a live case, but this one records a reply');
   if (steps) refuseKeys([top], STEP_KEYS, source, 'belongs in a step: a recorded transcript fills nothing in');
@@ -88,7 +108,16 @@ function recordedCase(source: Source, top: Part, parts: Part[], rules: ReadonlyS
     if (step.responseEvents && step.responseBody)
       source.fail([...path, 'responseEvents'], 'a reply has a body or events, not both');
   }
-  return { name, era, revision, transport, findings, steps: parts.map(([, step]) => step) } as RecordedCase;
+  return {
+    name,
+    era,
+    revision,
+    transport,
+    findings,
+    recordedValues,
+    supply,
+    steps: parts.map(([, step]) => step),
+  } as RecordedCase;
 }
 
 const membersOf = ({ value }: Source): string[] | undefined => ITEM_MEMBERS[value.each as Repetition];
@@ -122,7 +151,7 @@ function checkNames([path, step]: Part, known: Set<string>, source: Source, rule
 
 function liveCase(source: Source, top: Part, parts: Part[], rules: ReadonlySet<string>): LiveCase {
   const { name, era, transport, each, connection } = source.value;
-  const recordedOnly = [...Object.keys(recordedKeys), 'findings', 'revision'];
+  const recordedOnly = [...Object.keys(recordedKeys), 'findings', 'revision', 'recordedValues', 'supply', 'continues'];
   refuseKeys([top, ...parts], recordedOnly, source, 'belongs in a recorded transcript, but this case records no reply');
   const requires = [source.value.requires ?? []].flat() as string[];
   for (const [index, requirement] of requires.entries()) {
@@ -152,16 +181,35 @@ function liveCase(source: Source, top: Part, parts: Part[], rules: ReadonlySet<s
   return { name, era, transport, requires, each, connection, steps } as LiveCase;
 }
 
-function transcriptOf(source: Source, rules: ReadonlySet<string>): Transcript {
+function transcriptOf(file: string, source: Source, rules: ReadonlySet<string>): Transcript {
   checkValues(source);
   const top: Part = [[], source.value];
   const parts = (source.value.steps as JsonObject[] | undefined)?.map(
     (step, index): Part => [['steps', index], step],
   ) ?? [top];
+  for (const part of new Set([top, ...parts])) checkChecks(part, source);
   const place = source.place(['name']);
+  const sources = parts.map(([path]) => ({
+    file,
+    name: source.value.name as string,
+    index: path[1] as number | undefined,
+    place: source.place(path).replace(/:\d+$/, ''),
+  }));
   return [top, ...parts].some(([, step]) => REPLY_KEYS.some((key) => key in step))
-    ? { place, recorded: recordedCase(source, top, parts, rules) }
-    : { place, live: liveCase(source, top, parts, rules) };
+    ? { place, sources, recorded: recordedCase(source, top, parts, rules) }
+    : { place, sources, live: liveCase(source, top, parts, rules) };
+}
+
+/** Adds the steps of a transcript to the one that it continues. */
+function append(whole: Transcript | undefined, part: Transcript, source: Source): void {
+  if (!whole || !('recorded' in whole) || !('recorded' in part))
+    source.fail(['continues'], `no recorded transcript named ${source.value.continues} was loaded before this one`);
+  const { recorded } = whole;
+  recorded.steps.push(...part.recorded.steps);
+  recorded.findings.push(...part.recorded.findings);
+  recorded.recordedValues = { ...recorded.recordedValues, ...part.recorded.recordedValues };
+  recorded.supply = { ...recorded.supply, ...part.recorded.supply };
+  whole.sources.push(...part.sources);
 }
 
 /** Loads files and folders. `taken` holds names that are already in use. */
@@ -171,14 +219,19 @@ export function loadTranscripts(
   { maxBytes, taken = [] }: { maxBytes?: number; taken?: string[] } = {},
 ): Transcript[] {
   const places = new Map(taken.map((name) => [name, 'a built-in case']));
+  const wholes = new Map<Json | undefined, Transcript>();
   return transcriptFiles(paths).flatMap((file) => {
     const sources = readYaml<JsonObject>(file, transcriptSchema, { maxBytes });
     if (sources.length === 0) throw new UsageError(`${file}:1:1: the file holds no case`);
-    return sources.map((source) => {
+    return sources.flatMap((source) => {
       const name = source.value.name as string;
       if (places.has(name)) source.fail(['name'], `duplicate name ${name}, already used by ${places.get(name)}`);
       places.set(name, source.place(['name']));
-      return transcriptOf(source, rules);
+      const transcript = transcriptOf(file, source, rules);
+      const { continues } = source.value;
+      if (continues !== undefined) append(wholes.get(continues), transcript, source);
+      wholes.set(name, wholes.get(continues) ?? transcript);
+      return continues === undefined ? [transcript] : [];
     });
   });
 }

@@ -1,135 +1,160 @@
-import type { Answer, LiveCase, LiveStep, RecordedCase } from '../model/case.ts';
-import { childPath, isNumber, isObject, type Json, type JsonObject, jsonText } from '../model/json.ts';
+import {
+  type Answer,
+  type HeaderMap,
+  IDENTITIES,
+  type LiveCase,
+  type LiveStep,
+  type RecordedCase,
+  type RecordedStep,
+} from '../model/case.ts';
+import { groupBy } from '../model/collections.ts';
+import { isObject, type JsonObject, jsonText, mapScalars } from '../model/json.ts';
 import { ErrorCode } from '../protocol/constants.ts';
-import { holdsPlaceholder } from '../protocol/placeholders.ts';
-import { isThrottled, type View, viewOf } from '../protocol/view.ts';
-import { exchangesOf } from './recorded.ts';
-import { ANY, normalised } from './wildcards.ts';
+import { awaitsAnswer, isThrottled, type View } from '../protocol/view.ts';
+import { callersOf, FIRST_IDENTITY, readOnlyHints, wasRefused } from './callers.ts';
+import { handlesIn } from './follow.ts';
+import { viewsOf } from './recorded.ts';
+import { outcomeOf } from './select.ts';
 
-/** Members of the protocol that a server mints anew each time, and that a client hands back. */
-const HANDLES = ['nextCursor', 'requestState', 'taskId'];
-const HINTS = ['ttlMs', 'ttl', 'pollIntervalMs', 'pollInterval'];
-const TRACE_ID = /^(request|trace|span|correlation)[_-]?id$/i;
+// A recorded conversation as a live case: each request is sent again, and must get the answer that it got then.
 
-/** Keeps recorded text from being read as a variable. */
-const literal = (text: string): string => text.replace(/\{\{\s*[\w.[\]-]+\s*\}\}/g, '\\$&');
+const PLACEHOLDERS = /\[(redacted-\d+)\]/g;
+const PROTOCOL_HEADERS = ['accept', 'content-type', 'mcp-protocol-version', 'mcp-method', 'mcp-name', 'mcp-session-id'];
+const ABOUT_CONTENT: unknown[] = [ErrorCode.methodNotFound, ErrorCode.missingCapability, ErrorCode.unsupportedVersion];
 
-/** What a new result must hold in place of a recorded value. `isOutput` marks a tool's structured output. */
-function patternOf(value: Json | undefined, key: string, isOutput: boolean): Json | undefined {
-  if (TRACE_ID.test(key) || (!isOutput && [...HANDLES, ...HINTS].includes(key))) return ANY;
-  if (typeof value === 'string') return literal(normalised(value)).replace(/\[redacted-\d+\]/g, ANY);
-  if (isNumber(value)) return normalised(`${key}:${value}`).endsWith('}}') ? ANY : value;
-  if (Array.isArray(value)) return value.map((item) => patternOf(item, '', isOutput) as Json);
-  if (!isObject(value)) return value;
-  const names = Object.keys(value);
-  const stable = names.filter(
-    (name) => normalised(name) === name && !holdsPlaceholder(name) && (isOutput || name !== '_meta'),
+export const isAboutCaller = ({ status }: View): boolean => status === 401 || status === 403;
+
+/** The handshake, the standing stream and the end of a session are made anew, and so are waits for a quota or a task. */
+function isPlumbing(view: View, later: View[]): boolean {
+  const { sent, method, result, params } = view;
+  if (['notification', 'response', 'no-message'].includes(sent)) return !isAboutCaller(view);
+  if (method === 'initialize') return result !== undefined;
+  if (method === 'tasks/get' && result?.status === 'working') return true;
+  const asked = ({ _meta, ...rest }: JsonObject) => jsonText(rest);
+  return isThrottled(view) && later.some((next) => next.method === method && asked(next.params) === asked(params));
+}
+
+/** What a recorded step demands of its replay. */
+export function answerOf(view: View, { capture, mayDiffer, anyOrder, checks }: RecordedStep): Answer {
+  const { method, status, reply, messages } = view;
+  if (isAboutCaller(view) || (!reply && (status ?? 0) >= 400)) return { status, reply: 'refusal', exact: true, checks };
+  if (method === 'initialize' && view.result) {
+    // Each release has a new version.
+    const marks = ['result.serverInfo.version', ...(mayDiffer ?? [])];
+    return { reply: 'result', body: outcomeOf(view), exact: true, mayDiffer: marks, anyOrder, checks };
+  }
+  if (!reply) return { events: [{ method: messages[0]?.method }], checks };
+  if (method === 'subscriptions/listen' && view.result) return { reply: 'stream', checks };
+  const kind = view.error ? { error: 'any' as const } : { reply: 'result' as const };
+  return { ...kind, body: outcomeOf(view), exact: true, capture, mayDiffer, anyOrder, checks };
+}
+
+function whyUnanswered(view: View): string | undefined {
+  if (isThrottled(view))
+    return 'it was recorded while the server limited requests; remove the step, or record it again';
+  const listens = view.method === 'subscriptions/listen' && view.messages.length > 0;
+  return view.reply || listens || wasRefused(view)
+    ? undefined
+    : 'it has no recorded answer; remove the step, or record it again';
+}
+
+function whyNobody(caller: string): string | undefined {
+  if (caller === FIRST_IDENTITY || IDENTITIES.some((name) => name === caller)) return undefined;
+  return `we cannot tell who sent it (${caller}); give the step "identity: ${FIRST_IDENTITY}" or "identity: secondIdentity"`;
+}
+
+/** A request that was refused for its form is sent with the headers that it had, and not with correct ones. */
+function stimulusOf(
+  view: View,
+  params: JsonObject,
+): Pick<LiveStep, 'request' | 'meta' | 'headers' | 'body' | 'httpMethod'> {
+  const { sent, method, status = 200, code, exchange } = view;
+  const { _meta, ...given } = params;
+  const malformed = status >= 400 && status < 500 && !isAboutCaller(view) && !ABOUT_CONTENT.includes(code);
+  const stated = exchange.request.headers.filter(([name]) =>
+    /^(mcp-(?!param-)|accept$|content-type$|origin$)/i.test(name),
   );
-  const members = stable.map((name) => [
-    literal(name),
-    patternOf(value[name], name, isOutput || name === 'structuredContent'),
+  const headers: HeaderMap = Object.fromEntries([
+    ...PROTOCOL_HEADERS.map((name) => [name, null]),
+    ...stated.map(([name, value]) => [name.toLowerCase(), value]),
   ]);
-  return Object.fromEntries(isOutput && stable.length === names.length ? [...members, [ANY, false]] : members);
+  // Only 404 is about the session, which no longer exists now either. Other refusals need a live one.
+  if (status !== 404 && headers['mcp-session-id']) delete headers['mcp-session-id'];
+  if (sent !== 'request') return { httpMethod: exchange.request.method, body: exchange.request.body, headers };
+  return {
+    request: { method, params: given },
+    meta: isObject(_meta) ? _meta : {},
+    headers: malformed ? headers : undefined,
+  };
 }
 
-/** The values that the server minted so far, and where. */
-class Minted {
-  readonly #places = new Map<string, { step: LiveStep; path: string; variable: string }>();
-  /** What the client said first is no value of the server's, even if the server repeats it. */
-  readonly #clientsOwn = new Set<string>();
-  #count = 0;
-
-  learn(value: Json | undefined, step: LiveStep, path: string, key: string | number = ''): void {
-    if (typeof value === 'object' && value !== null) {
-      for (const [name, inner] of Object.entries(value)) {
-        const child = Array.isArray(value) ? Number(name) : name;
-        this.learn(inner, step, childPath(path, child), child);
-      }
-    } else if (
-      typeof value === 'string' &&
-      !this.#clientsOwn.has(value) &&
-      (HANDLES.includes(String(key)) || /^(\S*\{\{\*uuid\}\}\S*|\[redacted-\d+\])$/.test(normalised(value)))
-    ) {
-      this.#places.set(value, { step, path, variable: `minted${this.#count++}` });
-    }
-  }
-
-  /** A request's value, with a variable wherever it hands a minted value back. */
-  handBack(value: Json | undefined, key = ''): Json | undefined {
-    if (Array.isArray(value)) return value.map((item) => this.handBack(item, key) as Json);
-    if (isObject(value))
-      return Object.fromEntries(
-        Object.entries(value).map(([name, inner]) => [literal(name), this.handBack(inner, name)]),
-      );
-    if (typeof value !== 'string') return value;
-    // A cursor such as "2" may also be an ordinary argument.
-    const isHandle =
-      /^(cursor|requestState|taskIds?)$/.test(key) || normalised(value) !== value || holdsPlaceholder(value);
-    const place = isHandle ? this.#places.get(value) : undefined;
-    if (!place) {
-      if (isHandle) this.#clientsOwn.add(value);
-      return literal(value);
-    }
-    place.step.capture = { ...place.step.capture, [place.variable]: place.path };
-    return `{{${place.variable}}}`;
-  }
-}
-
-/** A refusal of the recorded credentials, session or headers would not happen again, since those are made anew. */
-function isReplayable(view: View): boolean {
-  const { sent, method, status = 200, code, result, reply, messages } = view;
-  if (sent !== 'request' || method === 'initialize' || isThrottled(view)) return false;
-  if (method === 'subscriptions/listen' && !reply) return messages.length > 0;
-  // How often a task is found at work depends on timing.
-  if (result) return method !== 'tasks/get' || result.status !== 'working';
-  const isAboutContent = [ErrorCode.methodNotFound, ErrorCode.missingCapability, ErrorCode.unsupportedVersion].includes(
-    code as never,
-  );
-  return typeof code === 'number' && (status < 400 || status >= 500 || isAboutContent);
-}
-
-function answerOf({ method, result, code, reply, messages }: View): Answer {
-  if (!reply) return { events: [{ method: messages[0]?.method }] };
-  if (!result) return { error: code as number };
-  if (method === 'subscriptions/listen') return { reply: 'stream' };
-  return { reply: result.isError === true ? 'result' : 'success', body: { result: patternOf(result, '', false) } };
-}
-
-/** Why the replayed request is not quite the recorded one, if it is not. */
-function whyInexact({ messages }: View, params: Json | undefined): string | undefined {
-  if (holdsPlaceholder(jsonText(params))) return 'a placeholder was sent for a redacted value';
-  const asked = messages.some((message) => 'method' in message && 'id' in message && message.method !== 'ping');
-  return asked ? "the server's questions got made-up answers" : undefined;
-}
-
-/** A recorded conversation as a live case: each request is sent again and must get the answer it got then. */
-export function asRegressionCase(recorded: RecordedCase): LiveCase {
-  const views = exchangesOf(recorded, 0).map((exchange) => viewOf(exchange));
-  const minted = new Minted();
-  const steps = views.filter(isReplayable).map((view) => {
-    const {
-      method = '',
-      params: { _meta, ...given },
-    } = view;
-    const params = minted.handBack(given);
-    const because = whyInexact(view, params);
-    const step: LiveStep = {
-      label: literal([method, given.name ?? given.uri].filter((part) => typeof part === 'string').join(' ')),
-      request: { method, params },
-      meta: minted.handBack(view.meta) as JsonObject,
-      expect: because ? [answerOf(view), { reply: 'any', severity: 'warning', because }] : answerOf(view),
-      ...(method === 'tasks/get' && { settles: true }),
-    };
-    minted.learn(view.result, step, 'result');
-    return step;
+/** What the recorded client answered to the requests that a legacy server made while it served this one. */
+function responsesTo({ messages }: View, views: View[], position: number): JsonObject[] {
+  const asked = messages.filter((message) => awaitsAnswer(message) && message.method !== 'ping');
+  return asked.flatMap(({ id }) => {
+    const { result, error } =
+      views.slice(position).find((later) => later.sent === 'response' && later.id === id)?.request ?? {};
+    if (result === undefined) return error === undefined ? [] : { error };
+    return { result };
   });
-  const { name, era } = recorded;
-  if (era === 'modern') return { name, era, requires: [], steps };
-  const handshake = views.find(({ method }) => method === 'initialize');
-  const capabilities = handshake?.params.capabilities;
+}
+
+/** The steps to send, each with its position among the recorded ones. */
+export function replayedSteps(recorded: RecordedCase): [position: number, step: LiveStep][] {
+  // Variables stay as they are written, and get their values as the case is played.
+  const views = viewsOf({ ...recorded, recordedValues: undefined });
+  const isReadOnly = readOnlyHints(views);
+  const unnamed = views.filter((_, index) => !recorded.steps[index]?.identity);
+  const guesses = callersOf(unnamed, [], (view) => isReadOnly(view) ?? false);
+  const asksMore = views.some(({ sent, method }) => sent === 'request' && method !== 'initialize');
+  const supplied = Object.keys(recorded.supply ?? {});
+  const handles = handlesIn(views).filter(({ value }) => !supplied.includes(String(value).slice(1, -1)));
+  const [given, used] = [groupBy(handles, ({ from }) => from), groupBy(handles, ({ by }) => by)];
+  const variableOf = (use: (typeof handles)[number]) => `given-${use.from}-${use.by}-${used.get(use.by)?.indexOf(use)}`;
+
+  return views.flatMap((view, position): [number, LiveStep][] => {
+    const step = recorded.steps[position] as RecordedStep;
+    const caller = step.identity ?? (guesses.shift() as string);
+    // A transcript that holds nothing but a handshake is about that.
+    const isSubject = view.method === 'initialize' && view === views[0] && !asksMore;
+    if (!isSubject && isPlumbing(view, isThrottled(view) ? views.slice(position + 1) : [])) return [];
+    const params = mapScalars(view.params, (value, path) => {
+      const use = used.get(position)?.find(({ at }) => String(at) === String(path));
+      if (use || typeof value !== 'string') return use ? `{{${variableOf(use)}}}` : value;
+      return value.replace(PLACEHOLDERS, (whole, name) => (supplied.includes(name) ? `{{${name}}}` : whole));
+    });
+    const [, hidden] = new RegExp(PLACEHOLDERS.source).exec(jsonText(params)) ?? [];
+    const handed = (given.get(position) ?? []).map((use) => [variableOf(use), use.selector]);
+    const capture = { ...step.capture, ...Object.fromEntries(handed) };
+    const { name, uri } = view.params;
+    const responses = responsesTo(view, views, position);
+    const live: LiveStep = {
+      label:
+        step.label ??
+        [view.method ?? view.exchange.request.method, name ?? uri].filter((part) => typeof part === 'string').join(' '),
+      ...stimulusOf(view, params),
+      identity: IDENTITIES.find((known) => known === caller),
+      expect: answerOf(view, { ...step, capture: Object.keys(capture).length > 0 ? capture : undefined }),
+      settles: view.method === 'tasks/get' || undefined,
+      unsendable: whyNobody(caller) ?? whyUnanswered(view),
+      harmless: (wasRefused(view) || isReadOnly(view)) && Object.keys(capture).length === 0,
+      doubt:
+        hidden &&
+        `[${hidden}] was sent in place of a redacted value; add supply: { ${hidden}: "\${VARIABLE}" } to the file`,
+      responses: responses.length > 0 ? responses : undefined,
+    };
+    return [[position, live]];
+  });
+}
+
+export function asRegressionCase(recorded: RecordedCase, steps: LiveStep[]): LiveCase {
+  const { name, era, supply } = recorded;
+  if (era === 'modern') return { name, era, requires: [], recorded: true, supply, steps };
+  const views = viewsOf(recorded);
+  const capabilities = views.find(({ method }) => method === 'initialize')?.params.capabilities;
   const opening = {
-    revision: views.at(-1)?.exchange.revision,
+    revision: views.findLast(({ exchange }) => exchange.revision)?.exchange.revision,
     capabilities: isObject(capabilities) ? capabilities : {},
   };
-  return { name, era: 'both', requires: [], steps, opening };
+  return { name, era: 'both', requires: [], recorded: true, supply, steps, opening };
 }

@@ -8,6 +8,31 @@ const headers = mapOf({ type: ['string', 'array', 'null'], items: text });
 const message = { type: ['object', 'array', 'string'] };
 const milliseconds = { type: 'number' };
 
+const selector = {
+  ...record(
+    {
+      path: text,
+      part: described('A part holds {{*}} or {{*time}}, as in "took {{*}} ms".', {
+        ...text,
+        pattern: '\\{\\{\\*(time)?\\}\\}',
+      }),
+      pattern: described('A regular expression. Its first group, in the text at the path, is the value.', text),
+      type: oneOf('number', 'any'),
+    },
+    ['path'],
+  ),
+  type: ['string', 'object'],
+};
+
+const checks = described('A JSON Schema for the value at each path.', mapOf({ ...anyObject, minProperties: 1 }));
+
+export const markKeys = {
+  capture: described('Variables for later steps, each from a path in the response.', mapOf(selector)),
+  mayDiffer: described('Values, or parts of texts, that need not be the stated ones.', listOf(selector)),
+  anyOrder: described('The paths of lists whose order is free.', listOf(text)),
+  checks,
+};
+
 const answer = record({
   status: oneOrMore(
     described('A status is a code, or a class such as 4xx.', {
@@ -23,6 +48,7 @@ const answer = record({
   body: described('Members that the response must hold.', anyObject),
   headers: described('A value, or whether the header is present.', mapOf({ type: ['string', 'boolean'] })),
   events: described('Messages that must appear on the stream, in this order.', listOf(anyObject)),
+  checks,
   because: text,
   severity: described('The answer is tolerated, but reported.', oneOf('warning', 'info')),
 });
@@ -33,18 +59,6 @@ const sent = {
   request: described('The JSON-RPC message.', message),
 };
 
-const capture = {
-  ...record(
-    {
-      path: text,
-      pattern: described('A regular expression. Its first group, in the text at the path, is the value.', text),
-      type: oneOf('number'),
-    },
-    ['path'],
-  ),
-  type: ['string', 'object'],
-};
-
 export const liveKeys = {
   rule: described('The rule that an unacceptable answer breaks.', text),
   when: described('The step is only for items whose members have these values.', anyObject),
@@ -53,7 +67,6 @@ export const liveKeys = {
   omit: described('Paths to leave out of the message.', listOf(text)),
   body: described('Raw text, sent in place of the message.', text),
   expect: described('The acceptable answer, or a list of them.', oneOrMore(answer)),
-  capture: described('Variables for later steps, each from a path in the response.', mapOf(capture)),
   overlaps: described('Sends the step without waiting for the answer to the one before it.', flag),
   delayMs: described('How long to wait before the step.', { ...count, maximum: 600_000 }),
 };
@@ -92,9 +105,10 @@ export const recordedKeys = {
 
 const step = {
   label: text,
-  identity: described(`Who asks. In a live case: ${IDENTITIES.join(', ')}.`, text),
+  identity: described(`Who asks: ${IDENTITIES.join(', ')}, or in a recorded transcript firstIdentity.`, text),
   connection: described('Gives the case, or the step, a connection or a process of its own.', oneOf('new')),
   ...sent,
+  ...markKeys,
   ...liveKeys,
   ...recordedKeys,
 };
@@ -113,6 +127,15 @@ export const transcriptSchema: JsonObject = record(
     requires: described('What the server must have, or with "no " lack, for the case to apply.', oneOrMore(text)),
     each: described('Repeats the case over what discovery found, as {{item}}.', oneOf(...Object.keys(ITEM_MEMBERS))),
     findings: described('The rules that a recorded transcript must break.', listOf(text)),
+    recordedValues: described(
+      'What each captured variable of a recorded transcript was.',
+      mapOf({ type: ['string', 'number'] }),
+    ),
+    supply: described(
+      'What to send in place of a placeholder, such as redacted-1.',
+      mapOf({ type: ['string', 'number', 'boolean'] }),
+    ),
+    continues: described('The name of the recorded transcript whose steps come before these.', text),
     steps: { ...listOf(record(step)), minItems: 1 },
     ...step,
   },

@@ -1,4 +1,4 @@
-import { dig, isObject, type Json, type JsonObject, jsonText, splitPath } from '../model/json.ts';
+import { dig, isObject, type Json, type JsonObject, jsonText, mapScalars, splitPath } from '../model/json.ts';
 
 const VARIABLE = /(\\?)\{\{\s*([\w.[\]-]+)\s*\}\}/g;
 
@@ -31,4 +31,16 @@ export function fill<T>(template: T, variables: JsonObject): T | undefined {
   };
   const filled = walk(template) as T;
   return complete ? filled : undefined;
+}
+
+/** Fills in the variables that are given, in a recorded value. All other text stays as it is, braces included. */
+export function substituted<T>(recorded: T, values: JsonObject): T {
+  if (Object.keys(values).length === 0) return recorded;
+  return mapScalars(recorded, (text) => {
+    if (typeof text !== 'string' || !text.includes('{{')) return text;
+    return (
+      dig(values, /^\{\{([\w-]+)\}\}$/.exec(text)?.[1] ?? '') ??
+      text.replace(/\{\{([\w-]+)\}\}/g, (whole, name) => String(dig(values, name) ?? whole))
+    );
+  });
 }

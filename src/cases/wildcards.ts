@@ -3,20 +3,31 @@ import { consistsOf } from '../model/pieces.ts';
 
 /** The wildcard of an expectation. Alone it matches any value, and inside a string any text. */
 export const ANY = '{{*}}';
+export const TIME = '{{*time}}';
 
 const UUID = /(?<![\da-f])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![\da-f])/gi;
-const TIMES = [
-  /\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?/g,
-  /[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d GMT/g,
-  // Seconds or milliseconds since 1970, after a name that says so.
-  /(?<=(?:[a-z]At|_at|[Tt]ime|[Tt]imestamp|\bts|\bnow)"?[:=] ?)[12]\d{9}(?:\d{3})?(?:\.\d{1,9})?(?!\d)/g,
-];
+const DAY = /\d{4}-\d\d-\d\d/.source;
+const CLOCK = /[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?/.source;
+const HTTP_DATE = /[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d GMT/.source;
+/** Seconds or milliseconds since 1970. */
+const EPOCH = /[12]\d{9}(?:\d{3})?(?:\.\d{1,9})?(?!\d)/.source;
+const NAMED_EPOCH = `(?<=(?:[a-z]At|_at|[Tt]ime|[Tt]imestamp|\\bts|\\bnow)"?[:=] ?)${EPOCH}`;
+const STATED_TIME = new RegExp(`${DAY}${CLOCK}|${HTTP_DATE}|${NAMED_EPOCH}`, 'g');
 
-/** The text with a wildcard for each UUID and each timestamp. */
-export function normalised(text: string): string {
-  return TIMES.reduce((rest, time) => rest.replace(time, '{{*time}}'), text.replace(UUID, '{{*uuid}}'));
+/** The source of a regular expression for a time or a day in any of the usual forms. */
+export const TIME_FORMS = `${DAY}(?:${CLOCK})?|${HTTP_DATE}|${EPOCH}`;
+const ONLY_TIME = new RegExp(`^(?:${TIME_FORMS})$`);
+
+/** Milliseconds since 1970, or NaN if the text is no time. One without a zone is read as UTC. */
+export function timeOf(text: string): number {
+  if (!ONLY_TIME.test(text)) return Number.NaN;
+  if (/^[\d.]+$/.test(text)) return Number(text) * (Number(text) < 1e11 ? 1000 : 1);
+  return Date.parse(/^\d.{10}[\d:.]+$/.test(text) ? `${text.replace(' ', 'T')}Z` : text);
 }
 
+const normalised = (text: string): string => text.replace(UUID, '{{*uuid}}').replace(STATED_TIME, TIME);
+
+/** Whether a value fits the text of a hand-written expectation, which may hold wildcards. */
 export function textMatches(wanted: string, actual: Json | undefined): boolean {
   if (wanted === ANY) return actual !== undefined;
   if (!wanted.includes('{{*') || typeof actual !== 'string') return wanted === actual;

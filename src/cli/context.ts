@@ -52,7 +52,12 @@ export async function prepare(flags: Flags, target: string[] = []): Promise<Cont
 }
 
 /** The options of a live run against the chosen target. */
-export function runOptions({ choices, config, headers }: Chosen): RunOptions {
+export function runOptions({ choices, config, headers, secrets }: Chosen): RunOptions {
   const options = runOptionsOf(targetOf(choices), choices, config.facts, headers);
-  return { ...options, signal: interruption(), onProgress: showProgress };
+  return {
+    ...options,
+    signal: interruption(),
+    onProgress: showProgress,
+    onSecret: (value) => secrets.values.push(value),
+  };
 }

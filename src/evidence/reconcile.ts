@@ -18,8 +18,8 @@ const kindOf = ({ rule, case: name, severity, exchange, message }: Finding): str
   JSON.stringify([rule, name, severity, exchange, message]);
 const identityOf = (finding: Finding): string => JSON.stringify([kindOf(finding), finding.subject, finding.path]);
 
-/** `actual` goes: it is an excerpt, and may end in the middle of a secret. */
-function redactFinding({ actual: _, ...finding }: Finding, redactor: Redactor): Finding {
+/** `actual`, `diff` and `said` go: each is an excerpt, and may end in the middle of a secret. */
+function redactFinding({ actual: _, diff: __, said: ___, ...finding }: Finding, redactor: Redactor): Finding {
   const texts = (['case', 'message', 'path', 'subject', 'expected', 'boundary', 'fix'] as const).flatMap((key) => {
     const text = finding[key];
     return text === undefined ? [] : [[key, key === 'expected' ? redactor.text(text) : redactor.name(text)]];

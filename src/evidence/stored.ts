@@ -40,6 +40,9 @@ export function storedForm(raw: Recording, redactor: Redactor, judge: Judge, giv
       anyOf: exchange.expect.anyOf.map((answer) => ({
         ...answer,
         body: value(answer.body),
+        capture: value(answer.capture),
+        mayDiffer: value(answer.mayDiffer),
+        checks: value(answer.checks),
         headers: value(answer.headers, 'name'),
         events: value(answer.events),
         because: name(answer.because),
@@ -68,6 +71,7 @@ export function storedForm(raw: Recording, redactor: Redactor, judge: Judge, giv
       noted(exchanges[index] as Exchange, clipped),
     ),
     incomplete: text(raw.incomplete),
+    ownCases: value(raw.ownCases),
     notes: raw.notes.map(text),
     targetLog: text(raw.targetLog),
     // The config's own secrets are input too, for the rules that look for them.

@@ -1,5 +1,5 @@
 import type { Era } from '../model/case.ts';
-import type { Judgement, Severity } from '../model/evidence.ts';
+import type { Finding, Judgement, Severity } from '../model/evidence.ts';
 import type { Json } from '../model/json.ts';
 import type { CaseRecord, Expectation, Recording } from '../model/recording.ts';
 import { MODERN_REVISION } from '../protocol/constants.ts';
@@ -71,7 +71,7 @@ export function appliesTo(rule: Rule, view: View): boolean {
   return (rule.era === 'both' || rule.era === view.exchange.era) && isAtLeast(view.revision, rule.since);
 }
 
-export interface Detail {
+export interface Detail extends Pick<Finding, 'place' | 'diff' | 'said' | 'acceptable'> {
   /** Never holds text from the target, which goes in `actual`, `path` or `subject`. */
   message: string;
   path?: string;

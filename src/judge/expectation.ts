@@ -1,4 +1,5 @@
 import { describeAnswer, firstDifference, matches } from '../cases/answers.ts';
+import { wasRefused } from '../cases/callers.ts';
 import { EXPECTATION_RULE, FINDINGS_RULE } from '../model/evidence.ts';
 import { dig, jsonText, splitPath } from '../model/json.ts';
 import type { Expectation } from '../model/recording.ts';
@@ -6,6 +7,7 @@ import { describeReply, type View } from '../protocol/view.ts';
 import type { Reporter, RuleSet } from './define.ts';
 import { defineRules, must } from './define.ts';
 import type { Ledger } from './ledger.ts';
+import { describeFailure, judgeUnlisted, wantsSuccess } from './own-steps.ts';
 import type { Traffic } from './traffic.ts';
 
 /** A case's own rules, for an expectation that names none and for the findings that a transcript lists. */
@@ -34,6 +36,7 @@ export function judgeExpectations(sets: RuleSet[], traffic: Traffic, reporter: L
   const own = new Set(traffic.cases.flatMap(({ name, own }) => (own ? [name] : [])));
   const byId = new Map(traffic.all.map((view) => [view.exchange.id, view]));
   const wasServed = (view?: View) => view?.exchange.response?.clipped || (view?.reply && 'result' in view.reply);
+  judgeUnlisted(traffic, reporter);
   for (const view of traffic.views) {
     let { expect, twin, retried } = view.exchange;
     if (!expect || retried || reporter.reported(view, expect.rule)) continue;
@@ -53,6 +56,10 @@ export function judgeExpectations(sets: RuleSet[], traffic: Traffic, reporter: L
 function judgeExpectation(expect: Expectation, view: View, reporter: Reporter): void {
   const { label } = view.exchange;
   const answer = expect.anyOf.find((candidate) => matches(candidate, view));
+  if (!answer && expect.doubt && wasRefused(view) && expect.anyOf.every(wantsSuccess)) {
+    reporter.stall(view.exchange.case, `${expect.place}, ${label}, was refused, but ${expect.doubt}`);
+    return;
+  }
   reporter.on(view)(expect.rule, answer !== undefined && !answer.severity, () => {
     const wanted = expect.anyOf.filter(({ severity }) => !severity);
     const detail = {
@@ -60,6 +67,7 @@ function judgeExpectation(expect: Expectation, view: View, reporter: Reporter): 
       subject: label === view.method ? undefined : label,
       severity: answer?.severity ?? expect.severity,
     };
+    if (expect.place) return { ...detail, subject: label, ...describeFailure(expect, view) };
     const [only, ...others] = wanted;
     const path = only?.body && others.length === 0 && view.reply && firstDifference(only.body, view.reply);
     if (path && matches({ ...only, body: {} }, view)) {

@@ -3,8 +3,25 @@ import type { Ending } from './wire.ts';
 
 export type Era = 'modern' | 'legacy';
 
+/**
+ * A path in the response. In the text there, `part` selects what its wildcards stand for, and `pattern` its first
+ * group. `type` turns captured digits into a number, or lets a value that may differ be anything or absent.
+ */
+export type Selector = string | { path: string; part?: string; pattern?: string; type?: 'number' | 'any' };
+
+/** What a step says about the values in its reply, in live cases and recorded transcripts alike. */
+export interface Marks {
+  /** Variables for later steps. */
+  capture?: Record<string, Selector>;
+  mayDiffer?: Selector[];
+  /** The paths of lists, or of texts with lines, whose order is free. */
+  anyOrder?: string[];
+  /** JSON Schemas by path. */
+  checks?: Record<string, JsonObject>;
+}
+
 /** One acceptable answer. Everything it states must hold. */
-export interface Answer {
+export interface Answer extends Marks {
   /** A code, or a class such as `4xx`. Ignored on stdio. */
   status?: number | string | (number | string)[];
   /** A JSON-RPC error with one of these codes, or with any code. */
@@ -13,6 +30,8 @@ export interface Answer {
   reply?: 'result' | 'success' | 'tool-error' | 'input-required' | 'refusal' | 'none' | 'stream' | 'closed' | 'any';
   /** Members that the response message must hold. */
   body?: JsonObject;
+  /** `body` was recorded: the response may hold nothing more, and its text has no wildcards. */
+  exact?: true;
   /** Response headers by name: a value, or whether the header is present. */
   headers?: Record<string, string | boolean>;
   /** Messages that must appear on the stream, in this order. */
@@ -40,10 +59,10 @@ export interface Stimulus {
   httpMethod?: string;
 }
 
-/** A path in the response, or the first group of a pattern in the text at that path. */
-export type Capture = string | { path: string; pattern?: string; type?: 'number' };
-
-export interface LiveStep extends Stimulus {
+export interface LiveStep extends Stimulus, Marks {
+  /** For the user's own steps: `file:line`, and the position among the steps of its case. */
+  place?: string;
+  position?: number;
   label?: string;
   rule?: string;
   identity?: IdentityName;
@@ -52,13 +71,21 @@ export interface LiveStep extends Stimulus {
   /** The step is only for items whose members have these values. */
   when?: JsonObject;
   expect?: Answer | Answer[];
-  /** Variables for later steps. */
-  capture?: Record<string, Capture>;
   /** The step is sent without waiting for the answer to the one before it. */
   overlaps?: boolean;
   delayMs?: number;
   /** The step polls a task until it stops working. Only the last reply must be the expected one. */
   settles?: true;
+  /** Why the recorded step cannot be sent. */
+  unsendable?: string;
+  /** The recorded step changed nothing and gave no value, so later steps can go on without it. */
+  harmless?: boolean;
+  /** Why a refusal of this request would say nothing about the server. */
+  doubt?: string;
+  /** The recorded client's responses to what a legacy server asked meanwhile, in order. */
+  responses?: JsonObject[];
+  /** For `--update-cases`: the recorded values of captures that are followed only if they turn out to be new. */
+  tentative?: JsonObject;
 }
 
 const MESSAGE = ['method', 'params'];
@@ -105,6 +132,9 @@ export interface LiveCase {
   /** On stdio, the case gets a process of its own. Over HTTP every case starts on a new connection. */
   connection?: 'new';
   steps: LiveStep[];
+  /** The case was recorded, so its text is taken literally but for the variables that it captures. */
+  recorded?: true;
+  supply?: JsonObject;
   /** The case opens a legacy session of its own in this way, whatever the era of the run. */
   opening?: { revision?: string; capabilities: JsonObject };
 }
@@ -125,7 +155,7 @@ export interface RecordedTrip {
   endedAt?: number;
 }
 
-export interface RecordedStep extends RecordedTrip {
+export interface RecordedStep extends RecordedTrip, Marks {
   label?: string;
   identity?: string;
   /** What the origin behind a proxy received and answered. */
@@ -138,8 +168,21 @@ export interface RecordedCase {
   revision?: string;
   transport?: 'http' | 'stdio';
   findings: string[];
+  /** What each captured variable was when it was recorded. */
+  recordedValues?: JsonObject;
+  /** What to send in place of each placeholder, such as `redacted-1`. */
+  supply?: JsonObject;
   steps: RecordedStep[];
 }
 
+/** Where a step is written. `index` is its position in the `steps` of the document `name`, if that has any. */
+export interface StepSource {
+  file: string;
+  name: string;
+  index?: number;
+  /** `file:line`. */
+  place: string;
+}
+
 /** A case, with the `file:line:column` at which it starts. */
-export type Transcript = { place: string } & ({ live: LiveCase } | { recorded: RecordedCase });
+export type Transcript = { place: string; sources: StepSource[] } & ({ live: LiveCase } | { recorded: RecordedCase });

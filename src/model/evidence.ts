@@ -20,6 +20,12 @@ export interface Finding {
   subject?: string;
   expected?: string;
   actual?: string;
+  /** For the user's own cases: `file:line` of the step, every difference as lines, and the server's own error text. */
+  place?: string;
+  diff?: string[];
+  said?: string;
+  /** `--update-cases` would accept the reply. */
+  acceptable?: true;
   /** For a chain: the boundary that changed the behaviour. */
   boundary?: string;
   /** Replaces the rule's general fix. */

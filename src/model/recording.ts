@@ -12,6 +12,11 @@ export interface Expectation {
   anyOf: Answer[];
   /** Lowers the rule's severity where its latitude calls for it. */
   severity?: 'warning' | 'info';
+  /** For the user's own steps: `file:line`, and the position among the steps of its case. */
+  place?: string;
+  position?: number;
+  /** Why a refusal in place of the expected result would say nothing about the server. */
+  doubt?: string;
 }
 
 /** Why a request was sent, when it was not as a test. */
@@ -137,6 +142,8 @@ export interface Recording {
   settings: Settings;
   era?: EraDecision;
   casesDigest: string;
+  /** The user's own cases. `digest` covers those alone, and is absent if the run rewrote them. */
+  ownCases?: { paths: string[]; names: string[]; digest?: string; only?: true };
   cases: CaseRecord[];
   exchanges: Exchange[];
   /** Why the run ended early. Such a recording never passes. */

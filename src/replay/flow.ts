@@ -2,10 +2,11 @@ import type { Era } from '../model/case.ts';
 import type { Sender } from './sender.ts';
 
 /**
- * Each phase builds on what the ones before it found. The cases of `exercise` give each other values, and those of the
+ * Each phase builds on what the ones before it found. The user's `own` cases come first, on untouched data.
+ * The cases of `exercise` give each other values, and those of the
  * last two would disturb other cases, so they run one by one.
  */
-export const PHASES = ['survey', 'exercise', 'probe', 'disturb', 'finish'] as const;
+export const PHASES = ['survey', 'own', 'exercise', 'probe', 'disturb', 'finish'] as const;
 
 /** A case. Those in YAML become one when loaded; those that need logic to choose their requests are written as one. */
 export interface Flow {

@@ -19,7 +19,9 @@ export function credentialsOf({ options }: RunState): Header[] {
 
 /** A caller with the user's ordinary headers, and these in place of the user's credentials. */
 export function identityWith({ options }: RunState, name: string, credentials: Header[]): Identity {
-  const replaced = credentials.map(([header]) => header.toLowerCase());
+  // A header that tells the second identity from the first is a credential, whatever its name.
+  const telling = Object.keys(options.facts.secondIdentity?.headers ?? {});
+  const replaced = [...credentials.map(([header]) => header), ...telling].map((header) => header.toLowerCase());
   const ordinary = options.headers.filter(
     ([header]) => !isCredentialName(header) && !replaced.includes(header.toLowerCase()),
   );

@@ -20,6 +20,10 @@ export interface RunOptions {
   cases: string[];
   /** Replays only the user's cases, and what is needed to establish the era and learn what the target offers. */
   onlyOwnCases?: boolean;
+  /** Repeats the reads of recorded cases, to see what varies. */
+  updatesCases?: boolean;
+  /** Is told each value that a case takes from the environment, so that it can be redacted. */
+  onSecret?: (value: string) => void;
   concurrency: number;
   subject?: string;
   /** Ends the run early; the recording is then marked incomplete. */

@@ -1,4 +1,5 @@
 import type { Answer, Era, Stimulus } from '../model/case.ts';
+import type { JsonObject } from '../model/json.ts';
 import type { Expectation, Purpose } from '../model/recording.ts';
 import type { Header } from '../model/wire.ts';
 import type { View } from '../protocol/view.ts';
@@ -14,6 +15,8 @@ export interface Outgoing extends Stimulus {
   expect?: Expectation;
   twin?: View;
   identity?: Identity;
+  /** The `result` or `error` for each request that a legacy server makes meanwhile. Others get made-up ones. */
+  responses?: JsonObject[];
   purpose?: Purpose;
   era?: Era;
   /** Another path on the target's origin. */

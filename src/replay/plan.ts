@@ -1,8 +1,8 @@
-import { digestOfCases } from '../cases/digest.ts';
+import { digestOfCases, shownPath } from '../cases/digest.ts';
 import { selectCases } from '../cases/selection.ts';
-import type { LiveCase } from '../model/case.ts';
-import { type JsonObject, jsonText } from '../model/json.ts';
-import type { Expectation } from '../model/recording.ts';
+import type { LiveCase, LiveStep } from '../model/case.ts';
+import { dig, type JsonObject, jsonText } from '../model/json.ts';
+import type { Expectation, Recording } from '../model/recording.ts';
 import type { Transport } from '../transport/types.ts';
 import { DISCOVER_CASE, INITIALIZE_CASE } from './era.ts';
 import type { Flow } from './flow.ts';
@@ -43,18 +43,32 @@ export interface Plan {
   /** The requests in them that are meant to be served, and that use no variable. */
   recorded: JsonObject[];
   digest: string;
+  ownCases: Recording['ownCases'];
   /** Why a case is not replayed, whatever the target. */
   whyLeftOut(flow: Flow): string | undefined;
 }
 
-async function ownCases({ cases, settings }: RunOptions, rules: string[], taken: string[]): Promise<LiveCase[]> {
-  if (cases.length === 0) return [];
+/** The user's cases, and a digest of them that does not depend on their files' layout or on the environment. */
+async function ownCases(
+  options: RunOptions,
+  rules: string[],
+  taken: string[],
+): Promise<{ own: LiveCase[]; digest: string }> {
+  const { cases, settings, updatesCases = false, onSecret = () => {} } = options;
+  if (cases.length === 0) return { own: [], digest: '' };
   const { loadTranscripts } = await import('../cases/load.ts');
-  const { asRegressionCase } = await import('../cases/regression.ts');
-  return loadTranscripts(cases, new Set(rules), { maxBytes: settings.limits.transcriptBytes, taken }).map(
-    (transcript) => ('live' in transcript ? transcript.live : asRegressionCase(transcript.recorded)),
-  );
+  const { playable, supplied } = await import('../cases/own.ts');
+  const transcripts = loadTranscripts(cases, new Set(rules), { maxBytes: settings.limits.transcriptBytes, taken });
+  return {
+    own: transcripts.map((transcript) => supplied(playable(transcript, updatesCases), transcript.place, onSecret)),
+    digest: digestOfCases(
+      transcripts.map((transcript) => ('live' in transcript ? transcript.live : transcript.recorded)),
+    ),
+  };
 }
+
+const wantsServed = (step: LiveStep): boolean =>
+  !expectsRefusal(step) && dig([step.expect].flat(), 0, 'body', 'result', 'isError') !== true;
 
 /** Loads and selects the cases. Every mistake in them is found here, before anything is sent. */
 export async function planRun(options: RunOptions, suite: Suite): Promise<Plan> {
@@ -62,7 +76,7 @@ export async function planRun(options: RunOptions, suite: Suite): Promise<Plan> 
   const { rules, cases: written, further: extra = [] } = suite;
   const standard = [...suite.flows, ...written.map((live) => flowOf(live, true)), ...extra];
   const opening: Pick<Flow, 'name' | 'rule'>[] = [{ name: DISCOVER_CASE }, { name: INITIALIZE_CASE }];
-  const own = await ownCases(
+  const { own, digest } = await ownCases(
     options,
     rules,
     [...opening, ...standard].map(({ name }) => name),
@@ -79,14 +93,25 @@ export async function planRun(options: RunOptions, suite: Suite): Promise<Plan> 
     own: own.map(({ name }) => name),
     recorded: own
       .flatMap(({ steps }) => steps)
-      .flatMap((step) => (step.request && !step.identity && !expectsRefusal(step) ? [step.request] : []))
+      .flatMap((step) =>
+        step.request && !step.identity && !step.unsendable && wantsServed(step) ? [step.request] : [],
+      )
       .filter((request) => !jsonText(request).includes('{{')),
     digest: digestOfCases([
       ...suite.flows.map(({ name }) => name),
       ...written,
       ...extra.map(({ name }) => name),
-      ...own,
+      ...(own.length > 0 ? [digest] : []),
     ]),
+    ownCases:
+      own.length > 0
+        ? {
+            paths: options.cases.map(shownPath),
+            names: own.map(({ name }) => name),
+            digest,
+            only: options.onlyOwnCases || undefined,
+          }
+        : undefined,
     whyLeftOut(flow) {
       if (suite.hardenedOnly.includes(flow.rule ?? '') && settings.profile !== 'hardened')
         return 'it runs under --profile hardened';

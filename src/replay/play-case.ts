@@ -1,19 +1,16 @@
-import { eventsMatch } from '../cases/answers.ts';
-import { captured } from '../cases/captures.ts';
+import { capturedBy } from '../cases/answers.ts';
 import { fill } from '../cases/variables.ts';
-import type { Answer, Capture, LiveCase, LiveStep } from '../model/case.ts';
-import { EXPECTATION_RULE } from '../model/evidence.ts';
+import type { LiveCase, LiveStep } from '../model/case.ts';
 import { entriesOf, type JsonObject } from '../model/json.ts';
-import { now } from '../model/wire.ts';
 import type { View } from '../protocol/view.ts';
-import type { Watch } from './attempt.ts';
 import type { Flow } from './flow.ts';
 import { actAs, identityNamed, overHttp } from './identities.ts';
 import { expectsRefusal, type Item, SOURCES } from './items.ts';
-import { expecting, type Outgoing } from './outgoing.ts';
+import type { Outgoing } from './outgoing.ts';
+import { outgoingOf, sendStep, Unlisted } from './play-step.ts';
 import { CaseStop, NotPermitted, notApplicable, type RunState } from './run-state.ts';
 import type { Sender } from './sender.ts';
-import { endSession, openSession } from './session.ts';
+import { openSession } from './session.ts';
 
 function has({ discovered, permits, main }: RunState, trait: string): boolean {
   const special: Record<string, boolean> = {
@@ -34,54 +31,20 @@ function checkRequirements(run: RunState, requires: string[]): void {
   }
 }
 
-/** A subscription never ends by itself: listen until it has shown what the case looks for. */
-function watchOf({ request }: LiveStep, anyOf: Answer[]): Watch | undefined {
-  if (request?.method !== 'subscriptions/listen') return undefined;
-  const wanted = anyOf.flatMap(({ events }) => (events ? [events] : []));
-  return (live) =>
-    live.until(() =>
-      wanted.length > 0 ? wanted.some((events) => eventsMatch(events, live.messages)) : live.messages.length > 0,
-    );
-}
-
-function capture(view: View, captures: Record<string, Capture>, variables: JsonObject): void {
-  for (const [name, source] of Object.entries(captures)) {
-    variables[name] = captured(view, source);
-    const what = typeof source === 'string' ? source : `match in ${source.path}`;
-    if (variables[name] === undefined)
-      throw new CaseStop('could-not-run', `the reply has no ${what} to capture as ${name}`);
-  }
-}
-
-async function pollUntilSettled(sender: Sender, outgoing: Outgoing): Promise<View> {
-  const deadline = now() + sender.run.options.timeoutMs;
-  for (let polls = 0; ; polls++) {
-    const view = await sender.send(outgoing);
-    if (view.result?.status !== 'working') return view;
-    view.exchange.retried = true;
-    if (now() > deadline) throw new CaseStop('could-not-run', 'a task was still at work after the timeout');
-    await sender.run.pause(Math.min(Math.max(Number(view.result.pollIntervalMs) || 0, 2 ** polls), 1_000));
-  }
-}
-
-async function playStep(sender: Sender, step: LiveStep, live: LiveCase, item: Item | undefined): Promise<View> {
+async function playStep(sender: Sender, step: LiveStep, item: Item | undefined): Promise<View> {
   const { run } = sender;
-  const { rule = EXPECTATION_RULE, expect, request } = step;
-  const anyOf = [expect ?? []].flat();
+  const { request } = step;
   const { headers, meta, twin } = item?.shared ?? {};
   const served = item?.twin ?? run.discovered.servedBy(String(request?.method))[0]?.view ?? run.discovered.opening;
   const outgoing: Outgoing = {
-    ...step,
+    ...outgoingOf(step),
     headers: { ...headers, ...step.headers },
     meta: { ...meta, ...step.meta },
     identity: step.identity && overHttp(run, identityNamed(run, step.identity)),
-    era: live.opening && 'legacy',
     label: [item?.label, step.label].filter(Boolean).join(item?.separator ?? ', ') || undefined,
-    expect: expect && { rule, anyOf },
     twin: twin ?? (expectsRefusal(step) ? served : undefined),
   };
-  const send = (on: Sender) =>
-    step.settles ? pollUntilSettled(on, outgoing) : on.send(outgoing, watchOf(step, anyOf));
+  const send = (on: Sender) => sendStep(on, step, outgoing);
   return step.connection ? actAs(sender, outgoing.identity, send) : send(sender);
 }
 
@@ -89,18 +52,26 @@ async function playStep(sender: Sender, step: LiveStep, live: LiveCase, item: It
 async function playSteps(sender: Sender, live: LiveCase, item: Item | undefined, builtIn: boolean): Promise<boolean> {
   const variables: JsonObject = { item: item?.values };
   let applied = false;
+  /** The judge will fail the case, and its later steps would lack a value. */
+  let failed = false;
   const open: Promise<void>[] = [];
   const play = async (step: LiveStep): Promise<void> => {
     try {
       if (step.delayMs) await sender.run.pause(step.delayMs);
-      capture(await playStep(sender, step, live, item), step.capture ?? {}, variables);
+      const values = capturedBy(step, await playStep(sender, step, item));
+      Object.assign(variables, values);
+      const [missing] = Object.entries(values).find(([, value]) => value === undefined) ?? [];
+      if (missing && builtIn) throw new CaseStop('could-not-run', `the reply has nothing to capture as ${missing}`);
+      failed ||= missing !== undefined;
     } catch (error) {
+      if (error instanceof Unlisted) failed = true;
       // A built-in step that alters a tool's name may hit another tool's, and is then left out. A user's step never is.
-      if (!(error instanceof NotPermitted && builtIn)) throw error;
+      else if (!(error instanceof NotPermitted && builtIn)) throw error;
     }
   };
   for (const template of live.steps) {
     if (!template.overlaps) await Promise.all(open.splice(0));
+    if (failed) break;
     const step = fill(template, variables);
     if (!step && item) continue;
     if (!step) throw new CaseStop('could-not-run', 'a step uses a part of a capture that the reply did not have');
@@ -116,30 +87,23 @@ async function playSteps(sender: Sender, live: LiveCase, item: Item | undefined,
   return applied;
 }
 
-async function playInOwnSession(sender: Sender, live: LiveCase): Promise<void> {
-  await openSession(sender, { ...live.opening, expect: expecting(EXPECTATION_RULE, { reply: 'result' }) });
-  if (!sender.channel.session) throw new CaseStop('could-not-run', 'no legacy session could be opened');
-  await playSteps(sender, live, undefined, false).finally(() => endSession(sender));
-}
-
 /** Makes a case from a file playable. */
 export function flowOf(live: LiveCase, builtIn: boolean): Flow {
   const { name, era, transport, each, steps } = live;
   const rules = new Set(steps.map(({ rule }) => rule));
-  const ownProcess = live.connection === 'new' || live.opening !== undefined;
   return {
     name,
     era,
     transport,
     rule: rules.size === 1 ? steps[0]?.rule : undefined,
-    // A user's cases may change the server's state and depend on their order.
-    phase: builtIn ? 'probe' : 'disturb',
-    ownProcess,
+    // A user's case that repeats over what our own cases find must wait for them.
+    phase: builtIn ? 'probe' : !each ? 'own' : 'disturb',
+    ownProcess: live.connection === 'new',
     selfContained: !each || ['simplest-request', 'tool', 'prompt', 'resource', 'paged-list'].includes(each),
     async play(sender) {
       const { run } = sender;
       checkRequirements(run, live.requires);
-      if (live.opening) return playInOwnSession(sender, live);
+      if (live.recorded) return (await import('./play-recorded.ts')).playRecorded(sender, live);
       // Missing credentials are reported before a source sends anything.
       for (const { identity } of steps) if (identity) identityNamed(run, identity);
       const play = async (item?: Item, chosen = steps): Promise<boolean> => {

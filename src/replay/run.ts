@@ -95,6 +95,7 @@ function emptyRecording({ target, settings, subject, facts, era }: RunOptions, j
     target: { transport: target.kind, name: targetName(target), subject },
     settings,
     casesDigest: plan.digest,
+    ownCases: plan.ownCases,
     input: ruleInput(facts),
     durationMs: 0,
     era: { policy: era, reason: 'the target did not start' },

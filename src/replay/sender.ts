@@ -219,13 +219,14 @@ export class Sender {
     const reading = readTrip({ request, end: 'complete', sentAt: 0, endedAt: 0 });
     const startUp = run.http || channel.alive || !discovered.opening ? 0 : 3 * durationOf(discovered.opening);
     const expectsSilence = !watch && !run.http && reading.sent !== 'request';
+    const responses = [...(outgoing.responses ?? [])];
     const exchange = await attempt(run, channel, {
       request,
       reading,
       // If the server hangs, the request that follows an unanswered line must time out first, and take the blame.
       timeoutMs: ((outgoing.timeoutMs ?? options.timeoutMs) + startUp) * (expectsSilence ? 3 : 1),
       watch: expectsSilence ? this.#awaitSilence(reading.sent, expect) : watch,
-      onMessage: era === 'legacy' ? (message) => this.#answer(message) : undefined,
+      onMessage: era === 'legacy' ? (message) => this.#answer(message, identity, responses) : undefined,
       notes: {
         case: this.name,
         label,
@@ -264,9 +265,12 @@ export class Sender {
     };
   }
 
-  #answer(message: JsonObject): void {
+  /** Answers a legacy server's request as the caller that it asked, with the next of the `recorded` responses if there is one. */
+  #answer(message: JsonObject, identity: Outgoing['identity'], recorded: JsonObject[]): void {
     if (!awaitsAnswer(message)) return;
-    const outgoing: Outgoing = { request: legacyResponse(message), label: 'response to the server', era: 'legacy' };
+    const given = message.method === 'ping' ? undefined : recorded.shift();
+    const request = given ? { id: message.id, ...given } : legacyResponse(message);
+    const outgoing: Outgoing = { request, identity, label: 'response to the server', era: 'legacy' };
     // A failure to send this shows in the exchange whose reply the server is holding back.
     const sent = this.run.http
       ? this.send({ ...outgoing, once: true, needsControl: () => true })

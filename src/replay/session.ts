@@ -31,6 +31,11 @@ export async function initialize(sender: SessionSender, opening: Opening = {}): 
   sender.channel.session = undefined;
   const params = { protocolVersion: revision, capabilities, clientInfo: CLIENT_INFO };
   const view = await sender.send({ ...notes, era: 'legacy', request: { method: 'initialize', params } });
+  return adopt(sender, view, opening.identity);
+}
+
+/** Makes the sender speak in the session that this `initialize` opened, if it opened one. */
+export function adopt(sender: SessionSender, view: View, identity: Identity | undefined): View {
   const number = ++sender.run.tally.sessions;
   view.exchange.session = number;
   if (!isInitializeResult(view.result)) return view;
@@ -40,7 +45,7 @@ export async function initialize(sender: SessionSender, opening: Opening = {}): 
     number,
     revision: agreed,
     id: headerValue(view.exchange.response?.headers, 'mcp-session-id'),
-    identity: opening.identity,
+    identity,
   };
   return view;
 }

@@ -2,6 +2,7 @@ import { groupBy } from '../model/collections.ts';
 import type { CaseResult } from '../model/evidence.ts';
 import { lines, type Markup, markup } from './markup.ts';
 import { type Entry, factsOf, OUTCOMES, type Outline, stated, stuckCases } from './outline.ts';
+import { countedResults } from './own-cases.ts';
 import { entryLines, verdictLines } from './plain.ts';
 import { someOf } from './terminal/text.ts';
 import { coverageLine } from './tool-coverage.ts';
@@ -38,7 +39,7 @@ function caseTests(outline: Outline): Test[] {
   const entriesByCase = groupBy(outline.entries, (entry) => entry.case);
   const exchangesByCase = groupBy(evidence.exchanges, (exchange) => exchange.case);
   const stuck = new Map(stuckCases(evidence).map((result) => [result.name, result]));
-  return evidence.results.map((result) => {
+  return countedResults(evidence).map((result) => {
     const { name } = result;
     const entries = entriesByCase.get(name) ?? [];
     return {

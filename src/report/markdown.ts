@@ -57,6 +57,12 @@ const section = (title: string, blocks: string[]): string[] => (blocks.length > 
 
 const casesOf = (cause: Entry[]): string => someOf([...new Set(cause.map((entry) => code(entry.case)))], 3);
 
+function diffBlock(lines: string[]): string {
+  const text = lines.map(inert).join('\n');
+  const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  return `${fence}diff\n${text}\n${fence}`;
+}
+
 function inFull(cause: [Entry, ...Entry[]], { rules }: Outline): string[] {
   const [first] = cause;
   const rule = rules.get(first.rule);
@@ -70,6 +76,7 @@ function inFull(cause: [Entry, ...Entry[]], { rules }: Outline): string[] {
       ...(rule ? [`**Clause:** ${rule.level}, ${isLink(rule.clause) ? `<${rule.clause}>` : code(rule.clause)}`] : []),
       ...(fix ? [`**Fix:** ${prose(fix)}`] : []),
     ]),
+    ...(first.diff ? [diffBlock(first.diff)] : []),
   ];
 }
 

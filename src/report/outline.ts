@@ -2,6 +2,7 @@ import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
 import { isFailure } from '../judge/verdict.ts';
 import { groupBy } from '../model/collections.ts';
 import type { BaselineEntry, CaseResult, Evidence, Finding, Outcome, Summary, Verdict } from '../model/evidence.ts';
+import { acceptCommand, countedResults } from './own-cases.ts';
 import type { Presentation } from './presentation.ts';
 import { coverageLine } from './tool-coverage.ts';
 
@@ -28,6 +29,8 @@ export interface Entry extends Finding {
   bearing: Bearing;
   /** Why, and for how long, the baseline excuses it. */
   excuse?: string;
+  /** The command that accepts a changed answer. */
+  accept?: string;
 }
 
 export type Field = [label: string, text: string];
@@ -60,7 +63,8 @@ const QUALIFIERS = {
 export const stated = (fields: [string, string | undefined][]): Field[] =>
   fields.filter((field): field is Field => field[1] !== undefined && field[1] !== '');
 
-function entriesOf({ findings, settings, baseline }: Evidence): Entry[] {
+function entriesOf(evidence: Evidence): Entry[] {
+  const { findings, settings, baseline } = evidence;
   const excuses = new Map(baseline?.excused.map((excuse) => [excuse.finding, excuse]));
   const entries = findings.map((finding, index): Entry => {
     const known = excuses.get(index);
@@ -69,7 +73,8 @@ function entriesOf({ findings, settings, baseline }: Evidence): Entry[] {
       return { ...finding, bearing: 'known', excuse: (known.reason ?? 'listed in the baseline') + until };
     }
     if (finding.anticipated) return { ...finding, bearing: 'anticipated' };
-    if (isFailure(finding, settings)) return { ...finding, bearing: 'failure' };
+    if (isFailure(finding, settings))
+      return { ...finding, bearing: 'failure', accept: finding.acceptable && acceptCommand(evidence) };
     return { ...finding, bearing: finding.severity === 'warning' ? 'warning' : 'info' };
   });
   return Object.keys(BEARINGS).flatMap((wanted) => entries.filter(({ bearing }) => bearing === wanted));
@@ -127,8 +132,8 @@ export function factsOf({ target, era, settings, startedAt, durationMs, digest }
   ]);
 }
 
-export function tallyOf({ results }: Evidence): [Outcome, number][] {
-  const groups = groupBy(results, ({ outcome }) => outcome);
+export function tallyOf(evidence: Evidence): [Outcome, number][] {
+  const groups = groupBy(countedResults(evidence), ({ outcome }) => outcome);
   return (Object.keys(OUTCOMES) as Outcome[]).flatMap((outcome) => {
     const count = groups.get(outcome)?.length;
     return count ? [[outcome, count] as [Outcome, number]] : [];
@@ -140,20 +145,23 @@ export function tallyLine(evidence: Evidence): string {
   return counts.join(', ') || 'no case ran';
 }
 
-/** Entries that one fix would cure, together. */
+/** Entries that one fix would cure, together. Each step of the user's own cases stands alone. */
 export function causesOf(entries: Entry[]): [Entry, ...Entry[]][] {
-  const groups = groupBy(entries, ({ rule, bearing, severity, boundary }) =>
-    [rule, bearing, severity, boundary].join(),
+  const groups = groupBy(entries, ({ rule, bearing, severity, boundary, place, subject }) =>
+    [rule, bearing, severity, boundary, place, place && subject].join(),
   );
   return [...groups.values()] as [Entry, ...Entry[]][];
 }
 
 export function particularsOf(entry: Entry): Field[] {
   return stated([
+    ['File', entry.place],
     ['Subject', entry.subject],
     ['Path', entry.path],
     ['Expected', entry.expected],
     ['Actual', entry.actual],
+    ['Server said', entry.said],
+    ['Accept with', entry.accept],
     ['Boundary', entry.boundary],
     ['Times', entry.count?.toString()],
     ['Baseline', entry.excuse],
@@ -168,8 +176,8 @@ export function stuckCases({ results, cases }: Evidence): CaseResult[] {
     .filter(({ outcome }) => outcome === 'could-not-run' || outcome === 'harness-error');
 }
 
-export const skippedCases = ({ results }: Evidence): CaseResult[] =>
-  results.filter(({ outcome }) => outcome === 'not-applicable');
+export const skippedCases = (evidence: Evidence): CaseResult[] =>
+  countedResults(evidence).filter(({ outcome }) => outcome === 'not-applicable');
 
 /** The names of cases by their reason, the commonest first. */
 export function byReason(results: CaseResult[]): [reason: string, names: string[]][] {

@@ -12,7 +12,11 @@ export function entryLines(entry: Entry, { rules }: Outline): string[] {
     ['Clause', rule?.clause],
     ['Fix', entry.fix ?? rule?.fix],
   ]);
-  return [`${entry.rule} (${entry.severity}): ${entry.message}`, ...fields.map((field) => `  ${field.join(': ')}`)];
+  return [
+    `${entry.rule} (${entry.severity}): ${entry.message}`,
+    ...fields.map((field) => `  ${field.join(': ')}`),
+    ...(entry.diff ?? []).map((line) => `    ${line}`),
+  ];
 }
 
 /** The verdict and the job's summary as lines of plain text. */

@@ -50,7 +50,11 @@ function findingAlert(entry: Entry): Alert {
   return {
     rule: entry.rule,
     level: LEVELS[entry.bearing],
-    lines: [`${entry.message} (${entry.case}).`, ...particularsOf(entry).map((field) => field.join(': '))],
+    lines: [
+      `${entry.message} (${entry.case}).`,
+      ...particularsOf(entry).map((field) => field.join(': ')),
+      ...(entry.diff ?? []),
+    ],
     identity: [entry.case, entry.subject, entry.path, entry.boundary],
     entry,
   };
@@ -94,15 +98,16 @@ function descriptor(id: string, { rules }: Outline): object {
 
 function resultsOf(alerts: Alert[], ruleIds: string[], evidence: Evidence): object[] {
   const seen = new Map<string, number>();
-  const physicalLocation = {
-    artifactLocation: { uri: fileOf(evidence) },
-    region: { startLine: 1, startColumn: 1, endLine: 1, endColumn: 1 },
-  };
   return alerts.map(({ rule, level, lines, identity, entry }) => {
     // Positions in lists and the numbers of placeholders differ from run to run.
     const stable = JSON.stringify([evidence.job, rule, ...identity]).replace(/\[(redacted-)?\d+\]/g, '[]');
     const occurrence = (seen.get(stable) ?? 0) + 1;
     seen.set(stable, occurrence);
+    const [, file, line = 1] = /^(?!\.\.|\/)(.+):(\d+)$/.exec(entry?.place?.replaceAll('\\', '/') ?? '') ?? [];
+    const physicalLocation = {
+      artifactLocation: { uri: file?.split('/').map(encodeURIComponent).join('/') ?? fileOf(evidence) },
+      region: { startLine: Number(line), startColumn: 1, endLine: Number(line), endColumn: 1 },
+    };
     return {
       ruleId: inert(rule),
       ruleIndex: ruleIds.indexOf(rule),

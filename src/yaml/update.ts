@@ -136,8 +136,18 @@ class Editor {
       entries.push(index);
     }
     const added = entriesOf(now).filter(([key, value]) => !isEqual(given.get(key), value));
-    if (added.length > 0 || entries.length < parent.items.length)
-      this.#splices.rearrange(parent, [...entries, ...added.map(([key, value]) => ({ key, value }))]);
+    const isRearranged = added.length > 0 || entries.length < parent.items.length;
+    // A new key goes before the first old one that follows it in the new value.
+    const order = Object.keys(now);
+    const rankOf = (entry: Entry): number => {
+      const { key } = typeof entry === 'number' ? (parent.items[entry] ?? {}) : {};
+      return isScalar(key) ? order.indexOf(keyText(key)) : -1;
+    };
+    for (const [key, value] of added) {
+      const next = entries.findIndex((entry, index) => index > 0 && rankOf(entry) > order.indexOf(key));
+      entries.splice(next < 0 ? entries.length : next, 0, { key, value });
+    }
+    if (isRearranged) this.#splices.rearrange(parent, entries);
     return true;
   }
 }

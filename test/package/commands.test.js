@@ -90,10 +90,11 @@ const PLAYS = {
   },
 
   async 'docs/transcripts.md'({ blocks, write, serve, run }) {
-    const [forecast, listedAgain, recorded] = blocksOf('docs/transcripts.md', 'yaml');
+    const [forecast, listedAgain, described, recorded] = blocksOf('docs/transcripts.md', 'yaml');
     write({
       'cases/forecast.yaml': forecast,
       'cases/again.yaml': listedAgain,
+      'cases/described.yaml': described,
       'recorded.yaml': recorded,
       'mcp-conform.yaml': 'tools: { get_forecast: { call: true } }',
     });
@@ -107,12 +108,15 @@ const PLAYS = {
     expect((await run([runs, ...blocks])).match(/^VERIFIED/gm)).toHaveLength(2);
   },
 
-  async 'docs/proxy.md'({ blocks: [proxy, record, replay], serve, relay, run }) {
+  async 'docs/proxy.md'({ blocks: [proxy], relay, run }) {
+    expect(passes(await run(proxy.replace('http://localhost:8080/mcp', (await relay()).url)))).toBe(1);
+  },
+
+  async 'docs/goldens.md'({ blocks: [record, ...replays], serve, run }) {
     await serve(3000);
     const converse = `await_port 3001\necho '{"calls": [{"method": "tools/list"}]}' | node ${PROBE} http://127.0.0.1:3001/mcp\n`;
     const recording = `${record.trim()} &\n${converse}kill -INT $!\nwait $!\n`;
-    const throughRelay = proxy.replace('http://localhost:8080/mcp', (await relay()).url);
-    expect(passes(await run([throughRelay, recording, replay]))).toBe(3);
+    expect(passes(await run([recording, ...replays]))).toBe(2);
   },
 
   // The real SDKs have faults, and tests of their own. A correct client stands in for each of them here.

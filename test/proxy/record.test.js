@@ -15,11 +15,14 @@ const TOKEN = 'tok-4f9c2b7e1d8a';
 const PASSWORD = 'correct-horse-battery';
 const MODERN = { versionNegotiation: { mode: 'auto' } };
 
-async function startRecording(url) {
+async function startRecording(url, cwd) {
   const folder = scratch();
-  const command = startCli(['record', url, '--port', '0', '--out', folder]);
+  const command = startCli(['record', url, '--port', '0', '--out', folder], { cwd });
   const [tapUrl] = await command.waitFor(/http:\S+/);
-  const texts = () => readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'));
+  const texts = () =>
+    readdirSync(folder)
+      .filter((name) => name.endsWith('.yaml'))
+      .map((name) => readFileSync(join(folder, name), 'utf8'));
   return { folder, command, tapUrl, texts };
 }
 
@@ -30,7 +33,7 @@ async function connect(url, options) {
   return client;
 }
 
-const replay = (url, folder) => runCli(['run', url, '--cases', folder, '--only-cases']);
+const replay = (url, folder, ...flags) => runCli(['run', url, '--cases', folder, '--only-cases', ...flags]);
 const failures = ({ evidence }) => evidence.findings.filter(({ severity }) => severity === 'error');
 
 /** The example server, with a ticket office whose ids and times are never the same twice. */
@@ -49,7 +52,7 @@ function ticketServer(state) {
       };
     });
     server.registerTool('redeem', { ...traits, inputSchema: z.object({ id: z.string() }) }, ({ id }) =>
-      say(`${tickets.delete(id)}`),
+      say(`${tickets.has(id)}`),
     );
     server.registerTool('log_in', { ...traits, inputSchema: z.object({ password: z.string() }) }, ({ password }) =>
       say(`Took ${password} and ${TOKEN}.`),
@@ -78,10 +81,11 @@ describe('a conversation of the real client', () => {
     await client.close();
     expect((await command.stop('SIGINT')).code).toBe(0);
 
-    expect(texts()).toEqual([expect.stringContaining(`era: ${era}`)]);
-    expect(texts()[0]).not.toMatch(new RegExp(`${TOKEN}|${PASSWORD}`));
+    for (const text of texts()) expect(text).toContain(`era: ${era}`);
+    expect(texts().join()).not.toMatch(new RegExp(`${TOKEN}|${PASSWORD}`));
     const checked = await runCli(['check', folder]);
     expect([checked.code, failures(checked)]).toEqual([0, []]);
+    expect((await replay(server.url, folder, '--update-cases')).code).toBe(0);
     const green = await replay(server.url, folder);
     expect([green.code, green.evidence.reason, failures(green)]).toEqual([0, undefined, []]);
     for (const [change, path] of [
@@ -121,7 +125,9 @@ describe('record', () => {
         await serve(referenceListener({ legacy: true })),
       ];
       const { folder, command, tapUrl, texts } = await startRecording(first.url);
-      await runCli(['run', tapUrl, '--era', era, '--only', 'golden-call-tools', '--concurrency', '1']);
+      // The arguments of echo are mirrored in headers, and so would have to be supplied.
+      const cwd = scratch({ 'mcp-conform.yaml': 'tools: { echo: { call: false } }' });
+      await runCli(['run', tapUrl, '--era', era, '--only', 'golden-call-tools', '--concurrency', '1'], { cwd });
       await command.stop();
       if (era === 'strict')
         for (const member of ['cursor', 'requestState', 'taskId']) expect(texts().join()).toContain(`${member}:`);
@@ -130,6 +136,56 @@ describe('record', () => {
       for (const server of [first, second]) server.close();
     },
   );
+
+  it('has each exchange on disk soon, in files that stay small enough to load', async () => {
+    const result = { resultType: 'complete', content: [], structuredContent: { numbers: Array(4000).fill(7) } };
+    const server = await serve(async (request, response) => {
+      const { id, params } = JSON.parse(Buffer.concat(await request.toArray()));
+      const reply = {
+        jsonrpc: '2.0',
+        id,
+        result: params.arguments.n % 40 ? { ...result, structuredContent: {} } : result,
+      };
+      response.writeHead(200, { 'Content-Type': 'application/json' }).end(JSON.stringify(reply));
+    });
+    const cwd = scratch({ 'mcp-conform.yaml': 'limits: { transcriptBytes: 60000 }' });
+    const { command, tapUrl, texts, folder } = await startRecording(server.url, cwd);
+    const headers = { 'MCP-Protocol-Version': '2026-07-28', 'Mcp-Method': 'tools/call', 'Mcp-Name': 'add' };
+    const _meta = {
+      'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+      'io.modelcontextprotocol/clientCapabilities': {},
+    };
+    for (let n = 0; n < 200; n++) {
+      const body = JSON.stringify({
+        jsonrpc: '2.0',
+        id: n,
+        method: 'tools/call',
+        params: { name: 'add', arguments: { n }, _meta },
+      });
+      await (await fetch(tapUrl, { method: 'POST', headers, body })).text();
+    }
+    await vi.waitFor(
+      () =>
+        expect(
+          texts()
+            .join()
+            .match(/label:/g),
+        ).toHaveLength(200),
+      30_000,
+    );
+    await command.stop('SIGKILL');
+    const { evidence } = await runCli(['check', folder], { cwd });
+    expect(evidence.exchanges.map(({ request }) => JSON.parse(request.body).id)).toEqual([...Array(200).keys()]);
+    server.close();
+  });
+
+  it('reports at once a folder that cannot be written', async () => {
+    const out = join(scratch({ file: '' }), 'file', 'cases');
+    expect(await runCli(['record', 'http://127.0.0.1:1/mcp', '--out', out])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('cannot be written'),
+    });
+  });
 
   it('does not pass for done when nothing was recorded', async () => {
     const server = await serve();

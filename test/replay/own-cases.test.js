@@ -59,9 +59,37 @@ test.each([
   expect({ result, sent }).toMatchObject({ result: { outcome: 'not-applicable', reason }, sent: [] });
 });
 
-test('a capture that finds nothing is no pass', async () => {
+test('a capture that finds nothing fails the case', async () => {
   const { verdict, result } = await replayed(`era: modern\n${echo}\ncapture: { x: result.nothing }`);
-  expect({ verdict, result }).toMatchObject({ verdict: 'inconclusive', result: { outcome: 'could-not-run' } });
+  expect({ verdict, result }).toMatchObject({ verdict: 'fail', result: { outcome: 'failed' } });
+});
+
+const holding = (json) =>
+  `era: modern\nrequest: { method: tools/call, params: { name: echo, arguments: { text: '${json}' } } }`;
+
+test.each([
+  ['result.content[0].text.items', '{ minItems: 1 }', 'pass'],
+  ['result.content[0].text.items', '{ minItems: 3 }', 'fail'],
+  ['result.content[0].text.items[*].n', '{ minimum: 1, maximum: 100 }', 'pass'],
+  ['result.content[0].text.items[*].n', '{ maximum: 50 }', 'fail'],
+  ['result.content[0].text', '{ required: [items] }', 'pass'],
+  ['result.content[0].text.name', '{ minItems: 1 }', 'fail'],
+  ['result.content[0].text.none[*]', '{ const: 1 }', 'fail'],
+  ['result.content[0].text.absent', '{ not: { const: 1 } }', 'fail'],
+])('the check of %s by %s gives %s', async (path, schema, verdict) => {
+  const text = `${holding('{"items":[{"n":1},{"n":99}],"none":[],"name":"x"}')}\nchecks:\n  ${path}: ${schema}`;
+  expect((await replayed(text)).verdict).toBe(verdict);
+});
+
+test.each([
+  ['result.x: { minitems: 1 }', 'minitems is no keyword'],
+  ['result.x: { minimum: one }', 'no valid JSON Schema'],
+  ['result.x: { format: email }', 'format is not checked'],
+  ['content: { const: 1 }', 'a path starts with result'],
+])('the check %s is refused before anything is sent', async (check, cause) => {
+  await expect(replayed(`era: modern\n${echo}\nchecks:\n  ${check}`)).rejects.toThrow(
+    new RegExp(`own.yaml:5:.*${cause}`),
+  );
 });
 
 test('a body that differs is reported by its path', async () => {

@@ -93,7 +93,7 @@ function callsBehind(steps: Step[]): Call[] {
 }
 
 function scenarioOf(source: Loaded<Written>, rules: ReadonlySet<string>): Scenario {
-  const { name, era, revision, calls, endpoint } = source.value;
+  const { name, era, revision, calls, endpoint, recordedValues } = source.value;
   if (era === 'both') return source.fail(['era'], 'a scenario is either modern or legacy');
   const written = source.value.steps ?? [source.value];
   for (const [index, step] of written.entries()) checkStep(step, source.value.steps ? ['steps', index] : [], source);
@@ -101,7 +101,7 @@ function scenarioOf(source: Loaded<Written>, rules: ReadonlySet<string>): Scenar
     if (rule !== undefined && !rules.has(rule))
       source.fail(['calls', index, 'rule'], `there is no client rule ${rule}; "mcp-conform rules" lists them`);
   }
-  const steps = exchangesOf({ name, era, findings: [], steps: written.map(inFull) }, 0).map(
+  const steps = exchangesOf({ name, era, findings: [], recordedValues, steps: written.map(inFull) }, 0).map(
     ({ request, response, end, sentAt, endedAt }, index): Step => ({
       ...{ request, response, end, sentAt, endedAt },
       chunkBytes: written[index]?.chunkBytes,

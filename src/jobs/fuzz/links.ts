@@ -2,8 +2,8 @@ import { hazardOf } from '../../arguments/meaning.ts';
 import type { Seen } from '../../arguments/pool.ts';
 import { isReference, type Slot, slotAt, slotsOf } from '../../arguments/slots.ts';
 import { keyKind, wordsOf } from '../../arguments/words.ts';
-import { captured } from '../../cases/captures.ts';
-import type { Capture } from '../../model/case.ts';
+import { selected } from '../../cases/select.ts';
+import type { Selector } from '../../model/case.ts';
 import { childPath, dig, entriesOf, type Json, type JsonPath, mapScalars } from '../../model/json.ts';
 import { type View, viewOf } from '../../protocol/view.ts';
 import type { RunState } from '../../replay/run-state.ts';
@@ -48,12 +48,12 @@ function sourceOf(value: Json, view: View): Source | undefined {
   );
   const type = typeof value === 'string' ? undefined : 'number';
   const captures = [
-    ...scalars.map(([path]): Capture => path),
+    ...scalars.map(([path]): Selector => path),
     ...scalars.flatMap(([path, text]) =>
-      patternsFor(String(text), String(value)).map((pattern): Capture => ({ path, pattern, type })),
+      patternsFor(String(text), String(value)).map((pattern): Selector => ({ path, pattern, type })),
     ),
   ];
-  const capture = captures.find((one) => captured(view, one) === value);
+  const capture = captures.find((one) => selected(view, one) === value);
   return capture === undefined ? undefined : { capture };
 }
 

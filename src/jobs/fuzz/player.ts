@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { captured } from '../../cases/captures.ts';
+import { selected } from '../../cases/select.ts';
 import { dig, type JsonObject } from '../../model/json.ts';
 import type { Expectation } from '../../model/recording.ts';
 import { succeeded } from '../../protocol/outcome.ts';
@@ -115,7 +115,7 @@ export class Player {
       const earlier = this.#played.get(from);
       const value =
         earlier &&
-        ('capture' in source ? captured(earlier.view, source.capture) : dig(earlier.step.values, ...source.argument));
+        ('capture' in source ? selected(earlier.view, source.capture) : dig(earlier.step.values, ...source.argument));
       if (value !== undefined) values = withValue(values, path, value) as JsonObject;
     }
     return { ...step, values };

@@ -1,4 +1,4 @@
-import type { Capture, Era } from '../../model/case.ts';
+import type { Era, Selector } from '../../model/case.ts';
 import { type JsonObject, jsonText, mapScalars } from '../../model/json.ts';
 import { yamlText } from '../../yaml/write.ts';
 import { messageOf } from '../server/handlers/follow-ups.ts';
@@ -18,7 +18,7 @@ export function caseText(
   era: Era,
   hide: (value: JsonObject) => JsonObject,
 ): string {
-  const captures = new Map<number, Record<string, Capture>>();
+  const captures = new Map<number, Record<string, Selector>>();
   const variables = new Map<string, string>();
   const requestOf = ({ subject, values, links = [] }: Step) => {
     if (!subject) return { method: era === 'modern' ? 'server/discover' : 'ping' };

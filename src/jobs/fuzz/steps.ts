@@ -1,10 +1,10 @@
 import type { Operation } from '../../arguments/operation.ts';
-import type { Capture } from '../../model/case.ts';
+import type { Selector } from '../../model/case.ts';
 import type { JsonObject, JsonPath } from '../../model/json.ts';
 import type { Varying } from '../server/handlers/changes.ts';
 
 /** Where a later step finds a value of an earlier one: in its reply, or among its own arguments. */
-export type Source = { capture: Capture } | { argument: JsonPath };
+export type Source = { capture: Selector } | { argument: JsonPath };
 
 export interface Link {
   /** In the arguments of the step that has the link. */

@@ -4,6 +4,8 @@ import { addExamples, addFloorFlag } from '../flags.ts';
 import type { Cli, Invocation, SharedFlags } from '../job.ts';
 import { replayServer } from './run.ts';
 
+type RunFlags = SharedFlags & { updatePins?: boolean; updateCases?: boolean };
+
 async function runWithPins(file: string, update: boolean, { runOptions, finish, signal }: Invocation): Promise<void> {
   const { assertPinsFile, pinsOf, readPins, updatePins } = await import('../../evidence/pins-file.ts');
   if (!update) {
@@ -28,8 +30,11 @@ export function define(command: Command, cli: Cli): void {
   addFloorFlag(cli.addFlags(command, 'target', 'connection', 'cases', 'judging'))
     .option('--pins <file>', 'fail if a tool was added, removed or changed')
     .option('--update-pins', 'write the listed tools to the pins file')
-    .action(async (target: string[], { updatePins = false, ...flags }: SharedFlags & { updatePins?: boolean }) => {
-      const invocation = await cli.prepare(flags, target);
+    .optionsGroup('Cases:')
+    .option('--update-cases', 'accept changes to recorded answers, and mark what varies')
+    .action(async (target: string[], { updatePins = false, updateCases, ...flags }: RunFlags) => {
+      const prepared = await cli.prepare(flags, target);
+      const invocation = updateCases ? (await import('./update-cases.ts')).updatingCases(prepared) : prepared;
       const { pins } = invocation.choices;
       if (pins !== undefined) await runWithPins(pins, updatePins, invocation);
       else if (updatePins) throw new UsageError('--update-pins needs --pins <file>');

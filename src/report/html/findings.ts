@@ -1,5 +1,5 @@
 import type { Rule } from '../../judge/define.ts';
-import { type Content, type Markup, markup } from '../markup.ts';
+import { type Content, lines, type Markup, markup } from '../markup.ts';
 import { BEARINGS, causesOf, type Entry, isLink, type Outline, particularsOf } from '../outline.ts';
 import { reproduction } from '../terminal/reproduce.ts';
 import { counted } from '../terminal/text.ts';
@@ -31,6 +31,14 @@ function proof(entry: Entry, { evidence, reproducible, judgesRequests }: Outline
   ];
 }
 
+function difference(diff: string[]): Markup {
+  const shown = (line: string): Content => {
+    if (line.startsWith('- ')) return markup`<del>${line}</del>`;
+    return line.startsWith('+ ') ? markup`<ins>${line}</ins>` : line;
+  };
+  return markup`<div class="minor"><pre>${lines(diff.map(shown))}</pre></div>`;
+}
+
 function furtherInstances(entries: Entry[]): Content {
   if (entries.length === 0) return undefined;
   const rows = entries
@@ -53,7 +61,7 @@ function card([first, ...others]: [Entry, ...Entry[]], index: number, outline: O
 <summary>${badge(bearing, BEARINGS[bearing])} <code>${first.rule}</code> <span class="muted">${traits.filter(Boolean).join(' · ')}</span> <span class="says">${brief(first.message)}</span></summary>
 <div class="inside"><div class="account">${fields([...particularsOf(first), ['Case', first.case]])}
 <dl class="fields advice">${rule && markup`<div><dt>Rule</dt><dd>${rule.summary}</dd></div><div><dt>Clause</dt><dd>${clause(rule)}</dd></div>`}${fix && markup`<div><dt>Fix</dt><dd>${brief(fix)}</dd></div>`}</dl></div>
-${proof(first, outline)}${furtherInstances(others)}</div></details>`;
+${first.diff && difference(first.diff)}${proof(first, outline)}${furtherInstances(others)}</div></details>`;
 }
 
 export function findingsSection(outline: Outline): Section {

@@ -1,16 +1,10 @@
-import type { ChalkInstance } from 'chalk';
 import { openFailures } from '../../evidence/after-baseline.ts';
 import { groupBy } from '../../model/collections.ts';
-import type { BaselineEntry, Evidence, Finding } from '../../model/evidence.ts';
-import type { Presentation } from '../presentation.ts';
+import type { BaselineEntry, Finding } from '../../model/evidence.ts';
+import { ownFailureLines } from './own-failures.ts';
+import type { Page } from './page.ts';
 import { blanksIn, reproduction } from './reproduce.ts';
 import { counted, inert, shortened, someOf } from './text.ts';
-
-export interface Page extends Presentation {
-  evidence: Evidence;
-  paint: ChalkInstance;
-  verbose: boolean;
-}
 
 const FULL_CAUSES = 10;
 const INSTANCES = 3;
@@ -117,7 +111,16 @@ export function findingLines(page: Page): string[] {
   ]);
   const others = evidence.findings.filter((finding) => !accounted.has(finding) && !finding.anticipated);
   return [
-    ...section(failures, paint.red('✗'), FULL_CAUSES, page),
+    ...section(
+      failures.filter(({ place }) => !place),
+      paint.red('✗'),
+      FULL_CAUSES,
+      page,
+    ),
+    ...ownFailureLines(
+      failures.filter(({ place }) => place),
+      page,
+    ),
     ...section(
       others.filter(({ severity }) => severity === 'warning'),
       paint.yellow('!'),

@@ -2,9 +2,11 @@ import { Chalk, type ColorSupportLevel } from 'chalk';
 import { verdictAfterBaseline } from '../../evidence/after-baseline.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { CaseResult, Evidence, Outcome, Summary } from '../../model/evidence.ts';
+import { countedResults } from '../own-cases.ts';
 import type { Presentation } from '../presentation.ts';
 import { coverageLine } from '../tool-coverage.ts';
-import { findingLines, type Page } from './findings.ts';
+import { findingLines } from './findings.ts';
+import type { Page } from './page.ts';
 import { aligned, counted, inert, shortened, someOf } from './text.ts';
 import { toolLines } from './tools.ts';
 
@@ -87,7 +89,8 @@ function summaryLines({ lines = [], tables = [] }: Summary, { paint }: Page): st
 }
 
 function verdictLines({ headline }: Summary, { evidence, paint }: Page): string[] {
-  const { verdict, results, baseline } = evidence;
+  const { verdict, baseline } = evidence;
+  const results = countedResults(evidence);
   const afterBaseline = verdictAfterBaseline(evidence);
   const colour = { pass: paint.green, fail: paint.red, inconclusive: paint.yellow }[afterBaseline];
   const word = inert(headline ?? { pass: 'PASS', fail: 'FAIL', inconclusive: 'NO VERDICT' }[verdict]);
@@ -118,13 +121,14 @@ export function terminalReport(evidence: Evidence, job: Presentation, options: T
     verbose: options.verbose ?? false,
   };
   const summary = (evidence.derived.summary ?? {}) as Summary;
-  const having = (...outcomes: Outcome[]) => evidence.results.filter(({ outcome }) => outcomes.includes(outcome));
+  const having = (...outcomes: Outcome[]) =>
+    countedResults(evidence).filter(({ outcome }) => outcomes.includes(outcome));
   // Without an era the one cause is given with the verdict.
   const started = !evidence.era || evidence.era.chosen || page.verbose;
   const lines = [
     ...heading(page),
     ...(page.verbose
-      ? block(aligned(evidence.results.map(({ outcome, name }) => [`  ${OUTCOMES[outcome]}`, name])))
+      ? block(aligned(countedResults(evidence).map(({ outcome, name }) => [`  ${OUTCOMES[outcome]}`, name])))
       : []),
     ...(started ? reasonLines('Not tested', having('not-applicable'), page) : []),
     ...unmetNeeds(page),

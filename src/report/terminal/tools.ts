@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections.ts';
 import { toolsWith } from '../tool-coverage.ts';
-import type { Page } from './findings.ts';
+import type { Page } from './page.ts';
 import { inert, shortened, someOf } from './text.ts';
 
 const BRIEF_TOOLS = 5;

@@ -1,76 +1,169 @@
-import type { Era, HeaderMap, RecordedTrip } from '../../../model/case.ts';
-import { dig, type Json, parseJson } from '../../../model/json.ts';
-import type { Header, Trip } from '../../../model/wire.ts';
-import { MetaKey } from '../../../protocol/constants.ts';
-import { headerValue } from '../../../protocol/headers.ts';
-import { has } from '../../../protocol/revisions.ts';
-import { readTrip } from '../../../protocol/view.ts';
-import { endToEnd } from '../tap.ts';
+import { createHash } from 'node:crypto';
+import { callersOf, readOnlyHints, wasRefused } from '../../../cases/callers.ts';
+import { handlesIn, type Use, usesIn, withCaptures } from '../../../cases/follow.ts';
+import { Clock, type Moment } from '../../../cases/marks.ts';
+import { stepOf } from '../../../cases/recorded.ts';
+import { outcomeOf } from '../../../cases/select.ts';
+import type { Era, RecordedStep } from '../../../model/case.ts';
+import { dig, type JsonObject, jsonText, mapScalars } from '../../../model/json.ts';
+import type { Header } from '../../../model/wire.ts';
+import { decodeHeaderValue } from '../../../protocol/headers.ts';
+import type { View } from '../../../protocol/view.ts';
+import { inFormOf } from '../../../redact/mirrors.ts';
+import { arranged } from './arrange.ts';
 
-export interface Conversation {
+/** A transcript goes on in another file after this many steps, or this many bytes of JSON. */
+const PART_STEPS = 50;
+const PART_BYTES = 128 * 1024;
+/** How a tool that was never listed is taken for one that only reads. It decides marks and file names, never a permit. */
+const READING_NAME = /^(\w+[._-])?(get|list|search|find|read|fetch|show|query|describe|look_?up|count)(?![a-z])/;
+
+/** One recorded exchange, as it came and redacted. */
+export interface Heard {
+  raw: View;
+  view: View;
+  moment: Moment;
+}
+
+export interface Document {
+  version: 1;
+  name: string;
+  continues?: string;
   era: Era;
-  trips: Trip[];
+  transport?: 'stdio';
+  recordedValues?: JsonObject;
+  steps: RecordedStep[];
 }
 
-function isModern(trip: Trip): boolean {
-  const version = headerValue(trip.request.headers, 'mcp-protocol-version') ?? '';
-  return has(version, 'stateless') || readTrip(trip).meta[MetaKey.version] !== undefined;
+const stepByView = new WeakMap<View, RecordedStep & { bytes: number }>();
+
+/** Numbers the placeholders of one transcript from 1, so that they do not depend on the other traffic. */
+function renumbered<T>(value: T): T {
+  const numbers = new Map<string, number>();
+  const inText = (text: string) =>
+    text.replace(
+      /\[redacted-\d+\]/g,
+      (old) => `[redacted-${numbers.get(old) ?? numbers.set(old, numbers.size + 1).size}]`,
+    );
+  return mapScalars(value, (text, path) => {
+    if (typeof text !== 'string') return text;
+    const decoded = path[1] === 'headers' && text.startsWith('=?') ? decodeHeaderValue(text) : undefined;
+    return decoded?.text.includes('[redacted-') ? inFormOf(decoded, inText(decoded.text)) : inText(text);
+  });
 }
 
-/** One conversation for each legacy session, and one for all modern traffic. */
-export function conversationsIn(trips: Trip[]): Conversation[] {
-  const modern: Conversation = { era: 'modern', trips: trips.filter(isModern) };
-  const conversations: Conversation[] = [];
-  const bySession = new Map<string | undefined, Conversation>();
-  for (const trip of trips.filter((candidate) => !isModern(candidate))) {
-    const opens = readTrip(trip).method === 'initialize';
-    const session = headerValue(opens ? trip.response?.headers : trip.request.headers, 'mcp-session-id');
-    let conversation = opens ? undefined : bySession.get(session);
-    if (!conversation) {
-      conversation = { era: 'legacy', trips: [] };
-      conversations.push(conversation);
-      bySession.set(session, conversation);
+function labelOf({ method, params, sent, exchange }: View): string {
+  const about = params.name ?? params.uri;
+  if (method === undefined) return sent === 'response' ? 'response to the server' : exchange.request.method;
+  return typeof about === 'string' ? `${method} ${about}` : method;
+}
+
+/** `read-` sorts before `write-`, so that on replay the reads come first, as they did. */
+function nameOf(steps: RecordedStep[], views: View[], isWrite: (view: View) => boolean): string {
+  const isAsked = ({ method, sent }: View) => sent === 'request' && method !== 'initialize';
+  const first = views.find(isWrite) ?? views.find(isAsked) ?? (views[0] as View);
+  const telling = isWrite(first)
+    ? steps.filter((_, index) => isAsked(views[index] as View))
+    : [steps[views.indexOf(first)]];
+  const asked = telling.slice(0, PART_STEPS).map((step) => {
+    const { _meta, cursor, requestState, taskId, ...params } = (dig(step?.request, 'params') ?? {}) as JsonObject;
+    return [step?.identity, dig(step?.request, 'method'), params];
+  });
+  const hash = createHash('sha256')
+    .update(jsonText([first.exchange.era, renumbered(asked)]))
+    .digest('hex');
+  const subject = typeof first.params.name === 'string' ? first.params.name : (first.method ?? 'other');
+  return `${isWrite(first) ? 'write' : 'read'}-${subject.replace(/[^\w.-]+/g, '-').slice(0, 60)}-${hash.slice(0, 8)}`;
+}
+
+function inParts(whole: Document, sizes: number[], mostBytes: number): Document[] {
+  const parts: Document[] = [];
+  let bytes = 0;
+  for (const [index, step] of whole.steps.entries()) {
+    const size = sizes[index] ?? 0;
+    let part = parts.at(-1);
+    if (!part || part.steps.length >= PART_STEPS || bytes + size > mostBytes) {
+      const name = part ? `${whole.name}_${String(parts.length + 1).padStart(4, '0')}` : whole.name;
+      part = { ...whole, name, continues: part?.name, recordedValues: undefined, steps: [] };
+      parts.push(part);
+      bytes = 0;
     }
-    conversation.trips.push(trip);
+    bytes += size;
+    part.steps.push(step);
+    for (const name of Object.keys(step.capture ?? {}))
+      part.recordedValues = { ...part.recordedValues, [name]: whole.recordedValues?.[name] };
   }
+  return parts;
+}
+
+function documentsOfEra(heard: Heard[], callers: string[], isNamed: boolean, mostBytes: number): Document[] {
+  const views = heard.map(({ view }) => view);
+  const hint = readOnlyHints(views);
+  const isWrite = (view: View) => !(hint(view) ?? READING_NAME.test(String(view.params.name)));
+  const uses = usesIn(views, isWrite);
+  const clock = new Clock();
+  const steps = heard.map(({ view, moment }, position) => {
+    const step = stepByView.get(view) ?? { ...stepOf(view.exchange), bytes: 0 };
+    step.bytes ||= jsonText(step).length;
+    stepByView.set(view, step);
+    const mayDiffer = clock.marks(view.params, outcomeOf(view), moment, isWrite(view));
+    const identity = isNamed || view.status === 401 ? callers[position] : undefined;
+    const isMarked = mayDiffer.length > 0 && view.method !== 'initialize';
+    return { label: labelOf(view), identity, capture: undefined, mayDiffer: isMarked ? mayDiffer : undefined, ...step };
+  });
+  const isMade = ({ from }: Use) => isWrite(views[from] as View) && !wasRefused(views[from] as View);
+
+  return arranged({ views, callers, links: [...uses, ...handlesIn(views)], isWrite }).flatMap((positions) => {
+    const places = new Map(positions.map((position, index) => [position, index]));
+    const links = uses.filter((use) => places.has(use.by) && isMade(use));
+    const own = positions.map((position) => steps[position] as RecordedStep & { bytes: number });
+    const marked = withCaptures<Pick<Document, 'steps' | 'recordedValues'>>(
+      { steps: renumbered(own.map(({ bytes: _, ...step }) => step)) },
+      links.map((use) => ({ ...use, from: places.get(use.from) as number })),
+    );
+    const ownViews = positions.map((position) => views[position] as View);
+    const { era, transport } = (ownViews[0] as View).exchange;
+    const name = nameOf(marked.steps, ownViews, isWrite);
+    const head = {
+      version: 1,
+      name,
+      continues: undefined,
+      era,
+      transport: transport === 'stdio' ? transport : undefined,
+    } as const;
+    return inParts(
+      { ...head, recordedValues: marked.recordedValues, steps: marked.steps },
+      own.map(({ bytes }) => bytes),
+      mostBytes,
+    );
+  });
+}
+
+/** The files for all that was heard. `known` holds the headers of the callers that the config names. */
+export function documentsOf(all: Heard[], known: [string, Header[]][], fileBytes: number): Document[] {
+  const isProbe = ({ view }: Heard) =>
+    view.modern && view.method === 'server/discover' && !view.result && view.status !== 401;
   // A legacy server's refusal of the client's probe is not modern traffic.
-  const isOnlyProbes = modern.trips
-    .map((trip) => readTrip(trip))
-    .every(({ method, result }) => method === 'server/discover' && !result);
-  const holdsMessages = (conversation: Conversation): boolean =>
-    conversation.trips.some(({ request }) => request.method === 'POST');
-  return [...(isOnlyProbes && conversations.length > 0 ? [] : [modern]), ...conversations].filter(holdsMessages);
-}
-
-function headerMapOf(headers: Header[]): HeaderMap {
-  const map = new Map<string, string[]>();
-  // The body is stored decoded, and the date would only make two recordings differ.
-  for (const [name, value] of endToEnd(headers, 'content-length', 'content-encoding', 'date'))
-    map.set(name, [...(map.get(name) ?? []), Buffer.from(value, 'latin1').toString()]);
-  return Object.fromEntries(
-    [...map].map(([name, values]) => [name, values.length > 1 ? values : (values[0] as string)]),
-  );
-}
-
-/** A message as data, unless reading it would lose something, such as the digits of a long number. */
-function messageOf(text: string): Json {
-  const message = parseJson(text);
-  return message && dig(message, 'jsonrpc') === '2.0' && !/[:,[]\s*-?(\d{16}|[\d.]+e)/i.test(text) ? message : text;
-}
-
-/** A trip in the recorded format, with times counted from `start`. */
-export function stepOf({ request, response, end, sentAt, endedAt }: Trip, start: number): RecordedTrip {
-  const since = (time: number): number => Math.round((time - start) * 10) / 10;
-  return {
-    httpMethod: request.method === 'POST' ? undefined : request.method,
-    headers: headerMapOf(request.headers),
-    request: request.method === 'POST' || request.body ? messageOf(request.body) : undefined,
-    responseStatus: response?.status,
-    responseHeaders: response && headerMapOf(response.headers),
-    responseBody: response?.body ? messageOf(response.body) : undefined,
-    responseEvents: response?.events?.map((event) => ({ ...event, at: since(event.at), data: messageOf(event.data) })),
-    end: end === 'complete' ? undefined : end,
-    sentAt: since(sentAt),
-    endedAt: since(endedAt),
-  };
+  const heard = all.some(({ view }) => view.method === 'initialize') ? all.filter((each) => !isProbe(each)) : all;
+  if (!heard.some(({ view }) => view.sent !== 'no-message')) return [];
+  const raws = heard.map(({ raw }) => raw);
+  const hint = readOnlyHints(raws);
+  const callers = callersOf(raws, known, (view) => hint(view) ?? false);
+  const isNamed = callers.some((caller) => caller !== 'anonymous');
+  const documents = [true, false].flatMap((modern) => {
+    const inEra = (_: unknown, position: number) => raws[position]?.modern === modern;
+    return documentsOfEra(heard.filter(inEra), callers.filter(inEra), isNamed, Math.min(PART_BYTES, fileBytes / 4));
+  });
+  // Two transcripts may start alike, if only a redacted value or a cursor told their requests apart.
+  const taken = new Map<string, number>();
+  let suffix = '';
+  return documents.map((document) => {
+    if (!document.continues) {
+      const count = (taken.get(document.name) ?? 0) + 1;
+      taken.set(document.name, count);
+      suffix = count > 1 ? `-${count}` : '';
+    }
+    const renamed = (name: string) => name.replace(/(_\d{4,})?$/, `${suffix}$&`);
+    return { ...document, name: renamed(document.name), continues: document.continues && renamed(document.continues) };
+  });
 }

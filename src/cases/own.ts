@@ -1,0 +1,40 @@
+import type { LiveCase, StepSource, Transcript } from '../model/case.ts';
+import { UsageError } from '../model/errors.ts';
+import { mapScalars } from '../model/json.ts';
+import { expandVariables } from '../yaml/variables.ts';
+import { shownPath } from './digest.ts';
+import { unmarkedLinks, withCaptures } from './follow.ts';
+import { asRegressionCase, replayedSteps } from './regression.ts';
+
+/** One of the user's files as a case to play. With `updates`, it also follows the values that have no mark yet. */
+export function playable(transcript: Transcript, updates: boolean): LiveCase {
+  const placed = (position: number) => ({
+    position,
+    place: shownPath((transcript.sources[position] as StepSource).place),
+  });
+  if ('live' in transcript) {
+    const { live } = transcript;
+    return { ...live, steps: live.steps.map((step, position) => ({ ...step, ...placed(position) })) };
+  }
+  const { recorded: written } = transcript;
+  const recorded = updates ? withCaptures(written, unmarkedLinks(written)) : written;
+  const steps = replayedSteps(recorded).map(([position, step]) => {
+    const added = Object.keys(recorded.steps[position]?.capture ?? {}).filter(
+      (name) => !written.steps[position]?.capture?.[name],
+    );
+    const tentative = Object.fromEntries(added.map((name) => [name, recorded.recordedValues?.[name]]));
+    return { ...step, ...placed(position), tentative: added.length > 0 ? tentative : undefined };
+  });
+  return asRegressionCase(recorded, steps);
+}
+
+/** The case with the environment's values in its `supply`. Each is a secret, and is told to `onSecret`. */
+export function supplied(live: LiveCase, place: string, onSecret: (value: string) => void): LiveCase {
+  if (!live.supply) return live;
+  const fail = (cause: string): never => {
+    throw new UsageError(`${place}: supply: ${cause}`);
+  };
+  const expanded = (value: unknown) =>
+    typeof value === 'string' ? expandVariables(value, (_, secret) => onSecret(secret), fail) : value;
+  return { ...live, supply: mapScalars(live.supply, expanded) };
+}

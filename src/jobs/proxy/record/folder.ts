@@ -1,0 +1,82 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { together } from '../../../cases/marks.ts';
+import { isEnvelope } from '../../../cases/recorded.ts';
+import type { RecordedStep } from '../../../model/case.ts';
+import { type Json, jsonText } from '../../../model/json.ts';
+import { readText, save } from '../../../yaml/files.ts';
+import { updateYaml } from '../../../yaml/update.ts';
+import { yamlText } from '../../../yaml/write.ts';
+import type { Document } from './transcripts.ts';
+
+/** The new recording of a file, with the checks and marks that the old one had gained. */
+function withAdditions(fresh: Document, old: Partial<Document>): Document {
+  const steps = fresh.steps.map((step, index): RecordedStep => {
+    const { label, checks, ...earlier } = old.steps?.[index] ?? {};
+    if (label !== step.label) return step;
+    const { mayDiffer, anyOrder } = together(earlier, step);
+    return { ...step, checks, ...(mayDiffer.length > 0 && { mayDiffer }), ...(anyOrder.length > 0 && { anyOrder }) };
+  });
+  return { ...old, ...fresh, steps };
+}
+
+/** Bodies as JSON text, which takes far less room than YAML does for a long list of numbers. */
+function compact(document: Document): Document {
+  const asText = (message: Json) => (typeof message === 'string' ? message : jsonText(message));
+  const steps = document.steps.map((step) => ({
+    ...step,
+    responseBody: step.responseBody && asText(step.responseBody),
+    responseEvents: step.responseEvents?.map((event) =>
+      isEnvelope(event) ? { ...event, data: asText(event.data ?? '') } : asText(event),
+    ),
+  }));
+  return { ...document, steps };
+}
+
+/** Keeps the files of one recording in step with what was heard, and writes only those that changed. */
+export class Folder {
+  readonly #written = new Map<string, string>();
+  /** The files that were there before, as they were. */
+  readonly #found = new Map<string, { text: string; document?: Json }>();
+
+  constructor(
+    readonly path: string,
+    readonly maxBytes: number,
+  ) {}
+
+  /** Returns the paths of the files. */
+  hold(documents: Document[]): string[] {
+    const files = new Map(documents.map((document) => [join(this.path, `${document.name}.yaml`), document]));
+    for (const [file, document] of files) {
+      const state = jsonText(document);
+      if (this.#written.get(file) === state) continue;
+      if (!this.#written.has(file) && existsSync(file)) this.#found.set(file, { text: readText(file) });
+      this.#write(file, document, state.length);
+      this.#written.set(file, state);
+    }
+    // A transcript's name changes as it grows.
+    for (const file of [...this.#written.keys()].filter((name) => !files.has(name))) {
+      const found = this.#found.get(file);
+      if (found) save(file, found.text);
+      else rmSync(file, { force: true });
+      this.#written.delete(file);
+    }
+    return [...files.keys()].sort();
+  }
+
+  #write(file: string, document: Document, bytes: number): void {
+    const found = this.#found.get(file);
+    // YAML indents each value, so it takes many times the room of JSON.
+    const isLarge = bytes > this.maxBytes / 40;
+    if (found && !isLarge) {
+      save(file, found.text);
+      updateYaml(file, ([old, ...others]) => [
+        withAdditions(document, old as Partial<Document>) as unknown as Json,
+        ...others,
+      ]);
+      return;
+    }
+    const text = bytes > this.maxBytes / 10 ? undefined : yamlText(document);
+    save(file, text !== undefined && Buffer.byteLength(text) <= this.maxBytes ? text : yamlText(compact(document)));
+  }
+}
