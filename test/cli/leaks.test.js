@@ -62,7 +62,10 @@ describe('nothing that was planted gets out', () => {
   const golden = ['--only', 'golden-*'];
 
   test('run', async () => {
-    await expectClean(await runCli(['run', await urlOf(leaky(SAID)), ...HEADERS, ...FORMATS], options));
+    const result = await runCli(['run', await urlOf(leaky(SAID)), ...HEADERS, ...FORMATS], options);
+    await expectClean(result);
+    // The customer's id was taken from one result for another call, whose error stays.
+    expect(JSON.stringify(result.evidence.exchanges)).toMatch(/\[redacted-\d+\] is locked/);
   });
 
   test('--keep-data keeps the records, and still no secret', async () => {
@@ -93,12 +96,41 @@ describe('nothing that was planted gets out', () => {
     expect(found(result, SECRETS)).toEqual([]);
   });
 
+  test('an in-process target that writes straight to stdout', async () => {
+    const write = `process.stdout.write(process.env.STRIPE_KEY + '\\n'); writeSync(1, 'direct ${SHAPED.jwt}\\n');`;
+    const cwd = scratch({
+      'server.mjs': `import { writeSync } from 'node:fs'; ${write} export default () => new Response();`,
+    });
+    const result = await runCli(['run', 'server.mjs', ...FORMATS], { ...options, cwd });
+    expect(result.evidence.targetLog).toMatch(/\[redacted-\d+\]\ndirect \[redacted-\d+\]/);
+    expect(found(result, SECRETS)).toEqual([]);
+  });
+
   async function startRelay(originPort) {
     const child = spawn(process.execPath, [join(ROOT, 'bench/relay.js'), originPort]);
     servers.push({ close: () => child.kill() });
     const [line] = await once(createInterface(child.stdout), 'line');
     return /http:\S+/.exec(line)[0];
   }
+});
+
+test('health finishes a window of replies that together pass the limit, and still judges each', async () => {
+  const cwd = scratch({ 'mcp-conform.yaml': 'limits: { runBytes: 400000 }\nhealth: { tools: [list_colors] }' });
+  const watch = async (faultyCall) => {
+    let calls = 0;
+    const lengthen = (result) => {
+      result.content.push({ type: 'text', text: RECORDS.prose.repeat(2000) });
+      if (++calls === faultyCall) result.content.push({ type: 'image', mimeType: 'image/png', data: '!' });
+    };
+    const url = await urlOf({ before: leaky('').before, results: { 'tools/call': lengthen } });
+    const result = await runCli(['health', url, '--samples', '40', '--duration', '1s', '--rate', '100'], { cwd });
+    expect(found(result, [RECORDS.prose])).toEqual([]);
+    await expectVerifiedInFull(result);
+    return result.evidence;
+  };
+  const [sound, faulty] = await Promise.all([watch(), watch(18)]);
+  expect(sound).toMatchObject({ verdict: 'pass', derived: { health: { samples: 40, errors: 0 } } });
+  expect(faulty.derived.health).toMatchObject({ samples: 40, errors: 1 });
 });
 
 test('of a faulty result, only the string that the finding rests on stays', async () => {

@@ -18,6 +18,7 @@ describe('the reference gateway, served from its config file', () => {
     expect(suite.stdout).toContain('beta.conform_search');
     expect(suite.stdout + JSON.stringify(suite.evidence)).not.toMatch(/backend-credential|eyJhbGci/);
     expect((await runCli(['verify', join(suite.out, 'evidence.json')])).code).toBe(0);
+    expect(suite.evidence.redactionEffects).toEqual([]);
 
     await startCli(['gateway', '--backends-only', ...portFlags(ports)], { out: false }).waitFor(/beta http/);
     const run = await runCli(['run', url, ...start], { cwd });

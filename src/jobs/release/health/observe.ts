@@ -21,6 +21,7 @@ import { findArguments, noteObstacles } from '../../server/flows/find-arguments.
 import { serverSuite } from '../../server/suite.ts';
 import { milliseconds } from '../time.ts';
 import type { Declared } from './declare.ts';
+import { roomKeeper } from './room.ts';
 import { jobRules } from './rules.ts';
 import { GUESSED, SAMPLE_CASE, WINDOW_CASE, whyUnserved } from './samples.ts';
 
@@ -87,6 +88,7 @@ async function sample(first: Sender, { bounds, rate, tools }: Declared, onSample
   let [taken, unserved, silent, doubted, elapsedMs, due] = [0, 0, 0, 0, 0, 0];
   // A tool may decline generated arguments all the time, and one control is enough for that.
   const needsControl = (view: View): boolean => whyUnserved(view) !== undefined || !run.controls.isUsual(view);
+  const makeRoom = roomKeeper(run);
   let start: number | undefined;
   while (taken < bounds.samples || elapsedMs < least) {
     while (now() < due && !run.halted) await run.pause(Math.min(due - now(), 60_000));
@@ -104,6 +106,7 @@ async function sample(first: Sender, { bounds, rate, tools }: Declared, onSample
     silent = response ? 0 : silent + 1;
     doubted = whyDoubtful(view, run) ? doubted + 1 : 0;
     if (doubted >= SILENT_SAMPLES) run.halt(whyDoubtful(view, run) as string);
+    makeRoom(view);
     onSample?.({ taken, unserved, elapsedMs });
     if (silent >= SILENT_SAMPLES && unserved / bounds.samples > bounds.maxErrorRate)
       run.halt('the target stopped answering');

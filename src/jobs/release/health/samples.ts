@@ -61,7 +61,8 @@ function percentilesOf(values: number[]): Percentiles {
 
 /** Until the response, or until the sample failed. A stream that stays open after its response is no slower for it. */
 function latencyOf({ exchange, frames }: View): number {
-  const held = exchange.end === 'held-open' ? frames.find(({ value }) => isResponse(value))?.at : undefined;
+  const response = exchange.response?.clipped ? frames.at(-1) : frames.find(({ value }) => isResponse(value));
+  const held = exchange.end === 'held-open' ? response?.at : undefined;
   return (held ?? exchange.endedAt) - exchange.sentAt;
 }
 
