@@ -135,16 +135,16 @@ test.concurrent.for([
     accepts('mcp-param-region', (sent, wanted) => sent === wanted),
     ['error header.invalid-characters'],
   ],
-])('a server with slow tools that %s is sent only the header faults', async ([, { before }, found], { expect }) => {
+])('a server with slow tools that %s is judged by the header rules', async ([, { before }, found], { expect }) => {
   const slow = {
     async before(call) {
       if (call.tool) await sleep(1_100);
       before?.(call);
     },
   };
-  const run = await judged(slow, { only: ['negative-param-raw-bytes', 'golden-param-values'] });
+  const run = await judged(slow, { only: ['negative-param-raw-bytes', 'golden-param-name-any-case'] });
   const outcomeOf = (name) => run.results.find((result) => result.name === name);
   expect(complaints(run)).toEqual(found);
   expect(run.exercised).toContain('header.invalid-characters');
-  expect(outcomeOf('golden-param-values').reason).toContain('within a second');
+  expect(outcomeOf('golden-param-name-any-case').outcome).toBe('passed');
 });
