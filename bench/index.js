@@ -8,6 +8,7 @@ import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { parse, stringify } from 'yaml';
 import { freePort } from '../test/support/port.js';
 
 const BIN = 'bin/mcp-conform.js';
@@ -16,6 +17,7 @@ const CONCURRENCY = '8';
 const WARM_UP_RUNS = 10;
 /** Makes each result nearly as long as the evidence stores whole. */
 const LARGE_ROWS = '8500';
+const CHECKED_STEPS = 1100;
 
 const { values } = parseArgs({ options: { rounds: { type: 'string', default: '15' }, cli: { type: 'string' } } });
 const rounds = Number(values.rounds);
@@ -82,6 +84,15 @@ function floorOf(url) {
   return floor;
 }
 
+/** `check` of one transcript of this many steps. */
+function checkOf(steps) {
+  const { name, era, description, ...step } = parse(readFileSync('transcripts/golden-modern-tools-list.yaml', 'utf8'));
+  const file = join(out, `${steps}.yaml`);
+  writeFileSync(file, stringify({ name, era, steps: Array(steps).fill(step) }, { aliasDuplicateObjects: false }));
+  console.log(`The transcript of ${steps} steps has ${(statSync(file).size / 1e6).toFixed(1)} MB.`);
+  return [cli, 'check', file, '--out', out];
+}
+
 async function commandsToMeasure() {
   const sdk = await urlOfStarted('examples/sdk-server/http.js', '0');
   const originPort = String(await freePort());
@@ -91,6 +102,8 @@ async function commandsToMeasure() {
     '1,000 tools': tool('run', await reference('--extra-tools', '1000')),
     '10,000 tools': tool('run', await reference('--extra-tools', '10000')),
     proxy: tool('proxy', await urlOfStarted('bench/relay.js', originPort), '--origin-port', originPort),
+    'check, usual': checkOf(CHECKED_STEPS),
+    'check, ten times': checkOf(10 * CHECKED_STEPS),
   };
 }
 
@@ -127,6 +140,8 @@ try {
     ['SDK server, peak MB', figures['SDK server']['peak MB'], 150],
     ['memory / large evidence', await memoryRatio(), 5],
     ['10,000 tools / 1,000 tools', ratio('10,000 tools', '1,000 tools'), 10],
+    ['check, ten times / usual', ratio('check, ten times', 'check, usual'), 10],
+    ['check, ten times, peak MB', figures['check, ten times']['peak MB'], 400],
   ]) {
     const verdict = `${value <= budget ? 'within' : 'OVER'} ${budget}${goal ? ` (goal ${goal})` : ''}`;
     console.log(`${what.padEnd(27)}${value.toFixed(2).padStart(7)}  ${verdict}`);

@@ -1,5 +1,4 @@
 import type { Judge } from '../judge/judge.ts';
-import { watched } from '../judge/ledger.ts';
 import { groupBy } from '../model/collections.ts';
 import type { BaselineEntry } from '../model/evidence.ts';
 import type { Recording } from '../model/recording.ts';
@@ -34,13 +33,12 @@ function judgedViews(
   const byCase = groupBy(views, ({ exchange }) => exchange.case);
   const judged = new Map([...rules].map((rule) => [rule, new Map<string, Set<View>>()]));
   const wholes = new Set<string>();
-  const copy = watched(recording, (rule, name, view) => {
+  judge.examine(recording, (rule, name, view) => {
     const cases = judged.get(rule);
     if (!cases || wholes.has(`${rule} ${name}`)) return;
     if (!view) wholes.add(`${rule} ${name}`);
     cases.set(name, view ? (cases.get(name) ?? new Set<View>()).add(view) : new Set(byCase.get(name)));
   });
-  judge.examine(copy);
   return judged;
 }
 

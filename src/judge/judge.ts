@@ -7,7 +7,7 @@ import { viewOf } from '../protocol/view.ts';
 import type { Check, JobRules, Rule, RuleSet } from './define.ts';
 import { isHardenedOnly, rulesOf } from './define.ts';
 import { judgeExpectations } from './expectation.ts';
-import type { Examination } from './ledger.ts';
+import type { Examination, OnJudged } from './ledger.ts';
 import { Ledger } from './ledger.ts';
 import { Traffic } from './traffic.ts';
 import { conclude } from './verdict.ts';
@@ -17,7 +17,7 @@ export interface Judge {
   readsCredentials(rule: string): boolean;
   /** The cases, grouped by the target that they were played against. */
   split(recording: Recording): CaseRecord[][];
-  examine(recording: Recording): Examination;
+  examine(recording: Recording, onJudged?: OnJudged): Examination;
   conclude(recording: Recording, examination: Examination): Judgement;
 }
 
@@ -59,13 +59,14 @@ export function judgeOf(job: JobRules): Judge {
     rules,
     readsCredentials: (rule) => sets.some((set) => anyMatches(set.readsCredentials, rule)),
     split: split ?? (({ cases }) => [cases]),
-    examine(recording) {
+    examine(recording, onJudged) {
       const examination: Examination = {
         findings: [],
         exercised: new Map(),
         stalls: new Map(),
         derived: {},
         breaches: new Set(),
+        onJudged,
       };
       const all = recording.exchanges.map((exchange) => viewOf(exchange, recording.exchanges));
       const byCase = groupBy(all, ({ exchange }) => exchange.case);

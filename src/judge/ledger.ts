@@ -17,19 +17,11 @@ export interface Examination {
   derived: Record<string, Json>;
   /** Every breach as `breachKey` writes it, including the repeats that `findings` only counts. */
   breaches: Set<string>;
+  onJudged?: OnJudged;
 }
 
 /** Is told each time a rule in force judges an exchange, or a case as a whole. */
-type OnJudged = (rule: string, caseName: string, view: View | undefined) => void;
-
-const watchers = new WeakMap<Recording, OnJudged>();
-
-/** A copy of the recording whose examination is reported to `onJudged`. */
-export function watched(recording: Recording, onJudged: OnJudged): Recording {
-  const copy = { ...recording };
-  watchers.set(copy, onJudged);
-  return copy;
-}
+export type OnJudged = (rule: string, caseName: string, view: View | undefined) => void;
 
 /** `place` is the id of an exchange, or the name of a case. */
 export const breachKey = (rule: string, place: number | string): string => `${rule} ${place}`;
@@ -68,8 +60,7 @@ export class Ledger implements Reporter {
 
   on(subject: View | string): Check {
     const [view, caseName] = typeof subject === 'string' ? [undefined, subject] : [subject, subject.exchange.case];
-    const { exercised } = this.examination;
-    const onJudged = watchers.get(this.traffic.recording);
+    const { exercised, onJudged } = this.examination;
     const seen = exercised.get(caseName) ?? new Set();
     exercised.set(caseName, seen);
     return (id, holds, detail) => {
