@@ -42,7 +42,8 @@ async function urlOf(mutation) {
 
 /** The planted values that occur in a command's streams or files. */
 function found({ stdout, stderr, out }, planted) {
-  const texts = [stdout, stderr, ...readdirSync(out).map((name) => readFileSync(join(out, name), 'utf8'))];
+  const files = readdirSync(out, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const texts = [stdout, stderr, ...files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'utf8'))];
   return planted.filter((value) => texts.some((text) => text.includes(value)));
 }
 
@@ -74,6 +75,11 @@ describe('nothing that was planted gets out', () => {
     expect(found(result, Object.values(RECORDS))).toEqual(Object.values(RECORDS));
     expect(found(result, SECRETS)).toEqual([]);
     await expectVerifiedInFull(result);
+  });
+
+  test('fuzz', async () => {
+    const args = ['fuzz', await urlOf(leaky(SAID)), '--seed', '1', '--time', '2', ...HEADERS, ...FORMATS];
+    await expectClean(await runCli([...args, '--out', scratch()], options));
   });
 
   test('health', async () => {

@@ -119,6 +119,15 @@ describe('redaction', () => {
     expect(evidence.targetLog).toBe('using [redacted-1]');
   });
 
+  it('keeps a long copy of structured content equal to it', async () => {
+    const structuredContent = { rows: Array.from({ length: 10_000 }, (_, id) => ({ name: `Customer ${id}` })) };
+    const reply = call({ ...text(JSON.stringify(structuredContent)), structuredContent });
+    const { exchanges } = await sealed(recording([discover(), listing(), reply]));
+    const { result } = JSON.parse(exchanges[2].response.body);
+    expect(result.structuredContent.rows[9999]).toEqual({ name: '[redacted-10000]' });
+    expect(result.content[0].text).toBe(JSON.stringify(result.structuredContent));
+  });
+
   it('learns a secret that only the origin saw', async () => {
     const given = recording([discover(), call(text(TOKEN), { origin: [call({}, { headers: [BEARER] })] })]);
     expect(JSON.stringify(await sealed(given))).not.toContain(TOKEN);
