@@ -24,7 +24,8 @@ function hider({ secrets, config }: Invocation): (request: JsonObject) => JsonOb
     const hidden = redactor.value(request);
     return mapScalars(request, (scalar, path) => {
       if (configured.includes(jsonText(scalar))) return dig(hidden, ...path) ?? scalar;
-      return typeof scalar === 'string' ? redactor.text(scalar) : scalar;
+      if (typeof scalar !== 'string') return scalar;
+      return path.includes('arguments') ? redactor.text(scalar) : redactor.name(scalar);
     });
   };
 }
