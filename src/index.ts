@@ -36,6 +36,7 @@ export async function run(target: string | URL | string[] | object, options: Run
       : undefined;
 
   const headers = mergeHeaders(choices.headers);
+  const questions = await (await import('./jobs/server/questions.ts')).questionsOf(choices);
   const { replayServer } = await import('./jobs/server/run.ts');
   const secrets = secretsOf(choices, facts, headers);
   const recording = await replayServer({
@@ -44,6 +45,7 @@ export async function run(target: string | URL | string[] | object, options: Run
     onSecret: (value) => secrets.values.push(value),
   });
   recording.target.command = choices.stdio;
+  if (questions) recording.input = { ...recording.input, ...questions };
   return seal(recording, await loadJudge(recording.job), { secrets }).evidence;
 }
 

@@ -68,6 +68,16 @@ async function projectFor(page) {
 const passes = (output) => output.match(/^PASS/gm)?.length;
 
 const PLAYS = {
+  async 'docs/hosts.md'({ blocks, serve, run }) {
+    await serve(3000);
+    expect(passes(await run(blocks))).toBe(2);
+  },
+
+  async 'docs/compatibility.md'({ blocks, serve, run }) {
+    await serve(3000);
+    expect(passes(await run(blocks))).toBe(2);
+  },
+
   async 'docs/getting-started.md'({ blocks, write, serve, run }) {
     write({
       'target/package.json': '{ "type": "module", "main": "index.js" }',

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../model/errors.ts';
-import { addExamples, addFloorFlag } from '../flags.ts';
+import { addExamples, addFloorFlag, commaList } from '../flags.ts';
 import type { Cli, Invocation, SharedFlags } from '../job.ts';
+import { questionsOf } from './questions.ts';
 import { replayServer } from './run.ts';
 
 type RunFlags = SharedFlags & { updatePins?: boolean; updateCases?: boolean };
@@ -26,14 +27,25 @@ async function runWithPins(file: string, update: boolean, { runOptions, finish, 
   });
 }
 
+/** Adds what `--hosts` and `--against` ask to the recording, before it is judged. */
+async function withQuestions(invocation: Invocation): Promise<Invocation> {
+  const questions = await questionsOf(invocation.choices);
+  if (!questions) return invocation;
+  const finish: Invocation['finish'] = (recording, ...rest) =>
+    invocation.finish({ ...recording, input: { ...recording.input, ...questions } }, ...rest);
+  return { ...invocation, finish };
+}
+
 export function define(command: Command, cli: Cli): void {
   addFloorFlag(cli.addFlags(command, 'target', 'connection', 'cases', 'judging'))
     .option('--pins <file>', 'fail if a tool was added, removed or changed')
     .option('--update-pins', 'write the listed tools to the pins file')
+    .option('--hosts <list>', 'fail if one of these hosts, or all, would refuse the server or lose a tool', commaList)
+    .option('--against <file>', "fail if a change breaks callers; give an earlier release's evidence or pins")
     .optionsGroup('Cases:')
     .option('--update-cases', 'accept changes to recorded answers, and mark what varies')
     .action(async (target: string[], { updatePins = false, updateCases, ...flags }: RunFlags) => {
-      const prepared = await cli.prepare(flags, target);
+      const prepared = await withQuestions(await cli.prepare(flags, target));
       const invocation = updateCases ? (await import('./update-cases.ts')).updatingCases(prepared) : prepared;
       const { pins } = invocation.choices;
       if (pins !== undefined) await runWithPins(pins, updatePins, invocation);
