@@ -31,7 +31,7 @@ export interface Transport {
   notes?(): string[];
   /** The tail of what the target wrote outside the protocol, unredacted. */
   log(): string;
-  /** Stops the HTTP server that `--start` started, and starts it again. Throws a TargetError if that fails. */
+  /** Stops the process of a module or of `--start`, and starts it again. Throws a TargetError if that fails. */
   restart?(): Promise<void>;
   /** Ends every connection and every process this transport started. */
   close(): Promise<void>;

@@ -1,7 +1,11 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { answers, both, descriptor, EMPTY } from '../rules/mutations.js';
 import { runCli, scratch } from '../support/cli.js';
+import { startMutant } from '../support/mutant.js';
 import { freePort } from '../support/port.js';
 import { reported, SHOP_BUGS, shop } from './bugs.js';
 
@@ -113,4 +117,70 @@ test('with no call that succeeds there is no verdict', async () => {
     narrowed('get_invoice', 'create_order'),
   );
   expect([code, stdout]).toEqual([3, expect.stringContaining('no call succeeded')]);
+});
+
+test('a module that dies is loaded again, and one that cannot be restarted has its suspect named', async () => {
+  const bugs = ['exits', 'negative-number'];
+  const server = narrowed('check_stock', 'draw_stars');
+  const port = await freePort();
+  const [node, ...words] = shop('2', bugs, port);
+  const child = spawn(node, words, { env: { ...process.env, ...server.env } });
+  onTestFinished(() => child.kill());
+  await once(child.stdout, 'data');
+  const [loaded, remote] = await Promise.all([
+    runCli(['fuzz', 'test/fuzz/servers/shop-module.js'], { env: { ...server.env, SHOP_BUGS: bugs.join() } }),
+    runCli(['fuzz', `http://127.0.0.1:${port}/mcp`]),
+  ]);
+  expect(reported(loaded.evidence)).toEqual(expected(bugs));
+  expect(remote.code).toBe(3);
+  expect(remote.stdout).toMatch(/suspect.*check_stock/);
+});
+
+test('no made-up value strays from the reserved addresses, the working folder, or our own process number', async () => {
+  const text = { type: 'string' };
+  const properties = { path: text, url: text, command: text, pid: { type: 'integer' } };
+  const inputSchema = { type: 'object', properties, required: Object.keys(properties) };
+  const { url, calls, close } = await startMutant(
+    both(descriptor('echo', { inputSchema }), answers('echo', { result: EMPTY })),
+  );
+  onTestFinished(close);
+  const others = ['report', 'count_up'].map((name) => `${name}: { call: false }`);
+  const cwd = scratch({ 'mcp-conform.yaml': `tools: { ${others} }` });
+  await runCli(['fuzz', url, '--time', '3'], { cwd });
+  const sent = calls.filter(({ tool }) => tool === 'echo').map(({ params }) => params.arguments);
+  expect(sent.length).toBeGreaterThan(3);
+  for (const { path, url, command, pid } of sent) {
+    expect(path).not.toMatch(/^[/~]|\.\./);
+    expect(url).toMatch(/^$|^reference:|^https:\/\/(sample\.invalid|example\.com)\b|^[\w.]+$/);
+    expect(command).toMatch(/^$|^echo|^sample/);
+    expect(pid).toBeGreaterThan(2 ** 22);
+  }
+});
+
+describe('run warns, and names the cause,', () => {
+  const warnings = async (bugs, tools, env, ...flags) => {
+    const { evidence } = await runCli(
+      ['run', '--only', 'golden-vary-calls', ...flags, '--stdio', '--', ...shop('2', bugs)],
+      { env: { ...narrowed(...tools).env, ...env } },
+    );
+    expect(evidence.verdict).toBe('pass');
+    return evidence.findings.map(({ rule, subject, actual }) => `${rule} ${subject} ${actual}`).sort();
+  };
+
+  test('of one odd record, and of optional arguments that are not', async () => {
+    expect(
+      await warnings(['null-title', 'one-of-two-required'], ['list_products', 'get_product', 'find_product']),
+    ).toEqual([
+      expect.stringMatching(/^handler.optional-arguments find_product .*is required/),
+      expect.stringMatching(/^handler.output-conforms get_product .*title/),
+    ]);
+  });
+
+  test('of a zero divisor and a big integer in unannotated tools, with --calls all', async () => {
+    const tools = ['list_products', 'export_product', 'unit_price'];
+    expect(await warnings(['divide-by-zero', 'big-integer'], tools, { SHOP_UNMARKED: '1' }, '--calls', 'all')).toEqual([
+      expect.stringMatching(/^handler.no-crash export_product .*BigInt/),
+      expect.stringMatching(/^handler.output-conforms unit_price /),
+    ]);
+  });
 });

@@ -134,6 +134,12 @@ export async function explore(sender: Sender, exploration: Exploration): Promise
   const lanes = known.map(([subject, calls]) => laneOf(subject, calls, sequences, exploration));
   const player = new Player(run, kept);
   const failures = new Failures(player, screenFor(run, rules));
+  player.history = earlier.flatMap((view) => {
+    const subject = subjects.find(
+      ({ operation }) => operation.name === view.params.name && operation.method === view.method,
+    );
+    return subject ? stepOf(subject, argumentsIn(view)) : [];
+  });
   if (earlier.some(({ reply }) => !reply)) player.spoil();
 
   try {

@@ -138,10 +138,11 @@ export class Failures {
   async #isolate(failing: Step[], own: Step[], sighting: Sighting): Promise<Step[] | undefined> {
     const last = failing.at(-1) as Step;
     const history = upTo(this.player.history, last);
+    const twice = hangs(sighting) ? [] : [...failing.map(({ subject, values }) => stepOf(subject, values)), ...failing];
     const related = history.filter((step) => writes(step) || step.subject === last.subject);
     const delayed =
       isLoss(sighting) && !hangs(sighting) ? [history.slice(-20), history].map((way) => [...way, settling()]) : [];
-    const steps = await this.#reproduce([failing, own, ...delayed, related, history], sighting);
+    const steps = await this.#reproduce([failing, own, ...delayed, twice, related, history], sighting);
     if (!steps || hangs(sighting)) return steps;
     if (steps.length === failing.length && !isLoss(sighting)) {
       const earlier = own.slice(0, -failing.length).filter(writes);

@@ -162,7 +162,7 @@ export class Player {
     const suspect = this.history.findLast(({ subject }) => subject);
     this.keep([lost]);
     this.#giveUp(
-      `the server stopped serving; the suspect is the last call, of ${suspect?.subject?.operation.name}. Start the server with --start or --stdio, so that the call can be repeated`,
+      `the server stopped serving; the suspect is the last call, of ${suspect?.subject?.operation.name}. Let us start the server (--start, --stdio or a module), so that the call can be repeated`,
     );
   }
 

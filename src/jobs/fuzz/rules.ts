@@ -15,10 +15,12 @@ const SHOWN_NAMES = 8;
 const fuzzedIn = ({ cases }: Recording) => cases.find(({ name }) => name === CALLS_CASE)?.observed?.fuzzed;
 const isOfFailure = ({ exchange }: View): boolean => exchange.case.startsWith('fuzz-') && exchange.case !== CALLS_CASE;
 
-/** A call from before fuzzing began, which fuzzing has made again. Its failure is reported once, in its smallest form. */
-function isSuperseded(view: View, { recording }: Traffic): boolean {
+/** A call from before fuzzing began that may have failed. Fuzzing made it again, and reports only what repeats, once. */
+function isSuperseded(view: View, { recording, all }: Traffic): boolean {
   if (!isOperation(view) || view.exchange.case.startsWith('fuzz-')) return false;
-  return objectsOf(dig(fuzzedIn(recording), 'tried')).some(({ name, calls }) => calls && name === handlerName(view));
+  const name = handlerName(view);
+  if (succeeded(view)) return all.some((other) => isOfFailure(other) && handlerName(other) === name);
+  return objectsOf(dig(fuzzedIn(recording), 'tried')).some((tried) => tried.calls && tried.name === name);
 }
 
 const fuzzing: RuleSet = {

@@ -40,5 +40,14 @@ export async function fuzzServer(
   const exchanges = recording.exchanges.filter(
     ({ id, case: name }) => kept.size === 0 || kept.has(id) || !name.startsWith('fuzz-'),
   );
-  return { recording: { ...recording, exchanges: renumbered(exchanges) }, failures };
+  // The other cases only prepare, so one that found nothing to do is not worth a line in the report.
+  const cases = recording.cases.filter(
+    ({ name, stopped, observed }) =>
+      name === CALLS_CASE ||
+      observed ||
+      stopped?.outcome !== 'not-applicable' ||
+      !suite.flows.some((one) => one.name === name) ||
+      exchanges.some((exchange) => exchange.case === name),
+  );
+  return { recording: { ...recording, cases, exchanges: renumbered(exchanges) }, failures };
 }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { hazardOf } from '../../arguments/meaning.ts';
+import { isHarmless } from '../../arguments/safety.ts';
 import { slotAt } from '../../arguments/slots.ts';
 import { type Json, type JsonObject, jsonText } from '../../model/json.ts';
 import { isValid } from '../server/handlers/follow-ups.ts';
@@ -43,7 +44,8 @@ function* smallerArguments({ subject, values, links = [] }: Step, present: Set<n
   for (const { path } of without.slice(0, 50)) yield withValue(values, path, undefined) as JsonObject;
   for (const { path, value } of places) {
     // A shorter path or address leads somewhere else, and a write must not stray to another record.
-    if (typeof value !== 'object' && hazardOf(slotAt(operation, path))) continue;
+    if (typeof value !== 'object' && (hazardOf(slotAt(operation, path)) || !isHarmless(value as Json, undefined, [])))
+      continue;
     const isOthers = (other: Json): boolean =>
       /change|destroy/.test(operation.effect) && source.pool.find(other) !== undefined;
     for (const other of simpler(value as Json))

@@ -21,7 +21,8 @@ export async function openInProcess(
 ): Promise<Transport> {
   if (!path.startsWith('/')) throw new UsageError(`The endpoint path "${path}" must start with a slash.`);
   const log = new LogTail();
-  const served = module === undefined ? serveHandler(handler, log) : await serveModule(findEntry(module), log, options);
+  const load = module === undefined ? undefined : () => serveModule(findEntry(module), log, options);
+  let served = load ? await load() : serveHandler(handler, log);
   const url = new URL('http://localhost');
   const dial = async () => served.dial();
   const connections = new HttpConnections({ url, path, version: 'http/1.1', dial }, options.limits);
@@ -29,6 +30,12 @@ export async function openInProcess(
     kind: 'in-process',
     connect: () => connections.connect(),
     log: () => log.text,
+    restart:
+      load &&
+      (async () => {
+        await served.stop?.();
+        served = await load();
+      }),
     async close() {
       connections.close();
       // The target learns of the disconnects a moment later, and may log or throw then.

@@ -11,6 +11,8 @@ if (major === '1') {
   if (where === 'stdio') (await import('@modelcontextprotocol/server/stdio')).serveStdio(shop(sdk, bugs));
   else {
     const { toNodeHandler } = await import('@modelcontextprotocol/node');
-    createServer(toNodeHandler(sdk.createMcpHandler(shop(sdk, bugs)))).listen(Number(where), '127.0.0.1');
+    createServer(toNodeHandler(sdk.createMcpHandler(shop(sdk, bugs)))).listen(Number(where), '127.0.0.1', () =>
+      console.log('Listening'),
+    );
   }
 }

@@ -5,7 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 
 // SHOP_TOOLS narrows the shop to some tools, and SHOP_LOG names a file that gets a line for each call.
-const { SHOP_TOOLS, SHOP_LOG } = process.env;
+// With SHOP_UNMARKED, no tool says that it is read-only.
+const { SHOP_TOOLS, SHOP_LOG, SHOP_UNMARKED } = process.env;
 const isOffered = (name) => SHOP_TOOLS?.split(',').includes(name) ?? true;
 
 const READS = { readOnlyHint: true };
@@ -259,10 +260,14 @@ export function shop({ McpServer, ResourceTemplate }, bugs = []) {
     const server = new McpServer({ name: 'shop', version: '1.0.0' });
     const tool = (name, shape, handler, more) =>
       isOffered(name) &&
-      server.registerTool(name, { inputSchema: z.object(shape), annotations: READS, ...more }, (given) => {
-        if (SHOP_LOG) appendFileSync(SHOP_LOG, `${name} ${JSON.stringify(given)}\n`);
-        return handler(given);
-      });
+      server.registerTool(
+        name,
+        { inputSchema: z.object(shape), annotations: SHOP_UNMARKED ? {} : READS, ...more },
+        (given) => {
+          if (SHOP_LOG) appendFileSync(SHOP_LOG, `${name} ${JSON.stringify(given)}\n`);
+          return handler(given);
+        },
+      );
     addCatalogue(tool, bug, state);
     addCalculators(tool, bug, state);
     addOrders(tool, bug, state);

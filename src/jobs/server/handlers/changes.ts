@@ -1,5 +1,6 @@
 import { hazardOf } from '../../../arguments/meaning.ts';
 import type { Operation } from '../../../arguments/operation.ts';
+import { isHarmless } from '../../../arguments/safety.ts';
 import { type Slot, slotAt } from '../../../arguments/slots.ts';
 import type { Arguments } from '../../../arguments/source.ts';
 import { groupBy } from '../../../model/collections.ts';
@@ -90,17 +91,21 @@ class Walk {
     const usual = String(offers[0]?.value ?? '');
     const edges = (values: Json[], free?: JsonObject[]) =>
       values.map((value) => ({ value, kind: 'edge' as const, free }));
-    if (types.includes('integer') || types.includes('number')) {
+    // Another number for a process or a port names something that is not ours.
+    const hazard = hazardOf(slot) ?? (slot.words.includes('port') ? 'url' : undefined);
+    if (!hazard && (types.includes('integer') || types.includes('number'))) {
       yield { value: 0, kind: 'common' };
       yield* edges(numberEdges(reading, slot.name, bold), reading);
     }
-    if (types.length === 0 && !hazardOf(slot)) yield* edges(ANYTHING);
+    if (types.length === 0 && !hazard) yield* edges(ANYTHING);
     if (!types.includes('string')) return;
-    const hazard = hazardOf(slot);
     if (!hazard) {
       const isFree = reading.every(({ format }) => format === undefined);
       if (isFree) yield { value: ACCENTED, kind: 'common' };
-      return yield* edges(textEdges(reading, usual), isFree ? reading : undefined);
+      return yield* edges(
+        textEdges(reading, usual).filter((text) => isHarmless(text, undefined, [])),
+        isFree ? reading : undefined,
+      );
     }
     // A longer name in the same folder, or on the same reserved host, leads nowhere else.
     const ours = String(offers.find(({ source }) => source === 'meaning')?.value ?? '');
