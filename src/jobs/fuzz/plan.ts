@@ -69,8 +69,9 @@ export class Plan {
 
   get #changes(): Change[] {
     const { subject, sequences } = this;
-    const own = subject.operation.effect === 'read' ? [] : sequences.needs(subject).map(({ path }) => jsonText(path));
-    // A write that can be given what we created is given no other record.
+    const own =
+      subject.operation.effect === 'destroy' ? sequences.needs(subject).map(({ path }) => jsonText(path)) : [];
+    // A tool that can destroy what we created is given no other record.
     const isOthers = ({ path, value }: Change): boolean =>
       own.includes(jsonText(path)) && value !== undefined && subject.source.pool.find(value) !== undefined;
     const all = subject.base ? changesOf(subject, subject.base) : [];
@@ -103,7 +104,7 @@ export class Plan {
     if (this.#answers.size < MOST_ANSWERS && others.length === 0 && !this.#answers.has(answerIn(view)))
       this.#answers.set(answerIn(view), only);
     if (!subject.hasSucceeded) Object.assign(subject, { base: values, hasSucceeded: true });
-    if (subject.operation.effect === 'read' && calls.length === 1 && changes.every(mayRevealRecords))
+    if (/read|change/.test(subject.operation.effect) && calls.length === 1 && changes.every(mayRevealRecords))
       subject.source.learn(subject.operation, values, view);
     return view;
   }
@@ -125,7 +126,17 @@ export class Plan {
   *#overlaps(): Trials {
     const { subject, sequences } = this;
     const { base, operation } = subject;
-    if (!base || operation.effect === 'destroy' || sequences.needs(subject).length > 0) return;
+    if (!base || operation.effect === 'destroy') return;
+    if (sequences.needs(subject).length > 0) {
+      // The two calls are about two records that are created for them.
+      const [one, other] = [0, 1].map(() => sequences.episode(subject, base, []).calls) as [Step[], Step[]];
+      const pair = [one.pop(), other.pop()] as [Step, Step];
+      const calls = [...inTurns(...pair), ...pair].map(({ values, links }, index) =>
+        stepOf(subject, values, { links, overlaps: index === 5 || undefined }),
+      );
+      yield { steps: [...one, ...other, ...calls] };
+      return;
+    }
     // A mix-up shows only between calls whose answers differ.
     const differing = [...this.#answers.values()].slice(1).filter((change) => change !== undefined);
     const changes = [
@@ -168,10 +179,12 @@ export class Plan {
     }
     yield* this.#call(subject.base);
     if (operation.method !== 'resources/read') yield* this.#call(undefined);
-    const changes = this.#changes.filter(({ kind }) => kind !== 'edge');
+    // What may write gets the server's own records only after the readers have had them.
+    const isReader = operation.effect === 'read';
+    const changes = this.#changes.filter(({ kind }) => kind !== 'edge' && (isReader || kind !== 'record'));
     yield* this.#each([changes.filter(({ value, within }) => value === undefined && within.length === 0)]);
     yield* this.#each(changes.map((change) => [change]));
-    yield* this.#records();
+    if (isReader) yield* this.#records();
     yield* this.#overlaps();
     if (operation.effect === 'create') for (const steps of sequences.lives(subject)) yield { steps };
     const reads = operation.effect === 'destroy' ? sequences.everyRead(subject) : [];

@@ -23,10 +23,13 @@ function isSuperseded(view: View, { recording, all }: Traffic): boolean {
   return objectsOf(dig(fuzzedIn(recording), 'tried')).some((tried) => tried.calls && tried.name === name);
 }
 
+/** The call after which a server that we cannot restart was gone. */
+const isSuspect = ({ exchange, reply }: View): boolean => exchange.case === CALLS_CASE && !reply;
+
 const fuzzing: RuleSet = {
   rules: handlers.rules,
   onlyRules(view, traffic) {
-    if (!isOfFailure(view)) return isSuperseded(view, traffic) ? [] : undefined;
+    if (!isOfFailure(view)) return isSuperseded(view, traffic) || isSuspect(view) ? [] : undefined;
     return view.exchange.expect ? [view.exchange.expect.rule] : [];
   },
   demand: (expect, view, traffic) => (isOfFailure(view) || isSuperseded(view, traffic) ? undefined : expect),

@@ -19,6 +19,7 @@ export const FLOWS: Flow[] = [
   ...subscriptionFlows,
   ...legacyFlows,
   ...listFlows,
+  ...varyFlows,
   ...exerciseFlows,
   ...statelessFlows,
   ...invalidFlows,
@@ -28,6 +29,5 @@ export const FLOWS: Flow[] = [
   ...authFlows,
   ...identityFlows,
   ...cancelFlows,
-  ...varyFlows,
   ...configuredFlows,
 ];

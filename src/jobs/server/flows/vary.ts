@@ -29,7 +29,7 @@ class Trials {
     readonly sender: Sender,
     readonly varying: Varying,
     /** A request that succeeded. */
-    readonly good: Message | undefined,
+    public good: Message | undefined,
   ) {
     this.#operation = varying.operation;
   }
@@ -90,8 +90,7 @@ async function vary(sender: Sender, varying: Varying, earlier: View[], most: num
   )
     return;
 
-  const time = Math.min(...(first ? [first] : earlier).map(durationOf));
-  const count = Math.min(most, Math.max(2, Math.floor(TIME_EACH_MS / time)));
+  let time = Math.max(0, ...(first ? [first] : earlier).map(durationOf));
   const changes = changesOf(varying, base).filter(({ kind }) => kind !== 'edge');
   const bare = applied(base, ...changes.filter(({ value, within }) => value === undefined && within.length === 0));
   const present = changes.filter(({ value }) => value !== undefined);
@@ -102,12 +101,15 @@ async function vary(sender: Sender, varying: Varying, earlier: View[], most: num
   for (const values of [bare, undefined, ...present.map((change) => applied(base, change))]) {
     const request = messageOf(operation, values);
     const key = askedIn(request);
-    if (sent >= count || asked.has(key) || !isValid(varying, values)) continue;
+    if (sent >= Math.min(most, Math.max(2, TIME_EACH_MS / time)) || asked.has(key) || !isValid(varying, values))
+      continue;
     asked.add(key);
     sent++;
     const view = await trials.send(request);
     await trials.followUp(view);
     if (!view.reply) return;
+    if (earlier.length === 0) time ||= durationOf(view);
+    if (succeeded(view)) trials.good ??= request;
     if (succeeded(view) && values && !served.has(answerIn(view))) served.set(answerIn(view), request);
   }
   const [one, other] = served.values();
@@ -142,7 +144,8 @@ export const varyFlows: Flow[] = [
   {
     name: 'golden-vary-calls',
     era: 'both',
-    phase: 'disturb',
+    // With --calls all it changes records, so it waits for the other cases. Those that destroy come after it.
+    phase: 'finish',
     async play(sender) {
       const { run } = sender;
       const exercised = run.exchanges
@@ -153,7 +156,7 @@ export const varyFlows: Flow[] = [
         const { method, name } = varying.operation;
         return { varying, earlier: exercised.filter((view) => view.method === method && handlerName(view) === name) };
       });
-      const called = all.filter(({ earlier }) => earlier.length > 0);
+      const called = all.filter(({ varying, earlier }) => earlier.length > 0 || varying.operation.effect === 'change');
       const listed = exercised.filter(
         (view) => view.method === 'resources/read' && crashIn(view) && handlerName(view) === view.params.uri,
       );

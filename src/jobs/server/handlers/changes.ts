@@ -81,8 +81,8 @@ class Walk {
     const { source, bold, operation } = this.varying;
     const slot = this.#slot(reading, path);
     const offers = source.offers(slot);
-    // A tool that writes is not tried on each of the server's records.
-    const records = operation.effect === 'read' ? offers.filter(({ likely, seen }) => likely && seen) : [];
+    // A tool that destroys is not tried on each of the server's records.
+    const records = operation.effect === 'destroy' ? [] : offers.filter(({ likely, seen }) => likely && seen);
     const others = offers.filter((offer) => !records.includes(offer) && (!offer.seen || operation.effect === 'read'));
     for (const { value } of offers.slice(0, 1)) yield { value, kind: 'choice' };
     for (const { value } of records) yield { value, kind: 'record' };
