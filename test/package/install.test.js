@@ -23,11 +23,14 @@ describe('a fresh clone', () => {
     expect(await succeeding('git status --porcelain', clone)).toBe('');
   });
 
-  it('prints the failure that the README shows', async () => {
+  it.each([
+    ['fuzz ./examples/sdk-server/buggy.js', 0],
+    ['run ./examples/sdk-server/faulty.js', 1],
+  ])('prints for %s the failure that the README shows', async (command, block) => {
     const timeless = (text) => text.replace(/[\d.]+ s\)/, '').split('\n');
-    const { code, output } = await bash('node bin/mcp-conform.js run ./examples/sdk-server/faulty.js', clone);
+    const { code, output } = await bash(`node bin/mcp-conform.js ${command}`, clone);
     expect(code).toBe(1);
-    expect(timeless(output)).toEqual(expect.arrayContaining(timeless(blocksOf('README.md', 'text')[0])));
+    expect(timeless(output)).toEqual(expect.arrayContaining(timeless(blocksOf('README.md', 'text')[block])));
   });
 });
 
