@@ -28,13 +28,21 @@ export function playable(transcript: Transcript, updates: boolean): LiveCase {
   return asRegressionCase(recorded, steps);
 }
 
-/** The case with the environment's values in its `supply`. Each is a secret, and is told to `onSecret`. */
-export function supplied(live: LiveCase, place: string, onSecret: (value: string) => void): LiveCase {
-  if (!live.supply) return live;
-  const fail = (cause: string): never => {
-    throw new UsageError(`${place}: supply: ${cause}`);
-  };
-  const expanded = (value: unknown) =>
-    typeof value === 'string' ? expandVariables(value, (_, secret) => onSecret(secret), fail) : value;
-  return { ...live, supply: mapScalars(live.supply, expanded) };
+/**
+ * The case with the environment's values in its `supply` and, unless they are recorded traffic, in its headers. Each
+ * value is a secret, and is told to `onSecret`.
+ */
+export function supplied(live: LiveCase, transcript: Transcript, onSecret: (value: string) => void): LiveCase {
+  const expanded = <T>(values: T, where: string): T =>
+    mapScalars(values, (value) => {
+      const fail = (cause: string): never => {
+        throw new UsageError(`${where}: ${cause}`);
+      };
+      return typeof value === 'string' ? expandVariables(value, (_, secret) => onSecret(secret), fail) : value;
+    });
+  const steps = live.steps.map((step, position) => {
+    if (!step.headers || !('live' in transcript)) return step;
+    return { ...step, headers: expanded(step.headers, `${transcript.sources[position]?.place}: headers`) };
+  });
+  return { ...live, steps, ...(live.supply && { supply: expanded(live.supply, `${transcript.place}: supply`) }) };
 }

@@ -60,7 +60,7 @@ async function ownCases(
   const { playable, supplied } = await import('../cases/own.ts');
   const transcripts = loadTranscripts(cases, new Set(rules), { maxBytes: settings.limits.transcriptBytes, taken });
   return {
-    own: transcripts.map((transcript) => supplied(playable(transcript, updatesCases), transcript.place, onSecret)),
+    own: transcripts.map((transcript) => supplied(playable(transcript, updatesCases), transcript, onSecret)),
     digest: digestOfCases(
       transcripts.map((transcript) => ('live' in transcript ? transcript.live : transcript.recorded)),
     ),

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { transcriptFiles } from '../../src/cases/files.ts';
 import { loadTranscripts } from '../../src/cases/load.ts';
+import { supplied } from '../../src/cases/own.ts';
 import { readBaseline, updateBaseline } from '../../src/evidence/baseline-file.ts';
 import { readPins, updatePins } from '../../src/evidence/pins-file.ts';
 import { save } from '../../src/yaml/files.ts';
@@ -79,6 +80,21 @@ test('a variable can have a default, which is no secret', () => {
     `\${SET:-no}`,
   ]);
   expect(told).toEqual(['yes', 'yes']);
+});
+
+test("a live case's headers read the environment, and recorded ones do not", () => {
+  vi.stubEnv('SET', 'yes');
+  const live = `name: a\nera: modern\nheaders: { X-Key: "\${SET}" }\nrequest: { method: ping }\n`;
+  const [written, recorded] = [live, `${live}responseStatus: 400`].map(
+    (text) => loadTranscripts([fileOf(text)], new Set())[0],
+  );
+  const secrets = [];
+  const headersAs = (transcript) => supplied(written.live, transcript, (value) => secrets.push(value)).steps[0].headers;
+  expect([headersAs(written), headersAs(recorded), secrets]).toEqual([
+    { 'X-Key': 'yes' },
+    { 'X-Key': `\${SET}` },
+    ['yes'],
+  ]);
 });
 
 test('links among cases are followed, a loop ends, and a dangling link is named', () => {
