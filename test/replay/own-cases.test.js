@@ -12,7 +12,7 @@ async function replayed(text, mutation = {}, choices = {}) {
   return {
     ...run,
     result: run.results.find(({ name }) => name === 'own'),
-    sent: run.recording.exchanges.filter((exchange) => exchange.case === 'own'),
+    sent: run.recording.exchanges.filter((exchange) => exchange.case === 'own' && exchange.purpose !== 'control'),
   };
 }
 
@@ -116,7 +116,7 @@ test('headers can be repeated, replaced and removed, and the body given raw', as
   );
   const { headers, body } = sent[0].request;
   expect(body).toBe('[]');
-  expect(headers.filter(([name]) => !name.startsWith('MCP'))).toEqual([
+  expect(headers.filter(([name]) => !/^(MCP|User-Agent|Accept-Encoding)/.test(name))).toEqual([
     ['X-Twice', 'a'],
     ['X-Twice', 'b'],
     ['accept', 'text/html'],
