@@ -1,5 +1,5 @@
 import { digestOfCases, shownPath } from '../cases/digest.ts';
-import { selectCases } from '../cases/selection.ts';
+import { LEFT_OUT, selectCases } from '../cases/selection.ts';
 import type { LiveCase, LiveStep } from '../model/case.ts';
 import { dig, type JsonObject, jsonText } from '../model/json.ts';
 import type { Expectation, Recording } from '../model/recording.ts';
@@ -86,7 +86,7 @@ export async function planRun(options: RunOptions, suite: Suite): Promise<Plan> 
 
   const deselected = selectCases(settings, options.onlyOwnCases ? ownFlows : [...opening, ...flows], rules);
   const unwanted = (flow: Flow): string | undefined =>
-    options.onlyOwnCases && !ownFlows.includes(flow) ? 'only your own cases were asked for' : deselected(flow);
+    options.onlyOwnCases && !ownFlows.includes(flow) ? LEFT_OUT.onlyCases : deselected(flow);
   const needsExercise = flows.some((flow) => !unwanted(flow) && !flow.selfContained && flow.phase !== 'survey');
   return {
     flows,

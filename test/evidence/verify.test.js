@@ -93,6 +93,11 @@ describe('an edit with its digest recomputed', () => {
       whitewash(copy);
       copy.tool.version = '0.0.1';
     },
+    'a baseline that excuses one failure twice': (copy) => {
+      const finding = copy.findings.findIndex(({ severity }) => severity === 'error');
+      copy.baseline = { digest: '', excused: [{ finding }, { finding }], stale: [], expired: [] };
+    },
+    'a derived table beside a placeholder': (copy) => Object.assign(copy.derived, { health: { note: '[redacted-1]' } }),
     'a baseline that excuses nothing real': (copy) => {
       copy.baseline = { digest: '', excused: [{ finding: 99 }], stale: [], expired: [] };
     },

@@ -137,7 +137,7 @@ describe('errors', () => {
   it('counts a tool error when the arguments are configured', async () => {
     const failing = { results: { 'tools/call': (result) => Object.assign(result, { isError: true }) } };
     const guessed = await health(failing, [], config({ tools: ['echo'] }));
-    expect([guessed.code, guessed.stdout]).toEqual([0, expect.stringMatching(/declined generated arguments.*: 10/)]);
+    expect([guessed.code, guessed.stdout]).toEqual([3, expect.stringMatching(/declined generated arguments.*: 10/)]);
     const given = await health(failing, [], config({ tools: ['whoami'] }, { tools: { whoami: { arguments: {} } } }));
     expect([given.code, given.figures.errors]).toEqual([1, 10]);
   });
