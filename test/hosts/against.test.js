@@ -148,6 +148,13 @@ test.for(['evidence/run.json', 'evidence/run-fallback.json', 'pins.yaml'])(
   },
 );
 
+test("an era is compared with the first release's evidence, and a wrong URL loses none", async () => {
+  const against = join(ROOT, 'test/released/1/evidence/run-fallback.json');
+  expect(named(await surveyed({}, { against }))).toContain('era-removed legacy');
+  const lost = await run(() => new Response('Not found', { status: 404 }), { against, era: 'fallback' });
+  expect([lost.verdict, named(lost)]).toEqual(['inconclusive', []]);
+});
+
 test('a file that is damaged, or neither evidence nor pins, is refused with the cause', async () => {
   const evidence = await surveyed(open);
   const folder = scratch({

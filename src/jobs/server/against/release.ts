@@ -1,7 +1,7 @@
 import type { Pin } from '../../../evidence/pins.ts';
 import { directViews } from '../../../judge/views.ts';
 import type { Era } from '../../../model/case.ts';
-import { entriesOf, isObject, type Json, type JsonObject } from '../../../model/json.ts';
+import { entriesOf, isInteger, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { ErrorCode, LEGACY_REVISIONS, LIST_METHODS, LISTS, type ListMethod } from '../../../protocol/constants.ts';
 import { isCredentialName } from '../../../protocol/credentials.ts';
@@ -49,20 +49,21 @@ function capabilitiesIn(capabilities: JsonObject): string[] {
     .flatMap(([name, value]) => (isHolder(name) ? within(name, value, 1) : [name, ...within(name, value, 3)]));
 }
 
-/** An error in reply to an era's opening shows that the era is not served, unless it is about something else. */
-function isRefusal(view: View): boolean {
-  const { status = 200, error } = view;
-  return !isThrottled(view) && ([400, 404, 405].includes(status) || (error !== undefined && status < 400));
-}
-
 function erasIn(all: View[], { era }: Recording): Release['eras'] {
-  const asked = (method: string) => all.filter((view) => view.method === method && view.exchange.purpose === 'era');
-  const [handshakes, probes] = [asked('initialize'), asked('server/discover')];
+  // A bare status may come from a wrong URL, so it counts only if the server was opened in its other era.
+  const isRefusal = (view: View): boolean => {
+    const { status = 200, code } = view;
+    const isAboutRequest = status < 400 || [400, 404, 405].includes(status);
+    const isStated = isInteger(code) ? code !== ErrorCode.internal : status >= 400 && era?.chosen !== undefined;
+    return isAboutRequest && isStated && !isThrottled(view);
+  };
+  const handshakes = all.filter(({ method, exchange }) => method === 'initialize' && !exchange.identity);
+  const probe = all.find(({ exchange }) => exchange.id === era?.probe);
   const eras: Release['eras'] = {};
   if (handshakes.some(({ result }) => typeof result?.protocolVersion === 'string')) eras.legacy = true;
-  else if (handshakes.length > 0 && handshakes.every(isRefusal)) eras.legacy = false;
+  else if (handshakes[0] && isRefusal(handshakes[0])) eras.legacy = false;
   if (era?.chosen === 'modern') eras.modern = true;
-  else if (probes.length > 0 && probes.every(isRefusal)) eras.modern = false;
+  else if (probe && isRefusal(probe)) eras.modern = false;
   return eras;
 }
 
