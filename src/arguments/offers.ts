@@ -8,7 +8,7 @@ import { NEW_NAME, placesOf } from './knowledge.ts';
 import { CERTAIN, LIKELY, type Match, matchesFor } from './match.ts';
 import { hazardOf, meaningfulValues } from './meaning.ts';
 import { isDestructiveWord } from './operation.ts';
-import { isSetting, pathOffers, wantsFolder } from './paths.ts';
+import { foldersListed, isSetting, pathOffers, wantsFolder } from './paths.ts';
 import { examplesIn } from './prose.ts';
 import { isAbsolutePath, isHarmless } from './safety.ts';
 import { hasType, isAboutOwnThing, isReference, isSearch, listedIn, type Slot } from './slots.ts';
@@ -58,15 +58,16 @@ function poolOffers(slot: Slot, knowledge: Knowledge, least: number): Offer[] {
   const matches = matchesFor(slot, knowledge.pool).filter(mayUse(slot, knowledge));
   const isPath = hazardOf(slot) === 'path';
   const isFolder = isPath && wantsFolder(slot);
-  const [folder] = knowledge.folders;
+  const listed = isPath ? foldersListed(knowledge.pool) : undefined;
   return matches.flatMap(({ seen, score, column }): Offer[] => {
     const { value, source, exchange } = seen;
     const isFile = column.words.some((word) => word.startsWith('file')) || /[^/]\.\w{1,5}$/.test(String(value));
     const likely = score >= least && !knowledge.pool.isGone(seen) && (!isPath || isFile !== isFolder);
     const offer = { value, source, exchange, seen, likely };
     // A listing gives bare names, which some servers take only with their folder.
+    const folder = (seen.accepted ? undefined : listed?.get(exchange)) ?? knowledge.folders[0]?.path;
     if (!isPath || !folder || isAbsolutePath(String(value)) || String(value).includes('..')) return [offer];
-    return [{ ...offer, value: join(folder.path, String(value)), source: 'server' }, offer];
+    return [{ ...offer, value: join(folder, String(value)), source: 'server' }, offer];
   });
 }
 

@@ -22,6 +22,15 @@ export function foldersIn({ columns }: Pool): Folder[] {
     .map((seen) => ({ path: seen.value as string, source: 'server', exchange: seen.exchange }));
 }
 
+/** The folder that each call was given, by exchange. The bare names in its result lie in there. */
+export function foldersListed({ columns }: Pool): Map<number, string> {
+  const given = columns
+    .filter(({ words }) => words.some((word) => word === 'path' || FOLDERS.has(word)))
+    .flatMap(({ values }) => values)
+    .filter(({ accepted, value }) => accepted && !/[^/\\]\.\w{1,5}$/.test(String(value)));
+  return new Map(given.map(({ exchange, value }) => [exchange, String(value)]));
+}
+
 /** The folders in a refusal such as "… is outside the allowed directories: /srv/data". */
 export function foldersNamedBy(refusal: string, exchange: number): Folder[] {
   const [, rest = ''] =

@@ -163,7 +163,7 @@ export class Search {
   /** After a success: the same call for another record. */
   nextRecord(): Proposal | undefined {
     const [first] = this.successes;
-    if (!first?.choices.some(([, { seen }]) => seen)) return undefined;
+    if (!first?.choices.some(([slot, { seen }]) => seen || hazardOf(slot) === 'path')) return undefined;
     const outline = { values: first.values, slots: first.choices.map(([slot]) => slot) };
     return this.#firstNew(this.#proposals([outline], ({ seen, likely }) => seen !== undefined && likely === true));
   }

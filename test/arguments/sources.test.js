@@ -59,6 +59,15 @@ test.each([
   expect(lacking).toEqual([]);
 });
 
+test('a file is found in a folder that a listing named', async () => {
+  const listings = { '.': '[DIR] sub', sub: '[FILE] my notes.md' };
+  const { lacking } = await exercised({
+    list_directory: reads({ path: text }, ({ path }) => listings[path] ?? refuse('no such folder')),
+    read_file: reads({ path: text }, only({ path: 'sub/my notes.md' })),
+  });
+  expect(lacking).toEqual([]);
+});
+
 /** Only the last project has a dataset, and only the second page lists that project. */
 const chain = (delay = () => 0) => {
   const slowly = (handler) => async (values) => sleep(delay()).then(() => handler(values));
