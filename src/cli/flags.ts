@@ -62,7 +62,16 @@ function addConnectionFlags(command: Command): Command {
     .optionsGroup('Connection:')
     .option('-H, --header <header>', '"Name: value", sent with every request; repeatable', repeated)
     .option('--timeout <ms>', `time for each exchange (default: ${DEFAULT_TIMEOUT_MS})`, wholeNumber(1))
-    .addOption(choice('--era <policy>', 'fallback also accepts a legacy server', 'strict', 'fallback', 'legacy'))
+    .addOption(
+      choice(
+        '--era <policy>',
+        'fallback also accepts a legacy server; with all, run tests each era',
+        'strict',
+        'fallback',
+        'legacy',
+        'all',
+      ),
+    )
     .option('--start <command>', 'start the target with this shell command, and stop it afterwards')
     .option('--start-timeout <ms>', 'time for the target to start', wholeNumber(1))
     .option('--ca <file>', 'trust this certificate authority alone (PEM)')

@@ -61,7 +61,7 @@ export function targetOf({ target, path, start, stdio, tls }: Choices): Target {
 
 /** An allowlist decides between strict and fallback. */
 export function eraOf({ era = 'strict', legacyAllowlist, target, stdio }: Choices): EraPolicy {
-  if (!legacyAllowlist || era === 'legacy') return era;
+  if (!legacyAllowlist || era === 'legacy' || era === 'all') return era;
   const tidy = (name: string) => (isUrl(name) ? name : normalize(name)).replace(/\/$/, '');
   return anyMatches(legacyAllowlist.map(tidy), tidy(target ?? stdio?.join(' ') ?? '')) ? 'fallback' : 'strict';
 }

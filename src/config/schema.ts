@@ -17,7 +17,7 @@ export const choiceProperties: Record<keyof Choices, JsonObject> = {
   headers: described('Sent with every HTTP request.', mapOf(text)),
   timeout: described('Milliseconds to wait for each exchange.', milliseconds),
   startTimeout: described('Milliseconds to wait for the target to start.', milliseconds),
-  era: described('Which protocol era may be tested.', oneOf('strict', 'fallback', 'legacy')),
+  era: described('Which protocol era may be tested.', oneOf('strict', 'fallback', 'legacy', 'all')),
   legacyAllowlist: described('The only targets that may fall back to legacy. * stands for any text.', listOf(filled)),
   profile: described('hardened adds house rules to the specification.', oneOf('spec', 'hardened')),
   only: described('Judge only these cases or rules.', listOf(filled)),

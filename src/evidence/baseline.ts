@@ -1,5 +1,6 @@
 import { isFailure } from '../judge/verdict.ts';
 import { groupBy } from '../model/collections.ts';
+import { plainName } from '../model/eras.ts';
 import type { BaselineEffect, BaselineEntry, Finding } from '../model/evidence.ts';
 import { digestOf } from './digest.ts';
 import type { Unsealed } from './seal.ts';
@@ -20,10 +21,12 @@ const keyOf = (entry: BaselineEntry, members: readonly Member[]): string =>
   JSON.stringify(members.map((member) => stable(entry[member])));
 
 /** The entry that covers this finding and no other kind, with the flags that a run needs to judge it again. */
-function entryFor(finding: Finding, { era, exchanges, settings }: Unsealed): BaselineEntry {
+function entryFor(finding: Finding, unsealed: Unsealed): BaselineEntry {
+  const { secondEra, cases, exchanges, settings } = unsealed;
+  const era = secondEra && cases.some(({ name, second }) => second && name === finding.case) ? secondEra : unsealed.era;
   return {
     rule: finding.rule,
-    case: stable(finding.case),
+    case: stable(plainName(finding.case, unsealed)),
     subject: stable(finding.subject),
     path: stable(finding.path),
     boundary: stable(finding.boundary),

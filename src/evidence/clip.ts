@@ -1,5 +1,6 @@
 import type { Judge } from '../judge/judge.ts';
 import { directViews } from '../judge/views.ts';
+import { runsIn } from '../model/eras.ts';
 import type { Exchange, Recording } from '../model/recording.ts';
 import type { StreamEvent, Trip, WireResponse } from '../model/wire.ts';
 import { listingsIn } from '../protocol/listing.ts';
@@ -44,7 +45,7 @@ function clipTrip<T extends Trip>(trip: T, limit: number): T {
 }
 
 /** Discovery and the first pass through each list: the rules read them to judge other exchanges. */
-function foundations(recording: Recording, judge: Judge): Set<number | undefined> {
+function foundations(recording: Recording, judge: Judge): number[] {
   const { era } = recording;
   const targets = new Map(judge.split(recording).flatMap((cases, index) => cases.map(({ name }) => [name, index])));
   const views = directViews(recording);
@@ -56,16 +57,16 @@ function foundations(recording: Recording, judge: Judge): Set<number | undefined
     const ids = pages.map(({ exchange }) => exchange.id);
     if (!firsts.has(key)) firsts.set(key, ids);
   }
-  return new Set([era?.probe, era?.legacyProof, ...[...firsts.values()].flat()]);
+  return [era?.probe ?? [], era?.legacyProof ?? [], ...firsts.values()].flat();
 }
 
 /** Shortens the large replies among `redacted`, the exchanges of `raw` after redaction. */
 export function clipExchanges(redacted: Exchange[], raw: Recording, judge: Judge): Exchange[] {
   const limit = raw.settings.limits.storedBodyBytes;
-  let whole: Set<number | undefined> | undefined;
+  let whole: Set<number> | undefined;
   return redacted.map((exchange) => {
     if (![exchange, ...(exchange.origin ?? [])].some((trip) => isLarge(trip, limit))) return exchange;
-    whole ??= foundations(raw, judge);
+    whole ??= new Set(runsIn(raw).flatMap((run) => foundations(run.recording, judge).map((id) => id + run.offset)));
     if (whole.has(exchange.id)) return exchange;
     return { ...clipTrip(exchange, limit), origin: exchange.origin?.map((trip) => clipTrip(trip, limit)) };
   });

@@ -1,7 +1,9 @@
 import { directViews } from '../judge/views.ts';
 import { changesBetween, excerptOf } from '../model/changes.ts';
+import { provedEras, runsIn } from '../model/eras.ts';
 import type { Evidence } from '../model/evidence.ts';
 import type { Json, JsonObject } from '../model/json.ts';
+import type { Recording } from '../model/recording.ts';
 import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
 import { listingsIn } from '../protocol/listing.ts';
 import type { View } from '../protocol/view.ts';
@@ -36,9 +38,9 @@ function repliesOf(views: View[]): Section {
   return new Map([...replies].map(([name, kinds]) => [name, [...kinds].sort().join(', ')]));
 }
 
-function sectionsOf(evidence: Evidence, own?: DiffSections): Record<string, Section> {
-  const { verdict, job, target, era, settings, tool, casesDigest, findings, results } = evidence;
-  const views = directViews(evidence);
+/** What the server offered and answered in one era. */
+function offerIn(recording: Recording): Record<string, Section> {
+  const views = directViews(recording);
   const listings = listingsIn(views);
   const lists = LIST_METHODS.map((method) => {
     const items = listings.find((listing) => listing.method === method)?.items ?? [];
@@ -46,7 +48,31 @@ function sectionsOf(evidence: Evidence, own?: DiffSections): Record<string, Sect
     return [member, new Map(items.map((item): [string, JsonObject] => [String(item[key]), item]))];
   });
   return {
-    run: mapOf({ verdict, job, target, era: era?.chosen, revision: era?.revision, settings, tool, cases: casesDigest }),
+    server: mapOf(views.find(isOpening)?.result ?? {}),
+    ...Object.fromEntries(lists),
+    replies: repliesOf(views),
+  };
+}
+
+function sectionsOf(evidence: Evidence, own?: DiffSections): Record<string, Section> {
+  const { verdict, job, target, settings, tool, casesDigest, findings, results } = evidence;
+  const [first, second] = runsIn(evidence);
+  const proved = (member: 'chosen' | 'revision') =>
+    provedEras(evidence)
+      .map((era) => era[member])
+      .join(' and ') || undefined;
+  const legacy = Object.entries(second ? offerIn(second.recording) : {});
+  return {
+    run: mapOf({
+      verdict,
+      job,
+      target,
+      era: proved('chosen'),
+      revision: proved('revision'),
+      settings,
+      tool,
+      cases: casesDigest,
+    }),
     findings: new Map(
       findings.map(({ rule, severity, case: name, subject, path }) => {
         const where = [name, subject, path?.replace(/\[\d+\]/g, '[]')].filter(Boolean).join(', ');
@@ -54,9 +80,8 @@ function sectionsOf(evidence: Evidence, own?: DiffSections): Record<string, Sect
       }),
     ),
     cases: new Map(results.map(({ name, outcome }) => [name, outcome])),
-    server: mapOf(views.find(isOpening)?.result ?? {}),
-    ...Object.fromEntries(lists),
-    replies: repliesOf(views),
+    ...offerIn(first.recording),
+    ...Object.fromEntries(legacy.map(([title, section]) => [`${title} in the legacy era`, section])),
     ...own?.(evidence),
   };
 }
@@ -70,7 +95,9 @@ function unnumbered(evidence: Evidence): Evidence {
 export function diffEvidence(earlier: Evidence, later: Evidence, own?: DiffSections): Difference[] {
   const afterwards = sectionsOf(unnumbered(later), own);
   return Object.entries(sectionsOf(unnumbered(earlier), own)).flatMap(([section, before]) => {
-    const after = afterwards[section] as Section;
+    const after = afterwards[section];
+    // An era that only one run tested shows under `run`.
+    if (!after) return [];
     return [...new Set([...before.keys(), ...after.keys()])].flatMap((name): Difference[] => {
       if (before.has(name) && after.has(name)) {
         return changesBetween(before.get(name), after.get(name), { sorted: true }).map((change) => ({
@@ -81,7 +108,7 @@ export function diffEvidence(earlier: Evidence, later: Evidence, own?: DiffSecti
         }));
       }
       // Steps come and go with the cases and tools, which have sections of their own.
-      return section === 'replies' ? [] : [{ section, kind: before.has(name) ? 'removed' : 'added', name }];
+      return section.startsWith('replies') ? [] : [{ section, kind: before.has(name) ? 'removed' : 'added', name }];
     });
   });
 }

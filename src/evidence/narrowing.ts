@@ -1,4 +1,5 @@
 import { anyMatches, LEFT_OUT } from '../cases/selection.ts';
+import { plainName } from '../model/eras.ts';
 import type { Recording } from '../model/recording.ts';
 
 export const hasOnlyOwnCases = ({ cases }: Recording): boolean =>
@@ -16,9 +17,12 @@ export function narrowingFlags(recording: Recording): string[] {
 }
 
 /** The cases that say they were left out by a flag, although the settings hold no such flag. */
-export function leftOutWithoutCause({ cases, settings: { only, skip } }: Recording, rules: string[]): string[] {
+export function leftOutWithoutCause(recording: Recording, rules: string[]): string[] {
+  const { only, skip } = recording.settings;
   const skipsRule = anyMatches(skip, ...rules);
   const lacksCause = (name: string, reason: string | undefined): boolean =>
     reason === LEFT_OUT.only ? only.length === 0 : reason === LEFT_OUT.skip && !skipsRule && !anyMatches(skip, name);
-  return cases.filter(({ name, stopped }) => lacksCause(name, stopped?.reason)).map(({ name }) => name);
+  return recording.cases
+    .filter(({ name, stopped }) => lacksCause(plainName(name, recording), stopped?.reason))
+    .map(({ name }) => name);
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { directViews } from '../judge/views.ts';
 import { groupBy } from '../model/collections.ts';
+import { runsIn } from '../model/eras.ts';
 import { UsageError } from '../model/errors.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import { isObject, parseJson } from '../model/json.ts';
@@ -27,7 +28,7 @@ export function readPins(file: string): Pin[] {
   return readOneYaml<{ tools: Pin[] }>(file, pinsSchema, { maxBytes: PINS_BYTES }).value.tools;
 }
 
-const listingIn = (recording: Recording) => pinnedListing(listingsIn(directViews(recording)));
+const listingIn = (recording: Recording) => pinnedListing(listingsIn(directViews(runsIn(recording)[0].recording)));
 
 /** Digests come from the raw recording and descriptors from the stored one. Undefined without a full listing. */
 export function pinsOf(raw: Recording, stored: Recording): Pin[] | undefined {

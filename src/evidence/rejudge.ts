@@ -1,6 +1,7 @@
 import { isSelected } from '../cases/selection.ts';
 import type { Judge } from '../judge/judge.ts';
 import { isFailure } from '../judge/verdict.ts';
+import { plainName } from '../model/eras.ts';
 import type { Evidence, Finding, Judgement, RedactionEffect } from '../model/evidence.ts';
 import { dig, jsonText } from '../model/json.ts';
 import type { Header, Trip } from '../model/wire.ts';
@@ -75,7 +76,8 @@ function compareExercised(evidence: Evidence, seen: Judgement, judge: Judge): st
     judge.rules.has(rule) &&
     cases.some(
       ({ name }) =>
-        isSelected(settings, name, rule) && isCredible({ effect: 'lost', rule, case: name }, evidence, judge),
+        isSelected(settings, plainName(name, evidence), rule) &&
+        isCredible({ effect: 'lost', rule, case: name }, evidence, judge),
     );
   const agrees = seen.exercised.every((rule) => exercised.includes(rule)) && lost.every(isExplained);
   return agrees ? [] : ['its list of exercised rules does not follow from its exchanges'];

@@ -1,5 +1,6 @@
 import type { Judge } from '../judge/judge.ts';
 import { groupBy } from '../model/collections.ts';
+import { plainName, runsIn } from '../model/eras.ts';
 import type { BaselineEntry } from '../model/evidence.ts';
 import type { Recording } from '../model/recording.ts';
 import { listingsIn } from '../protocol/listing.ts';
@@ -42,8 +43,7 @@ function judgedViews(
   return judged;
 }
 
-/** Of entries whose finding did not occur, those for which the run judged that rule on that subject. */
-export function judgedEntries(entries: BaselineEntry[], scope: Scope): BaselineEntry[] {
+function judgedInRun(entries: BaselineEntry[], scope: Scope): BaselineEntry[] {
   const { settings, era, cases, exchanges, incomplete } = scope.recording;
   if (entries.length === 0 || incomplete || (era && !era.chosen)) return [];
   const views = exchanges.map((exchange) => viewOf(exchange, exchanges));
@@ -87,4 +87,13 @@ export function judgedEntries(entries: BaselineEntry[], scope: Scope): BaselineE
     // A tool, prompt or resource that is still listed must itself have been asked for.
     return !isItem || !looked.onRequestsForItems || looked.subjects.has(subject);
   });
+}
+
+/** Of entries whose finding did not occur, those for which the run judged that rule on that subject. */
+export function judgedEntries(entries: BaselineEntry[], scope: Scope): BaselineEntry[] {
+  const unfinished = new Set([...scope.unfinished].map((name) => plainName(name, scope.recording)));
+  const judged = new Set(
+    runsIn(scope.recording).flatMap(({ recording }) => judgedInRun(entries, { ...scope, recording, unfinished })),
+  );
+  return entries.filter((entry) => judged.has(entry));
 }

@@ -1,6 +1,6 @@
 import type { Judge } from '../judge/judge.ts';
 import { mapScalars } from '../model/json.ts';
-import type { CaseRecord, Exchange, Recording } from '../model/recording.ts';
+import type { CaseRecord, EraDecision, Exchange, Recording } from '../model/recording.ts';
 import type { Redactor } from '../redact/index.ts';
 import { clipExchanges } from './clip.ts';
 import { wellFormed } from './digest.ts';
@@ -59,13 +59,15 @@ export function storedForm(raw: Recording, redactor: Redactor, judge: Judge, giv
     observed: value(record.observed),
   });
 
-  const { target, settings, era } = raw;
+  const { target, settings } = raw;
+  const decision = (era?: EraDecision) => era && { ...era, revision: name(era.revision), reason: text(era.reason) };
   const exchanges = raw.exchanges.map(storedExchange);
   const stored: Recording = {
     ...raw,
     target: { ...target, name: text(target.name), subject: name(target.subject), command: value(target.command) },
     settings: { ...settings, only: settings.only.map(name), skip: settings.skip.map(name) },
-    era: era && { ...era, revision: name(era.revision), reason: text(era.reason) },
+    era: decision(raw.era),
+    secondEra: decision(raw.secondEra),
     cases: raw.cases.map(storedCase),
     exchanges: clipExchanges(exchanges, raw, judge).map((clipped, index) =>
       noted(exchanges[index] as Exchange, clipped),

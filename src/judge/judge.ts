@@ -1,11 +1,13 @@
 import { anyMatches } from '../cases/selection.ts';
 import { groupBy } from '../model/collections.ts';
+import { runsIn } from '../model/eras.ts';
 import type { Judgement } from '../model/evidence.ts';
 import type { CaseRecord, Recording } from '../model/recording.ts';
 import type { View } from '../protocol/view.ts';
 import { viewOf } from '../protocol/view.ts';
 import type { Check, JobRules, Rule, RuleSet } from './define.ts';
 import { isHardenedOnly, rulesOf } from './define.ts';
+import { addSecondRun } from './eras.ts';
 import { judgeExpectations } from './expectation.ts';
 import type { Examination, OnJudged } from './ledger.ts';
 import { Ledger } from './ledger.ts';
@@ -17,6 +19,7 @@ export interface Judge {
   readsCredentials(rule: string): boolean;
   /** The cases, grouped by the target that they were played against. */
   split(recording: Recording): CaseRecord[][];
+  /** Each era's run is judged by itself, and `onJudged` is told of it in that run's own names and ids. */
   examine(recording: Recording, onJudged?: OnJudged): Examination;
   conclude(recording: Recording, examination: Examination): Judgement;
 }
@@ -55,23 +58,30 @@ export function judgeOf(job: JobRules): Judge {
     applyRules(sets, traffic, ledger);
   };
 
+  const examineRun = (recording: Recording, onJudged?: OnJudged): Examination => {
+    const examination: Examination = {
+      findings: [],
+      exercised: new Map(),
+      stalls: new Map(),
+      derived: {},
+      breaches: new Set(),
+      onJudged,
+    };
+    const all = recording.exchanges.map((exchange) => viewOf(exchange, recording.exchanges));
+    const byCase = groupBy(all, ({ exchange }) => exchange.case);
+    for (const cases of split?.(recording) ?? [recording.cases])
+      examineTarget(recording, cases, split ? cases.flatMap(({ name }) => byCase.get(name) ?? []) : all, examination);
+    return examination;
+  };
+
   return {
     rules,
     readsCredentials: (rule) => sets.some((set) => anyMatches(set.readsCredentials, rule)),
     split: split ?? (({ cases }) => [cases]),
     examine(recording, onJudged) {
-      const examination: Examination = {
-        findings: [],
-        exercised: new Map(),
-        stalls: new Map(),
-        derived: {},
-        breaches: new Set(),
-        onJudged,
-      };
-      const all = recording.exchanges.map((exchange) => viewOf(exchange, recording.exchanges));
-      const byCase = groupBy(all, ({ exchange }) => exchange.case);
-      for (const cases of split?.(recording) ?? [recording.cases])
-        examineTarget(recording, cases, split ? cases.flatMap(({ name }) => byCase.get(name) ?? []) : all, examination);
+      const [first, second] = runsIn(recording);
+      const examination = examineRun(first.recording, onJudged);
+      if (second) addSecondRun(examination, examineRun(second.recording, onJudged), second);
       return examination;
     },
     conclude(recording, examination) {

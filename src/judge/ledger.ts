@@ -44,7 +44,7 @@ function severityOf(rule: Rule, lowered: Detail['severity'], traffic: Traffic, v
 }
 
 /** Several rule sets may each have lines and tables for the reader. */
-function joined(first: Summary, { lines = [], tables = [], ...rest }: Summary): Summary {
+export function joinedSummary(first: Summary, { lines = [], tables = [], ...rest }: Summary): Summary {
   return { ...rest, ...first, lines: [...(first.lines ?? []), ...lines], tables: [...(first.tables ?? []), ...tables] };
 }
 
@@ -88,7 +88,7 @@ export class Ledger implements Reporter {
   derive(name: string, table: Json): void {
     const { derived } = this.examination;
     if (name !== 'summary' || derived.summary === undefined) derived[name] ??= table;
-    else derived.summary = joined(derived.summary as Summary, table as Summary) as Json;
+    else derived.summary = joinedSummary(derived.summary as Summary, table as Summary) as Json;
   }
 
   reported({ exchange }: View, rule: string): boolean {

@@ -4,7 +4,7 @@ import type { Limits } from './limits.ts';
 import { DEFAULT_LIMITS } from './limits.ts';
 import type { TransportKind, Trip } from './wire.ts';
 export type Profile = 'spec' | 'hardened';
-export type EraPolicy = 'strict' | 'fallback' | 'legacy';
+export type EraPolicy = 'strict' | 'fallback' | 'legacy' | 'all';
 
 /** What a case demands of one exchange. It is recorded, so `verify` can apply it again. */
 export interface Expectation {
@@ -87,6 +87,8 @@ export interface CaseRecord {
   name: string;
   /** The user wrote or recorded the case, so the target's data in it is not withheld. */
   own?: true;
+  /** It belongs to the run that `secondEra` opened. */
+  second?: true;
   /** Why the case was not replayed to its end. */
   stopped?: { outcome: 'not-applicable' | 'could-not-run' | 'harness-error'; reason: string };
   /** For a recorded transcript: the rules it must break. */
@@ -141,6 +143,8 @@ export interface Recording {
   target: { transport?: TransportKind; name: string; subject?: string; command?: string[] };
   settings: Settings;
   era?: EraDecision;
+  /** Under `--era all`, once the modern era is proved: the decision of the legacy run that followed. */
+  secondEra?: EraDecision;
   casesDigest: string;
   /** The user's own cases. `digest` covers those alone, and is absent if the run rewrote them. */
   ownCases?: { paths: string[]; names: string[]; digest?: string; only?: true };

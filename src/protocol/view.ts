@@ -162,6 +162,12 @@ export function isThrottled(view: View): boolean {
   );
 }
 
+/** An error in reply to an era's opening shows that the era is not served, unless it is about something else. */
+export function refusesEra(view: View): boolean {
+  const { status = 200, error } = view;
+  return !isThrottled(view) && ([400, 404, 405].includes(status) || (error !== undefined && status < 400));
+}
+
 export const isToolError = (view: View): boolean => completeResult(view)?.isError === true;
 
 /** What came back, in a few words and without the target's own text. */

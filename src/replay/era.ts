@@ -90,9 +90,9 @@ export async function selectEra(run: RunState, expect: Expectation): Promise<Era
   const decision = { policy, probe: view.exchange.id, reason: `server/discover got ${whatWasSeen(view)}` };
   const supported = arrayOf(dig(view.error, 'data', 'supported'));
   if (view.code === unsupportedVersion && supported.length > 0 && !supported.includes(MODERN_REVISION)) {
-    const hint = LEGACY_REVISIONS.some((revision) => supported.includes(revision))
-      ? '; --era legacy tests its legacy side'
-      : '';
+    const hasLegacy = LEGACY_REVISIONS.some((revision) => supported.includes(revision));
+    if (hasLegacy && policy === 'all') return tryLegacy(run, decision);
+    const hint = hasLegacy ? '; --era legacy tests its legacy side' : '';
     return { ...decision, reason: `the server is modern, but does not support ${MODERN_REVISION}${hint}` };
   }
   if (isRecognisablyModern(view)) {

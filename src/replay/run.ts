@@ -15,6 +15,10 @@ import { CaseStop, notApplicable, RunState } from './run-state.ts';
 import { Sender } from './sender.ts';
 import { endSession } from './session.ts';
 
+export const NONE_APPLIES = 'none of your cases applies to this server';
+/** Why a case of one era is not played in the other. */
+export const forEra = (era: string): string => `it is for the ${era} era`;
+
 export function targetName(target: Target): string {
   if (target.kind === 'http') return target.url;
   return target.kind === 'stdio' ? target.command.join(' ') : (target.module ?? 'an in-process handler');
@@ -38,7 +42,7 @@ async function play(run: RunState, flow: Flow): Promise<void> {
 }
 
 function whyNotHere({ era, transport }: Flow, run: RunState): string | undefined {
-  if (era !== 'both' && era !== run.discovered.era) return `it is for the ${era} era`;
+  if (era !== 'both' && era !== run.discovered.era) return forEra(era);
   return transport && (transport === 'http') !== run.http
     ? `it is for ${transport === 'http' ? 'HTTP' : transport}`
     : undefined;
@@ -61,7 +65,7 @@ async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Suite
     });
   }
   const ranOwn = run.exchanges.some((exchange) => plan.own.includes(exchange.case));
-  if (run.options.onlyOwnCases && !ranOwn) run.halt('none of your cases applies to this server');
+  if (run.options.onlyOwnCases && !ranOwn) run.halt(NONE_APPLIES);
 }
 
 async function endOpenSessions(run: RunState): Promise<void> {

@@ -1,11 +1,12 @@
 import { groupBy } from '../model/collections.ts';
 import type { CaseResult } from '../model/evidence.ts';
+import { erasLine } from './eras.ts';
 import { lines, type Markup, markup } from './markup.ts';
 import { type Entry, factsOf, OUTCOMES, type Outline, stated, stuckCases } from './outline.ts';
 import { countedResults } from './own-cases.ts';
 import { entryLines, verdictLines } from './plain.ts';
 import { someOf } from './terminal/text.ts';
-import { coverageLine } from './tool-coverage.ts';
+import { coverageLines } from './tool-coverage.ts';
 
 interface Test {
   name: string;
@@ -89,7 +90,10 @@ export function write(outline: Outline): string {
   const properties = [
     ['Verdict', evidence.verdict],
     ['Headline', headline],
-    ...stated([['Tools', coverageLine(evidence)]]),
+    ...stated([
+      ['Eras', erasLine(evidence)],
+      ['Tools', coverageLines(evidence).join('; ')],
+    ]),
     ...factsOf(evidence),
   ];
   return markup`<?xml version="1.0" encoding="UTF-8"?>

@@ -2,9 +2,10 @@ import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
 import { isFailure } from '../judge/verdict.ts';
 import { groupBy } from '../model/collections.ts';
 import type { BaselineEntry, CaseResult, Evidence, Finding, Outcome, Summary, Verdict } from '../model/evidence.ts';
+import { eraNames, erasLine } from './eras.ts';
 import { acceptCommand, countedResults } from './own-cases.ts';
 import type { Presentation } from './presentation.ts';
-import { coverageLine } from './tool-coverage.ts';
+import { coverageLines } from './tool-coverage.ts';
 
 /** What a finding means for the run, gravest first. */
 export const BEARINGS = {
@@ -110,18 +111,26 @@ export function outlineOf(evidence: Evidence, job: Presentation): Outline {
   };
 }
 
-/** What stands under the verdict: the baseline's effect, the reason, the job's own lines, and the tools covered. */
+/** What stands under the verdict: the baseline's effect, the reason, the job's own lines, and the eras and tools covered. */
 export function remarksOn({ qualifier, unfinished, evidence, summary }: Outline): string[] {
   return [
-    ...new Set([qualifier, unfinished, evidence.reason, ...(summary.lines ?? []), coverageLine(evidence)]),
+    ...new Set([
+      qualifier,
+      unfinished,
+      evidence.reason,
+      ...(summary.lines ?? []),
+      erasLine(evidence),
+      ...coverageLines(evidence),
+    ]),
   ].filter((line) => line !== undefined);
 }
 
-export function factsOf({ target, era, settings, startedAt, durationMs, digest }: Evidence): Field[] {
+export function factsOf(evidence: Evidence): Field[] {
+  const { target, era, settings, startedAt, durationMs, digest } = evidence;
   return stated([
     ['Target', target.name],
     ['Build', target.subject],
-    ['Era', era && (era.chosen ? `${era.chosen} ${era.revision ?? ''}`.trim() : 'not established')],
+    ['Era', era && (eraNames(evidence) || 'not established')],
     ['Transport', target.transport],
     ['Profile', settings.profile + (settings.failOn === 'warning' ? ', warnings fail' : '')],
     ['Only', settings.only.join(', ')],

@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import { sha256 } from '../evidence/digest.ts';
 import type { Evidence } from '../model/evidence.ts';
+import { erasLine } from './eras.ts';
 import { byReason, type Entry, isLink, type Outline, particularsOf, stuckCases } from './outline.ts';
 import { verdictLines } from './plain.ts';
 import { inert, someOf } from './terminal/text.ts';
-import { coverageLine } from './tool-coverage.ts';
+import { coverageLines } from './tool-coverage.ts';
 
 type Level = 'error' | 'warning' | 'note';
 
@@ -150,7 +151,8 @@ export function write(outline: Outline): string {
       headline: inert(headline),
       target: inert(target.name),
       build: target.subject && inert(target.subject),
-      tools: coverageLine(evidence),
+      eras: inert(erasLine(evidence) ?? '') || undefined,
+      tools: inert(coverageLines(evidence).join('; ')) || undefined,
       digest,
     },
   };

@@ -1,5 +1,6 @@
 import type { Coverage, Evidence, ToolCoverage } from '../model/evidence.ts';
 import { arrayOf, dig } from '../model/json.ts';
+import { someOf } from './terminal/text.ts';
 
 // What every report says about the tools that a run covered.
 
@@ -15,7 +16,7 @@ export function toolsWith({ derived }: Evidence, ...outcomes: ToolCoverage['outc
 }
 
 /** The sentence that stands beside the verdict. Undefined if the evidence states no coverage. */
-export function coverageLine(evidence: Evidence): string | undefined {
+function coverageLine(evidence: Evidence): string | undefined {
   if (evidence.derived.coverage === undefined) return undefined;
   const count = (outcome: ToolCoverage['outcome']): number => toolsWith(evidence, outcome).length;
   const total = count('succeeded') + count('refused') + count('not-called');
@@ -30,6 +31,7 @@ export function coverageLine(evidence: Evidence): string | undefined {
 export const TOOL_COLUMNS = ['Tool', 'Outcome', 'Why', 'To reach it'];
 
 const LONGEST_NAMES = 300;
+const NAMES_SHOWN = 5;
 
 /** Rows that name every listed tool, those without a result first. Tools of which the same is said share a row. */
 export function toolRows(evidence: Evidence): string[][] {
@@ -42,4 +44,14 @@ export function toolRows(evidence: Evidence): string[][] {
     else rows.push([String(name), ...said]);
   }
   return rows;
+}
+
+/** The sentence for each era. The second names the tools that gave a real result only in the first. */
+export function coverageLines(evidence: Evidence): string[] {
+  const legacy = { ...evidence, derived: (evidence.derived.legacy ?? {}) as Evidence['derived'] };
+  const served = new Set(toolsWith(evidence, 'succeeded').map(({ name }) => name));
+  const lost = toolsWith(legacy, 'refused', 'not-called').flatMap(({ name }) => (served.has(name) ? name : []));
+  const second = coverageLine(legacy)?.replace('Tools', 'Tools in the legacy era');
+  const gap = lost.length > 0 ? `; only the modern era reached ${someOf(lost, NAMES_SHOWN)}` : '';
+  return [coverageLine(evidence), second && second + gap].filter((line) => line !== undefined);
 }

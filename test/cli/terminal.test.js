@@ -44,7 +44,8 @@ it("prints a job's summary, with its headline in place of the verdict", async ()
     tables: [{ title: 'Builds', columns: ['id', 'state'], rows: [['long-id', 'ok']] }],
   };
   const text = await report(recording([discover()]), {}, { summary });
-  expect(text).toContain('Builds\n  id       state\n  long-id  ok\n\nAll is well.\n\npromote ');
+  expect(text).toContain('Builds\n  id       state\n  long-id  ok\n\nAll is well.\n\n');
+  expect(text).toMatch(/^promote /m);
   expect(text).not.toContain('PASS');
 });
 

@@ -1,9 +1,42 @@
-import type { Recording } from '../../model/recording.ts';
+import type { Era } from '../../model/case.ts';
+import { joinEras } from '../../model/eras.ts';
+import type { CaseRecord, Recording } from '../../model/recording.ts';
+import { refusesEra, viewOf } from '../../protocol/view.ts';
+import { INITIALIZE_CASE } from '../../replay/era.ts';
 import type { RunOptions } from '../../replay/options.ts';
-import { replay } from '../../replay/run.ts';
+import { forEra, NONE_APPLIES, replay } from '../../replay/run.ts';
 import { jobRules } from './rules/index.ts';
 import { serverSuite } from './suite.ts';
 
+/** A run without the cases that it left to the run of the other era. */
+function without(era: Era, run: Recording, other: Recording): Recording {
+  return {
+    ...run,
+    cases: run.cases.filter(({ stopped }) => stopped?.reason !== forEra(era)),
+    incomplete: run.incomplete === NONE_APPLIES && other.incomplete !== NONE_APPLIES ? undefined : run.incomplete,
+  };
+}
+
+/** A run that proved no legacy era. Unless the server answered for itself, that era may have gone untested. */
+function unproved(run: Recording): Recording {
+  const handshake = run.exchanges.findLast((exchange) => exchange.case === INITIALIZE_CASE);
+  const view = handshake && viewOf(handshake);
+  const cause = run.incomplete ?? run.era?.reason;
+  const stopped: CaseRecord['stopped'] =
+    view && (view.result || refusesEra(view))
+      ? { outcome: 'not-applicable', reason: `the legacy era is not served: ${cause}` }
+      : { outcome: 'could-not-run', reason: `it is not known whether the legacy era is served: ${cause}` };
+  const others = run.cases.filter(({ name }) => name !== INITIALIZE_CASE);
+  return { ...run, cases: [{ name: INITIALIZE_CASE, stopped }, ...others] };
+}
+
+/** Under `--era all`, a run that proved the modern era is followed by one for the legacy era. */
 export async function replayServer(options: RunOptions): Promise<Recording> {
-  return replay(options, await serverSuite('run', jobRules));
+  const suite = await serverSuite('run', jobRules);
+  const first = await replay(options, suite);
+  if (options.era !== 'all' || first.era?.chosen !== 'modern') return first;
+  if (options.signal?.aborted) return { ...first, incomplete: first.incomplete ?? 'the run was interrupted' };
+  const second = await replay({ ...options, era: 'legacy' }, suite);
+  if (!second.era?.chosen) return joinEras(first, unproved(second));
+  return joinEras(without('legacy', first, second), without('modern', second, first));
 }

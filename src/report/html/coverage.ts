@@ -1,6 +1,7 @@
 import { anyMatches } from '../../cases/selection.ts';
 import type { Rule } from '../../judge/define.ts';
 import { groupBy } from '../../model/collections.ts';
+import { provedEras } from '../../model/eras.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import { isAtLeast } from '../../protocol/revisions.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
@@ -22,8 +23,11 @@ type State = keyof typeof STATES;
 export const areaOf = (rule: string): string => rule.split('.')[0] as string;
 
 /** Why a rule has no bearing on this target at all. */
-function whyForeign(rule: Rule, { era, target, settings }: Evidence): string | undefined {
-  if (era?.chosen && rule.era !== 'both' && rule.era !== era.chosen) return `for the ${rule.era} era`;
+function whyForeign(rule: Rule, evidence: Evidence): string | undefined {
+  const { target, settings } = evidence;
+  const proved = provedEras(evidence);
+  const era = proved.find(({ chosen }) => rule.era === 'both' || rule.era === chosen);
+  if (proved.length > 0 && !era) return `for the ${rule.era} era`;
   if (era?.revision && !isAtLeast(era.revision, rule.since)) return 'for a later revision';
   if (rule.transport && target.transport && (rule.transport === 'stdio') !== (target.transport === 'stdio'))
     return `for ${rule.transport} only`;

@@ -84,6 +84,7 @@ ${fields(
     ['Cases', casesDigest],
     ['Baseline', baseline?.digest],
     ['Era', era && `${era.policy} policy; ${era.reason}`],
+    ['Legacy era', evidence.secondEra?.reason],
     ['Tool calls', era && settings.calls],
     ['Redaction', effects.length > 0 ? `keeps these from being derived again: ${effects.join(', ')}` : undefined],
   ]),

@@ -1,10 +1,12 @@
 import { Chalk, type ColorSupportLevel } from 'chalk';
 import { verdictAfterBaseline } from '../../evidence/after-baseline.ts';
 import { groupBy } from '../../model/collections.ts';
+import { provedEras } from '../../model/eras.ts';
 import type { CaseResult, Evidence, Outcome, Summary } from '../../model/evidence.ts';
+import { eraNames, erasLine } from '../eras.ts';
 import { countedResults } from '../own-cases.ts';
 import type { Presentation } from '../presentation.ts';
-import { coverageLine } from '../tool-coverage.ts';
+import { coverageLines } from '../tool-coverage.ts';
 import { findingLines } from './findings.ts';
 import type { Page } from './page.ts';
 import { aligned, counted, inert, shortened, someOf } from './text.ts';
@@ -28,10 +30,11 @@ const LOG_LINES = 12;
 
 const block = (lines: string[]): string[] => (lines.length > 0 ? [...lines, ''] : []);
 
-function heading({ evidence: { job, target, era, settings }, paint }: Page): string[] {
+function heading({ evidence, paint }: Page): string[] {
+  const { job, target, settings } = evidence;
   const details = [
     target.transport,
-    era?.chosen && `${era.chosen}${era.revision ? ` ${era.revision}` : ''}`,
+    eraNames(evidence),
     settings.profile === 'hardened' && 'hardened',
     target.subject && `build ${target.subject}`,
   ].filter(Boolean);
@@ -61,9 +64,9 @@ function reasonLines(title: string, results: CaseResult[], { paint, verbose }: P
 
 function unmetNeeds({ evidence, rules, listsUnmetNeeds, paint, verbose }: Page): string[] {
   if (!verbose || !listsUnmetNeeds || !evidence.era?.chosen) return [];
-  const { exercised, era } = evidence;
+  const eras = ['both', ...provedEras(evidence).map(({ chosen }) => chosen)];
   const waiting = [...rules.values()].filter(
-    (rule) => rule.needs && !exercised.includes(rule.id) && (rule.era === 'both' || rule.era === era.chosen),
+    (rule) => rule.needs && !evidence.exercised.includes(rule.id) && eras.includes(rule.era),
   );
   const lines = [...groupBy(waiting, ({ needs = '' }) => needs)].map(
     ([needs, group]) => `  ${needs} ${paint.dim(`(${group.map(({ id }) => id).join(', ')})`)}`,
@@ -138,7 +141,8 @@ export function terminalReport(evidence: Evidence, job: Presentation, options: T
     ...(started ? reasonLines('Could not run', having('could-not-run', 'harness-error'), page) : []),
     ...logLines(page),
     ...summaryLines(summary, page),
-    ...[coverageLine(evidence) ?? []].flat(),
+    ...[erasLine(evidence) ?? []].flat().map(inert),
+    ...coverageLines(evidence).map(inert),
     ...verdictLines(summary, page),
   ];
   return `${lines.join('\n')}\n`;

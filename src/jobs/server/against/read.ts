@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { withExactIntegers } from '../../../evidence/integers.ts';
 import { readPins } from '../../../evidence/pins-file.ts';
 import { EvidenceError, readEvidence } from '../../../evidence/read.ts';
+import { runsIn } from '../../../model/eras.ts';
 import { messageOf, UsageError } from '../../../model/errors.ts';
 import type { Evidence } from '../../../model/evidence.ts';
 import { readGivenFile } from '../../../yaml/files.ts';
@@ -12,7 +13,7 @@ const JOBS = ['run', 'proxy', 'fuzz', 'health'];
 
 /** Undefined for the evidence of another job. */
 export const releaseOfEvidence = (evidence: Evidence): Release | undefined =>
-  JOBS.includes(evidence.job) ? releaseIn(withExactIntegers(evidence)) : undefined;
+  JOBS.includes(evidence.job) ? releaseIn(runsIn(withExactIntegers(evidence))[0].recording) : undefined;
 
 function readSealed(path: string): Release {
   const evidence = readEvidence(path);

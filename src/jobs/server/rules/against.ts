@@ -1,5 +1,6 @@
 import { isSelected } from '../../../cases/selection.ts';
 import { defineRules, type JobRules, policy, type RuleSet } from '../../../judge/define.ts';
+import { isSecondRun } from '../../../model/eras.ts';
 import type { Json } from '../../../model/json.ts';
 import { subjectOf } from '../against/change.ts';
 import { changesOf, NOUNS } from '../against/compare.ts';
@@ -92,7 +93,7 @@ export const againstRules: RuleSet = {
     const before = traffic.input('against') as Release | undefined;
     const { recording, opening, views, all } = traffic;
     const first = (opening ?? all[0])?.exchange.case;
-    if (!before || first === undefined) return;
+    if (!before || first === undefined || isSecondRun(recording)) return;
     // A baseline that accepts the break must not turn a run that tested nothing into a pass.
     if (!opening) reporter.stall(first, 'the server was not opened, so its lists were not compared');
     const after = releaseIn(recording);

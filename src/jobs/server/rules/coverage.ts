@@ -73,7 +73,7 @@ function refusalAmong(calls: View[]): string {
     (exchange.argumentSources ?? []).filter(({ source }) => source === 'config' || source === 'server').length;
   const view = calls.reduce((best, call) => (grounds(call) > grounds(best) ? call : best));
   const { exchange, error, result, reply } = view;
-  if (exchange.readsAsError) return `its result reads as an error, without isError (exchange ${exchange.id})`;
+  if (exchange.readsAsError) return `its result reads as an error, without isError (in ${exchange.case})`;
   if (!error && result && result.isError !== true) return 'it asked for input or made a task, and did not finish';
   const text =
     refusalText(view).trim().replace(/\s+/g, ' ') ||

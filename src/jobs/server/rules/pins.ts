@@ -2,6 +2,7 @@ import { isSelected } from '../../../cases/selection.ts';
 import { descriptorDigest, matchesPin, type Pin, pinnedListing } from '../../../evidence/pins.ts';
 import { type Check, defineRules, policy, type RuleSet } from '../../../judge/define.ts';
 import { changesBetween, excerptOf } from '../../../model/changes.ts';
+import { isSecondRun } from '../../../model/eras.ts';
 import { type JsonObject, objectsOf } from '../../../model/json.ts';
 
 const CLAUSE = 'docs/config.md#descriptor-pins';
@@ -39,7 +40,8 @@ export const pinRules: RuleSet = {
   traffic(traffic, reporter) {
     const given = traffic.input('pins');
     const { recording, opening } = traffic;
-    if (given === undefined || !opening) return;
+    // Pins describe one era, and a server may list its tools otherwise in the second.
+    if (given === undefined || !opening || isSecondRun(recording)) return;
     const listing = pinnedListing(traffic.listings);
     const last = listing?.pages.at(-1) ?? opening;
     const selectedIn = (name: string) => rules.some(({ id }) => isSelected(recording.settings, name, id));
