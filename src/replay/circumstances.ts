@@ -1,6 +1,6 @@
 import { ErrorCode } from '../protocol/constants.ts';
 import { isBreakdown, isServed } from '../protocol/refusal.ts';
-import { describeReply, isToolError, type View } from '../protocol/view.ts';
+import { describeReply, isToolError, type View, viewOf } from '../protocol/view.ts';
 import type { Watch } from './attempt.ts';
 import { expecting, type Outgoing } from './outgoing.ts';
 import type { Channel, RunState, Session } from './run-state.ts';
@@ -29,6 +29,15 @@ function lacksSimplest({ controls, discovered }: RunState, { code, modern, reply
   return modern ? reply !== undefined : code === ErrorCode.methodNotFound;
 }
 
+/** Names the tool call after which the server gave no more replies, if it was one. */
+function suspectIn({ exchanges }: RunState): string {
+  const lastAnswered = exchanges.findLastIndex(({ end }) => end === 'complete');
+  const [answered, next] = exchanges.slice(Math.max(lastAnswered, 0)).map((exchange) => viewOf(exchange));
+  const suspect = next?.method === 'tools/call' && next.exchange.end !== 'unreachable' ? next : answered;
+  if (suspect?.method !== 'tools/call') return '';
+  return `; the suspect is the call of ${suspect.params.name} in exchange ${suspect.exchange.id}`;
+}
+
 /** Ends the run if the target no longer serves even its simplest request, instead of failing once for each case. */
 export async function checkLife(sender: ControlSender): Promise<void> {
   const { run } = sender;
@@ -38,7 +47,7 @@ export async function checkLife(sender: ControlSender): Promise<void> {
     if (isServed(view) || lacksSimplest(run, view)) return;
     if (end === 'complete' || response?.status !== undefined)
       run.halt(`the target stopped serving: ${AGAIN} now gets ${describeReply(view)}`);
-    else if (run.http) run.halt(`the target stopped answering: ${endDetail ?? end}`);
+    else if (run.http) run.halt(`the target stopped answering: ${endDetail ?? end}${suspectIn(run)}`);
   };
   if (run.halted) return;
   run.lifeCheck ??= ask().finally(() => {

@@ -109,6 +109,17 @@ test('a server that --start started is restarted when it dies', async () => {
     narrowed('check_stock', 'draw_stars'),
   );
   expect(reported(evidence)).toEqual(expected(bugs));
+  const flags = ['--only', 'golden-vary-calls', '--start', start];
+  const ran = await runCli(['run', `http://127.0.0.1:${port}/mcp`, ...flags], narrowed('check_stock'));
+  expect(reported(ran.evidence)).toContain(KNOWN.exits);
+});
+
+test('a death just after the answer is traced to its call, and its case replays', async () => {
+  const server = narrowed('check_stock', 'list_returns');
+  const target = ['--stdio', '--', ...shop('2', ['dies-after-answering'])];
+  const found = await runCli(['fuzz', '--seed', '1', ...target], server);
+  const replayed = await runCli(['run', '--only-cases', '--cases', join(found.out, 'cases'), ...target], server);
+  for (const { code, evidence } of [found, replayed]) expect([code, reported(evidence)]).toEqual([1, [KNOWN.exits]]);
 });
 
 test('with no call that succeeds there is no verdict', async () => {

@@ -4,7 +4,7 @@ import { groupBy } from '../../../model/collections.ts';
 import { dig, isObject, jsonText } from '../../../model/json.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
 import { isOperation, succeeded } from '../../../protocol/outcome.ts';
-import type { View } from '../../../protocol/view.ts';
+import { type View, viewOf } from '../../../protocol/view.ts';
 import { FAILURES_TO_BLAME } from '../../../replay/sender.ts';
 import { crashFaults, lossFaults } from '../handlers/crashes.ts';
 import { argumentsIn, askedIn, type Fault, type Handler, handlerName, overlap, schemaOf } from '../handlers/fault.ts';
@@ -98,6 +98,8 @@ export const faultsAmong = (views: View[], traffic: Traffic): Fault[] =>
 
 /** `alike` holds every showing of one fault. */
 function repeats(fault: Fault, alike: Fault[], { calls, descriptor }: Handler, traffic: Traffic): boolean {
+  if (traffic.recording.exchanges.some(({ repeats, end }) => repeats === fault.view.exchange.id && end === 'reset'))
+    return true;
   const isOverlapped = (view: View): boolean => calls.some((other) => overlap(view, other));
   const failed = (view: View): boolean => alike.some((one) => one.view === view || overlap(one.view, view));
   const sentAgain = ({ view }: Fault): View[] =>
@@ -120,17 +122,30 @@ function repeats(fault: Fault, alike: Fault[], { calls, descriptor }: Handler, t
   return again.filter(failed).length >= (fault.chance ? FAILURES_TO_BLAME - 1 : 1);
 }
 
+/** The judgeable exchanges, and those that got no answer, which show whether the server was still there. */
+function viewsWithLosses({ all, views, cases, recording }: Traffic): View[] {
+  const [judgeable, read] = [new Set(views), new Set(all.map(({ exchange }) => exchange))];
+  const names = new Set(cases.map(({ name }) => name));
+  // The judge hides controls, and a death that the same request did not cause again without the steps before it.
+  const hidden = recording.exchanges
+    .filter((exchange) => !read.has(exchange) && names.has(exchange.case) && exchange.end !== 'complete')
+    .map((exchange) => viewOf(exchange, recording.exchanges))
+    .filter((view) => !isOperation(view) || isNamed(view));
+  return [
+    ...all.filter((view) => judgeable.has(view) || !view.reply || view.exchange.purpose === 'housekeeping'),
+    ...hidden,
+  ]
+    .filter(({ exchange }) => !exchange.link)
+    .sort((a, b) => a.exchange.id - b.exchange.id);
+}
+
 /** `isJudged` picks the calls that may be reported. */
 export function judgeHandlers(
   traffic: Traffic,
   reporter: Reporter,
   isJudged: (view: View) => boolean = () => true,
 ): void {
-  // A call that got no answer is not among the views.
-  const judgeable = new Set(traffic.views);
-  const views = traffic.all.filter(
-    (view) => !view.exchange.link && (judgeable.has(view) || !view.reply || view.exchange.purpose === 'housekeeping'),
-  );
+  const views = viewsWithLosses(traffic);
   for (const handler of handlersIn(views, traffic)) {
     const faults = faultsOf(handler, views, traffic).filter(({ view }) => isJudged(view));
     const subject = handlerName(handler.calls[0] as View);
