@@ -47,8 +47,8 @@ it.each(ROWS.map((row) => row.slice(1)))(
     const cwd = folder();
     const env = {
       MEMORY_FILE_PATH: join(cwd, 'memory.jsonl'),
-      // By default one tool of server-everything fetches a file from the web.
-      GZIP_ALLOWED_DOMAINS: 'sample.invalid',
+      // By default one tool of server-everything fetches a file from the web. No URL that we send has this host.
+      GZIP_ALLOWED_DOMAINS: 'nowhere.invalid',
     };
     const args = ['run', '--era', 'fallback', '--calls', 'all', '--stdio', '--', ...COMMANDS[name]];
     const { code, evidence, out } = await runCli(args, { cwd, env });

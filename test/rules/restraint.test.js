@@ -5,8 +5,8 @@ import { areGuessable } from '../../src/jobs/server/rules/guessable.ts';
 import { parseJson } from '../../src/model/json.ts';
 import { MetaKey } from '../../src/protocol/constants.ts';
 import { complaints, judged } from '../support/judged.js';
-import { always, answers, both, errors, failure, refuses, result } from './mutations.js';
-import { LEGACY } from './proof.js';
+import { always, answers, both, errors, failure, refuses, request, result } from './mutations.js';
+import { LEGACY, STDIO } from './proof.js';
 import { accepts } from './proofs/headers.js';
 
 const dualEra = (mutation) => ({ ...mutation, options: { legacy: true } });
@@ -110,12 +110,12 @@ test.for([
   expect(complaints(await judged(echoes, { facts, only: ['golden-call-tools'] }))).toEqual([complaint]);
 });
 
-test("a prompt's argument that is named like a URI is given one", async ({ expect }) => {
+test("a prompt's argument that is named like a URI is given one that the server listed", async ({ expect }) => {
   const needsUri = result('prompts/list', ({ prompts }) => {
     prompts[0].arguments = [{ name: 'resourceUri', required: true }];
   });
   const { calls } = await judged(needsUri, { only: ['golden-get-prompts'] });
-  expect(calls.map(({ params }) => params.arguments)).toContainEqual({ resourceUri: 'mcp-conform://sample' });
+  expect(calls.map(({ params }) => params.arguments)).toContainEqual({ resourceUri: 'reference://readme' });
 });
 
 test('a bare 503 counts as a rate limit, though a later call would be served', async ({ expect }) => {
@@ -147,4 +147,13 @@ test.concurrent.for([
   expect(complaints(run)).toEqual(found);
   expect(run.exercised).toContain('header.invalid-characters');
   expect(outcomeOf('golden-param-name-any-case').outcome).toBe('passed');
+});
+
+test('a server that cannot read text outside ASCII fails for that alone', async ({ expect }) => {
+  const asciiOnly = request(
+    ({ body }) => /[^\0-\x7f]/.test(body),
+    (call) => call.answer({ id: null, ...failure(-32700) }),
+  );
+  const only = ['golden-non-ascii-input', 'golden-request-ids', 'golden-vary-calls'];
+  expect(complaints(await judged(asciiOnly, { ...STDIO, only }))).toEqual(['error stdio.reads-utf8']);
 });
