@@ -3,8 +3,9 @@ import { dig, isObject, type Json, type JsonObject, type JsonPath, jsonText, obj
 import { isResponse, type View } from '../protocol/view.ts';
 import type { Comparison } from './compare.ts';
 import { type Variable, withVariables } from './follow.ts';
+import { changedWords } from './marks.ts';
 import { isEnvelope, responseOf } from './recorded.ts';
-import { opened } from './select.ts';
+import { opened, withSpans } from './select.ts';
 
 /** One value in each of its forms. */
 interface Forms {
@@ -14,6 +15,15 @@ interface Forms {
   /** As it came, and redacted. */
   actual: Json | undefined;
   stored: Json | undefined;
+}
+
+/** The new text, with a variable wherever a word changed just as that variable did, whatever the words around it. */
+function inStep({ expected, stored }: Forms, variables: Variable[]): Json | undefined {
+  if (typeof expected !== 'string' || typeof stored !== 'string') return stored;
+  return withSpans(stored, changedWords(stored, expected) ?? [], ({ text, other }) => {
+    const variable = variables.find(({ value, recorded }) => String(value) === text && String(recorded) === other);
+    return variable && text !== stored ? `{{${variable.name}}}` : text;
+  });
 }
 
 /** The value to write: the new one where they differ, and the written one wherever it still holds. */
@@ -54,7 +64,7 @@ export function accepted(
   }
   const [before, after] = [opened(expected), opened(stored)];
   if (typeof stored !== 'string' || after === stored || before === expected)
-    return withVariables(stored, variables, path);
+    return withVariables(inStep(forms, variables), variables, path);
   const inText = accepted(
     { written: before, expected: before, actual: opened(actual), stored: after },
     comparison,

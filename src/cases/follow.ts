@@ -153,6 +153,8 @@ export function usesIn(views: View[], isWrite: (view: View) => boolean): Use[] {
 export interface Variable {
   name: string;
   value: Scalar;
+  /** What it was in the recording, if `value` is from a replay. */
+  recorded?: Json;
   selector: Selector;
 }
 
@@ -163,8 +165,9 @@ export function withVariables<T>(value: T, variables: Variable[], base: JsonPath
   if (present.length === 0) return value;
   const isCalled = (word: string, { name, selector }: Variable): boolean => {
     const { path, part = '' } = spelledOut(selector);
-    const own = part.length > '{{*}}'.length ? wordBefore(part, part.indexOf('{{*')) : /\w*$/.exec(path)?.[0];
-    return isIdName(word) || ['#', own?.toLowerCase(), name.toLowerCase()].includes(word.toLowerCase());
+    const lead = part.slice(0, Math.max(part.indexOf('{{*'), 0)) || (/\w*$/.exec(path)?.[0] ?? '');
+    const names = ['#', name, ...(lead.match(/\w+/g) ?? [])];
+    return isIdName(word) || names.some((own) => own.toLowerCase() === word.toLowerCase());
   };
   return mapScalars(value, (scalar, inner) => {
     const path = [...base, ...inner];

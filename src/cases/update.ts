@@ -197,7 +197,13 @@ export function updated(
     if (!replay) return step;
     for (const [name, value] of Object.entries(capturedBy(step, replay.view))) {
       values[name] = value;
-      if (isScalar(value)) variables.unshift({ name, value, selector: dig(step.capture, name) as Selector });
+      if (isScalar(value))
+        variables.unshift({
+          name,
+          value,
+          recorded: marked.recordedValues?.[name],
+          selector: dig(step.capture, name) as Selector,
+        });
     }
     const result = updatedStep(step, old, replay, { values, variables, clock, learnt: learnt(replay.view) });
     const captures = Object.keys(step.capture ?? {}).filter((name) => !dig(original.steps[position]?.capture, name));

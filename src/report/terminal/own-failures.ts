@@ -33,7 +33,10 @@ export function ownFailureLines(findings: Finding[], page: Page): string[] {
     `${paint.red('✗')} ${paint.bold(inert(name))} ${paint.dim(`(${inert([...new Set(steps.map(({ rule }) => rule))].join(', '))})`)}`,
     ...steps.flatMap((finding, index) => stepLines(finding, verbose || index < STEPS_IN_FULL, page)),
     ...(steps.some(({ acceptable }) => acceptable)
-      ? [`    ${paint.dim('If that is intended, accept it with your usual flags:')} ${inert(acceptCommand(evidence))}`]
+      ? [
+          `    ${paint.dim('If that is intended, accept it with your usual flags:')} ${inert(acceptCommand(evidence))}`,
+          paint.dim("    If a write gives a new value each time, add its path to the step's mayDiffer instead."),
+        ]
       : []),
     '',
   ]);

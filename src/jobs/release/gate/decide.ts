@@ -2,6 +2,7 @@ import { globMatches } from '../../../cases/selection.ts';
 import { holdsPlaceholder } from '../../../protocol/placeholders.ts';
 import { DEFAULT_HEALTH_AGE, whyNotReady } from '../rollback/readiness.ts';
 import type { RollbackRecord } from '../rollback/record.ts';
+import type { EvidenceFacts } from './types.ts';
 import {
   type Decision,
   type GateInput,
@@ -46,17 +47,36 @@ function inputDoubts(input: GateInput): Remark[] {
   ].flatMap((text) => (text ? doubt(text) : []));
 }
 
+/** Whether it replayed the user's cases that are required. A run of those alone meets no requirement that names none. */
+function hasCases({ cases = [], casesDigest }: Requirement, { ownCases, onlyCases }: EvidenceFacts): boolean {
+  if (cases.length === 0 && casesDigest === undefined) return !onlyCases;
+  if (!ownCases?.replayed.length || (casesDigest ?? ownCases.digest) !== ownCases.digest) return false;
+  const among = (names: string[], pattern: string) => names.some((name) => globMatches(pattern, name));
+  return cases.every((pattern) => among(ownCases.replayed, pattern) && !among(ownCases.left, pattern));
+}
+
 function unmet(requirement: Requirement, { evidence }: GateInput): Remark[] {
-  const { job, transport, target, against, hosts = [], count = 1 } = requirement;
+  const { job, transport, target, against, hosts = [], cases, casesDigest, pins, count = 1 } = requirement;
   const { length } = evidence.filter(
     (facts) =>
       facts.job === job &&
       (transport ?? facts.transport) === facts.transport &&
       globMatches(target ?? '*', facts.target) &&
       (!against || facts.against) &&
+      (!pins || facts.pinned) &&
+      hasCases(requirement, facts) &&
       hosts.every((host) => facts.hosts?.includes(host)),
   );
-  const wanted = [job, transport, target, against && '--against', hosts.length > 0 && `--hosts ${hosts}`]
+  const wanted = [
+    job,
+    transport,
+    target,
+    against && '--against',
+    hosts.length > 0 && `--hosts ${hosts}`,
+    pins && '--pins',
+    cases && `with the cases ${cases.join(', ')}`,
+    casesDigest && `with cases whose digest is ${casesDigest}`,
+  ]
     .filter(Boolean)
     .join(' ');
   return length >= count ? [] : [doubt(`the policy requires ${count} of ${wanted}, and there are ${length}`)];

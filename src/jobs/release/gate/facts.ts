@@ -13,12 +13,14 @@ import { SERVES_ANYONE } from '../../server/rules/auth.ts';
 import type { Health } from '../health/window.ts';
 import type { EvidenceFacts, KnownFinding, SdkDifference } from './types.ts';
 
+const JUDGED = ['passed', 'warned', 'failed'];
+
 const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [jsonText(item), item])).values()];
 
 /** A job's name proves nothing: the exchanges must show the boundary that it is about. */
 function whyHollow(evidence: Evidence): string | undefined {
   const { job, exchanges, results, derived, era } = evidence;
-  const judged = results.filter(({ outcome }) => ['passed', 'warned', 'failed'].includes(outcome));
+  const judged = results.filter(({ outcome }) => JUDGED.includes(outcome));
   if (exchanges.length === 0 || judged.length === 0) return 'it observed nothing';
   if (hasOnlyOwnCases(evidence)) return 'it was narrowed by --only-cases';
   const crossedProxy = exchanges.some(({ origin }) => origin?.length);
@@ -52,6 +54,17 @@ function callsNoTool(evidence: Evidence): boolean {
   const views = directViews(evidence);
   if (views.some(({ method }) => method === 'tools/call')) return false;
   return listingsIn(views).some(({ method, items }) => method === 'tools/list' && items.some(saysReadOnly));
+}
+
+function ownCasesIn({ ownCases, results }: Evidence): EvidenceFacts['ownCases'] {
+  if (!ownCases?.digest) return undefined;
+  const judged = new Set(results.filter(({ outcome }) => JUDGED.includes(outcome)).map(({ name }) => name));
+  const { digest, names } = ownCases;
+  return {
+    digest,
+    replayed: names.filter((name) => judged.has(name)),
+    left: names.filter((name) => !judged.has(name)),
+  };
 }
 
 function unprotectedIn({ findings }: Evidence): KnownFinding[] {
@@ -109,6 +122,9 @@ export function factsOf(file: string, evidence: Evidence, verification: Verifica
     callsNoTool: callsNoTool(evidence),
     against: (input?.against !== undefined && exercised.includes('against.tool-removed')) || undefined,
     hosts: job === 'run' ? (input?.hosts as string[] | undefined) : undefined,
+    ownCases: ownCasesIn(evidence),
+    onlyCases: hasOnlyOwnCases(evidence) || undefined,
+    pinned: (input?.pins !== undefined && exercised.some((rule) => rule.startsWith('pins.'))) || undefined,
     unprotected: distinct(unprotectedIn(evidence)),
     failures: standing === 'fail' ? distinct(failures) : [],
     baselined: distinct(baselinedIn(evidence)),

@@ -48,6 +48,15 @@ export const policySchema = fileSchema(
             target: words,
             against: described('It was compared with an earlier release.', flag),
             hosts: described('It was checked for these hosts.', listOf(oneOf(...Object.keys(HOSTS)))),
+            cases: described('Your own cases that it replayed; * stands for any text.', {
+              ...listOf(words),
+              minItems: 1,
+            }),
+            casesDigest: described("The digest of your own cases is the evidence's ownCases.digest.", {
+              ...text,
+              pattern: '^sha256:[0-9a-f]{64}$',
+            }),
+            pins: described('Its tools were compared with pins.', flag),
             count: positive,
           },
           ['job'],

@@ -30,6 +30,9 @@ export type Requirement = {
   target?: string;
   against?: boolean;
   hosts?: string[];
+  cases?: string[];
+  casesDigest?: string;
+  pins?: boolean;
   count?: number;
 };
 export type SdkDifference = { probe: string; case: string; path: string; kind: string; meaning: string };
@@ -79,6 +82,12 @@ export type EvidenceFacts = {
   callsNoTool?: boolean;
   /** Its tools were compared with those of an earlier release. */
   against?: true;
+  /** The user's own cases, unless the run updated them. `left` are those that were not replayed. */
+  ownCases?: { digest: string; replayed: string[]; left: string[] };
+  /** It replayed nothing but the user's own cases, so it can only add to a full run. */
+  onlyCases?: true;
+  /** Its tools were compared with pins. */
+  pinned?: true;
   /** The hosts that it was checked for. */
   hosts?: string[];
   /** The warnings that callers without credentials are served. */

@@ -84,7 +84,7 @@ function healthFloor({ health }: EvidenceFacts, policy: Policy): Remark[] {
     .map((comparison) => (comparison.holds === false ? failure : doubt)(`by the policy, ${inOneLine(comparison)}`));
 }
 
-export function weigh(facts: EvidenceFacts, { policy, now }: GateInput): Remark[] {
+export function weigh(facts: EvidenceFacts, { policy, now, evidence }: GateInput): Remark[] {
   const section = facts.job === 'health' ? 'health' : 'evidence';
   const [started, today] = [Date.parse(facts.startedAt), Date.parse(now)];
   const stale =
@@ -92,5 +92,10 @@ export function weigh(facts: EvidenceFacts, { policy, now }: GateInput): Remark[
     whyNotFresh(started + facts.durationMs, today, policy[section]?.maxAge ?? DEFAULT_MAX_AGE[section]);
   // What is stale speaks neither for the candidate nor against it.
   if (stale) return [doubt(`it ${stale}`)];
-  return [...outcome(facts), ...exceptions(facts, policy.accept, now), ...healthFloor(facts, policy)];
+  const isAddition = facts.onlyCases && evidence.some(({ job, hollow }) => job === facts.job && !hollow);
+  return [
+    ...outcome(isAddition ? { ...facts, hollow: undefined } : facts),
+    ...exceptions(facts, policy.accept, now),
+    ...healthFloor(facts, policy),
+  ];
 }
