@@ -8,7 +8,11 @@ import { ROOT, runCli, scratch } from '../support/cli.js';
 
 const CITIES =
   'name: cities\nera: modern\nrequest: { method: tools/call, params: { name: list_cities } }\nchecks:\n  result.content: { minItems: 1 }';
-const cwd = scratch({ 'cases/cities.yaml': CITIES, 'other/cities.yaml': CITIES.replace('minItems: 1', 'minItems: 0') });
+const cwd = scratch({
+  'cases/cities.yaml': CITIES,
+  'other/cities.yaml': CITIES.replace('minItems: 1', 'minItems: 0'),
+  'other/unplayed.yaml': CITIES.replace('name: cities', 'name: cities-on-stdio\ntransport: stdio'),
+});
 const runs = {};
 
 beforeAll(async () => {
@@ -40,6 +44,8 @@ test('the policy can require cases, their digest and pins', async () => {
     [{ pins: true }, 'bare'],
     [{ cases: ['cities', 'rivers'] }, 'bare', 'own'],
     [{ casesDigest }, 'bare', 'weakened'],
+    [{ casesDigest: runs.weakened.evidence.ownCases.digest }, 'bare', 'weakened'],
+    [{ cases: ['cit*'] }, 'bare', 'weakened'],
     [{ cases: ['cities'] }, 'bare', 'updating'],
   ])
     expect(await doubts(requirement, ...names)).toEqual([expect.stringContaining('the policy requires 1 of run')]);

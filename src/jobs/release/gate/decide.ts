@@ -2,9 +2,9 @@ import { globMatches } from '../../../cases/selection.ts';
 import { holdsPlaceholder } from '../../../protocol/placeholders.ts';
 import { DEFAULT_HEALTH_AGE, whyNotReady } from '../rollback/readiness.ts';
 import type { RollbackRecord } from '../rollback/record.ts';
-import type { EvidenceFacts } from './types.ts';
 import {
   type Decision,
+  type EvidenceFacts,
   type GateInput,
   INPUTS_CASE,
   JOB_OF,
@@ -48,11 +48,11 @@ function inputDoubts(input: GateInput): Remark[] {
 }
 
 /** Whether it replayed the user's cases that are required. A run of those alone meets no requirement that names none. */
-function hasCases({ cases = [], casesDigest }: Requirement, { ownCases, onlyCases }: EvidenceFacts): boolean {
-  if (cases.length === 0 && casesDigest === undefined) return !onlyCases;
-  if (!ownCases?.replayed.length || (casesDigest ?? ownCases.digest) !== ownCases.digest) return false;
+function hasCases({ cases, casesDigest }: Requirement, { ownCases, onlyCases }: EvidenceFacts): boolean {
+  if (!cases && !casesDigest) return !onlyCases;
+  if (!ownCases || (casesDigest ?? ownCases.digest) !== ownCases.digest) return false;
   const among = (names: string[], pattern: string) => names.some((name) => globMatches(pattern, name));
-  return cases.every((pattern) => among(ownCases.replayed, pattern) && !among(ownCases.left, pattern));
+  return (cases ?? ['*']).every((pattern) => among(ownCases.replayed, pattern) && !among(ownCases.left, pattern));
 }
 
 function unmet(requirement: Requirement, { evidence }: GateInput): Remark[] {
