@@ -126,8 +126,10 @@ export function selected(view: View, selector: Selector): Json | undefined {
 /** The shortest `part` around each of these spans that selects nothing else in the text. */
 export function partsFor(text: string, spans: Span[]): string[] {
   const starts = new Set(spans.map(({ start }) => start));
-  // Wildcards hold no space, so each chunk has as many as it covers spans.
-  const chunks = withSpans(text, spans, ({ isTime }) => (isTime ? TIME : '{{*}}')).split(/(?<=\s)(?=\S)/);
+  // Wildcards hold no space, so each chunk has as many as it covers spans. A timing keeps its unit, which tells it for one.
+  const chunks = withSpans(text, spans, ({ isTime }) => (isTime ? TIME : '{{*}}')).split(
+    /(?<=\s)(?=\S)(?!(?:ms|µs|milliseconds)\b)/,
+  );
   const parts: string[] = [];
   const covered = new Set<number>();
   let seen = 0;

@@ -167,9 +167,10 @@ function updatedStep(
   ];
   if (matches({ ...stated, ...marks, checks: undefined }, view)) return { step: next, lines };
   if (old.http && view.http && old.status !== view.status) lines.push('status', `- ${old.status}`, `+ ${view.status}`);
-  const differences = withoutEchoes([...comparing(marks).differences(expected, outcomeOf(stored))]);
+  const outcome = accepting(marks);
+  const differences = withoutEchoes([...comparing(marks).differences(written, outcome)]);
   lines.push(...differences.flatMap((difference) => diffLines(difference, comparing(marks))));
-  return { step: withOutcome(next, old, accepting(marks), stored), lines };
+  return { step: withOutcome(next, old, outcome, stored), lines };
 }
 
 /** `learnt` gives what the repeats of other steps of the run say about this one. */

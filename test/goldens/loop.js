@@ -14,7 +14,7 @@ export const STDIO = [process.execPath, join(ROOT, 'test/goldens/tickets-stdio.j
 export const bearer = (caller) => ({ Authorization: `Bearer ${TOKENS[caller] ?? caller}` });
 export const FACTS = {
   secondIdentity: { headers: bearer('viewer') },
-  tools: { create_ticket: {}, add_comment: {}, close_ticket: {} },
+  tools: { create_ticket: {}, add_comment: {}, close_ticket: {}, book_visit: {}, cancel_visit: {} },
 };
 export const CONFIG = JSON.stringify({ headers: bearer('admin'), ...FACTS });
 
@@ -87,7 +87,7 @@ export async function replay(
 ) {
   const server = over === 'http' ? await serveTickets(build) : undefined;
   const target = server ? { kind: 'http', url: server.url } : { kind: 'stdio', command: STDIO };
-  const choices = { cases: [folder], onlyCases: true, era: era === 'modern' ? 'strict' : 'legacy', ...given };
+  const choices = { cases: [folder], onlyCases: true, era: era === 'modern' ? 'strict' : era, ...given };
   const headers = server ? Object.entries(bearer('admin')) : [];
   const secrets = secretsOf(choices, facts, headers);
   const outcome = { server };

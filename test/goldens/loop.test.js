@@ -94,6 +94,7 @@ describe('a recorded morning', () => {
     ['progress that vanished', { silent: true }, /progress\[0\]/],
     ['a timing that is no number', changing('get_ticket', (data) => Object.assign(data, { took_ms: null })), /took_ms/],
     ['an item missing from an unordered list', changing('list_tickets', (data) => data.tickets.pop()), /tickets\[\d\]/],
+    ['an error', changing('get_ticket', () => JSON.parse('locked')), /"said":"[^"]*Unexpected token/],
     ['a tool that is gone', { without: 'report' }, /no longer listed/],
   ])('fails on %s', async (_, build, words) => {
     const { verdict, failures } = await replay(golden, { build });

@@ -48,6 +48,7 @@ export function ticketDesk(build = {}) {
     return tickets.get(id);
   };
   const id = z.string();
+  const visits = [];
   const tools = (caller) => ({
     list_tickets: [READS, () => data('list_tickets', { tickets: shuffled([...tickets.values()]) })],
     get_ticket: [{ ...READS, inputSchema: z.object({ id }) }, ({ id }) => data('get_ticket', ticket(id))],
@@ -83,6 +84,21 @@ export function ticketDesk(build = {}) {
         const comment = { commentId: randomUUID(), text };
         ticket(id).comments.push(comment);
         return data('add_comment', comment);
+      },
+    ],
+    book_visit: [
+      {},
+      () => {
+        visits.push((build.visit ?? 7) + visits.length);
+        return say(`Booked visit ${visits.at(-1)} for 2 hours.`);
+      },
+    ],
+    list_visits: [READS, () => say(visits.map((visit) => `- ${visit}: 2 hours`).join('\n'))],
+    cancel_visit: [
+      { inputSchema: z.object({ visit: z.number() }) },
+      ({ visit }) => {
+        if (!visits.includes(visit)) throw new Error(`There is no visit ${visit}.`);
+        return say(`Cancelled ${visit}; refund rf_1${randomBytes(4).toString('hex')}7 in ${build.ms ?? 120} ms`);
       },
     ],
     close_ticket: [

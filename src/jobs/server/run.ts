@@ -4,6 +4,7 @@ import type { CaseRecord, Recording } from '../../model/recording.ts';
 import { refusesEra, viewOf } from '../../protocol/view.ts';
 import { INITIALIZE_CASE } from '../../replay/era.ts';
 import type { RunOptions } from '../../replay/options.ts';
+import type { Suite } from '../../replay/plan.ts';
 import { forEra, NONE_APPLIES, replay } from '../../replay/run.ts';
 import { jobRules } from './rules/index.ts';
 import { serverSuite } from './suite.ts';
@@ -36,7 +37,11 @@ export async function replayServer(options: RunOptions): Promise<Recording> {
   const first = await replay(options, suite);
   if (options.era !== 'all' || first.era?.chosen !== 'modern') return first;
   if (options.signal?.aborted) return { ...first, incomplete: first.incomplete ?? 'the run was interrupted' };
-  const second = await replay({ ...options, era: 'legacy' }, suite);
+  // A legacy recording speaks its own era in either run, and its writes must not be made twice.
+  const spoken = new Set(first.exchanges.flatMap((exchange) => (exchange.era === 'legacy' ? exchange.case : [])));
+  const isDone = (name: string) => spoken.has(name) && first.ownCases?.names.includes(name);
+  const leaveOut: Suite['leaveOut'] = (flow) => (isDone(flow.name) ? forEra('modern') : suite.leaveOut?.(flow));
+  const second = await replay({ ...options, era: 'legacy' }, { ...suite, leaveOut });
   if (!second.era?.chosen) return joinEras(first, unproved(second));
   return joinEras(without('legacy', first, second), without('modern', second, first));
 }

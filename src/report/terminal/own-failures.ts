@@ -35,7 +35,9 @@ export function ownFailureLines(findings: Finding[], page: Page): string[] {
     ...(steps.some(({ acceptable }) => acceptable)
       ? [
           `    ${paint.dim('If that is intended, accept it with your usual flags:')} ${inert(acceptCommand(evidence))}`,
-          paint.dim("    If a write gives a new value each time, add its path to the step's mayDiffer instead."),
+          paint.dim(
+            "    If a value is new each time and that leaves it unmarked, add its path to the step's mayDiffer.",
+          ),
         ]
       : []),
     '',

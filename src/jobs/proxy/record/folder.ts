@@ -1,24 +1,12 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { together } from '../../../cases/marks.ts';
 import { isEnvelope } from '../../../cases/recorded.ts';
-import type { RecordedStep } from '../../../model/case.ts';
 import { type Json, jsonText } from '../../../model/json.ts';
 import { readText, save } from '../../../yaml/files.ts';
 import { updateYaml } from '../../../yaml/update.ts';
 import { yamlText } from '../../../yaml/write.ts';
+import { withAdditions } from './again.ts';
 import type { Document } from './transcripts.ts';
-
-/** The new recording of a file, with the checks and marks that the old one had gained. */
-function withAdditions(fresh: Document, old: Partial<Document>): Document {
-  const steps = fresh.steps.map((step, index): RecordedStep => {
-    const { label, checks, ...earlier } = old.steps?.[index] ?? {};
-    if (label !== step.label) return step;
-    const { mayDiffer, anyOrder } = together(earlier, step);
-    return { ...step, checks, ...(mayDiffer.length > 0 && { mayDiffer }), ...(anyOrder.length > 0 && { anyOrder }) };
-  });
-  return { ...old, ...fresh, steps };
-}
 
 /** Bodies as JSON text, which takes far less room than YAML does for a long list of numbers. */
 function compact(document: Document): Document {
