@@ -11,8 +11,10 @@ import { TargetError, UsageError } from '../model/errors.ts';
 import type { BaselineEntry, Evidence } from '../model/evidence.ts';
 import type { Recording } from '../model/recording.ts';
 import { FORMATS, render } from '../report/formats.ts';
+import { entryName } from '../report/outline.ts';
 import type { Presentation } from '../report/presentation.ts';
 import { terminalReport } from '../report/terminal/index.ts';
+import { someOf } from '../report/terminal/text.ts';
 import { EVIDENCE_FILE, writeRun } from '../yaml/output.ts';
 import type { Context } from './context.ts';
 import { Exit, setExitCode } from './exit.ts';
@@ -54,7 +56,7 @@ async function sealWithBaseline(
 ): Promise<Sealed & { remark?: Remark }> {
   const { baseline, secrets, flags, choices } = context;
   if (!baseline) return seal(recording, judge, { secrets, timed: true });
-  const { applyBaseline, updatedEntries, whyUnfinished } = await import('../evidence/baseline.ts');
+  const { applyBaseline, unusedEntries, updatedEntries, whyUnfinished } = await import('../evidence/baseline.ts');
   const { updateBaseline } = await import('../evidence/baseline-file.ts');
   let run!: Run;
   const sealUnder = (entriesOf: () => BaselineEntry[]): Sealed =>
@@ -74,7 +76,17 @@ async function sealWithBaseline(
   if (whyUnfinished(run)) return { ...sealed, remark: { text: notUpdated } };
   const remark = await attempt(async () => {
     if (await isInterrupted(context)) return { text: notUpdated, unfinished: true };
-    return { text: `Baseline: ${file} now lists ${updateBaseline(file, (now) => updatedEntries(now, run)).length}` };
+    const listed = updateBaseline(file, (now) => updatedEntries(now, run));
+    const kept = new Set(listed.map(entryName));
+    const dropped = entries.filter((entry) => !kept.has(entryName(entry)));
+    const naming = (label: string, some: BaselineEntry[]): string[] =>
+      some.length > 0 ? [`          ${label}: ${sealed.redactor.name(someOf(some.map(entryName), 5))}`] : [];
+    const lines = [
+      `Baseline: ${file} now lists ${listed.length}`,
+      ...naming('Dropped, since they no longer occur', dropped),
+      ...naming('Kept, since this run did not judge them', unusedEntries(listed, run)),
+    ];
+    return { text: lines.join('\n') };
   });
   // Evidence must not rest on entries that were never saved.
   return { ...(remark?.unfinished ? sealUnder(() => entries) : sealed), remark };

@@ -81,6 +81,12 @@ export function updatedEntries(entries: BaselineEntry[], run: Run): BaselineEntr
   ];
 }
 
+/** The entries that cover no finding of the run. After an update, those are the ones that it could not judge. */
+export function unusedEntries(entries: BaselineEntry[], { unsealed }: Run): BaselineEntry[] {
+  const used = new Set(coveringEntries(entries, unsealed).flat());
+  return entries.filter((entry) => !used.has(entry));
+}
+
 export function applyBaseline(entries: BaselineEntry[], run: Run): BaselineEffect {
   const { findings, settings, startedAt } = run.unsealed;
   const today = startedAt.slice(0, 10);

@@ -55,11 +55,19 @@ function judgedInRun(entries: BaselineEntry[], scope: Scope): BaselineEntry[] {
   // Without an era the cases came from files, and there may be more files than were given.
   const hadEveryCase =
     era !== undefined && !scope.partial && settings.only.length + settings.skip.length + scope.unfinished.size === 0;
+  // There may also be more cases of the user's own than were given, so those speak only for themselves.
+  const own = new Set(cases.filter((record) => record.own).map(({ name }) => name));
+  /** An entry for a rule that only warns here was written for a stricter run, such as `fuzz` or a saved case. */
+  const onlyWarns = (id: string): boolean => {
+    const { severity, hardened } = scope.judge.rules.get(id) ?? {};
+    return severity === 'warning' && settings.failOn !== 'warning' && !(hardened && settings.profile === 'hardened');
+  };
 
   /** What one rule looked at, in one case or in all, and in one era or in any. */
   const survey = ({ rule, case: name, era: wanted }: BaselineEntry) => {
     const byCase = judged.get(rule) ?? new Map<string, Set<View>>();
-    const sets = name === undefined ? [...byCase.values()] : byCase.has(name) ? [byCase.get(name) as Set<View>] : [];
+    const names = name === undefined ? [...byCase.keys()].filter((one) => !own.has(one)) : [name];
+    const sets = names.map((one) => byCase.get(one)).filter((set) => set !== undefined);
     const all = sets.flatMap((set) => [...set]);
     const seen = all.filter(({ exchange }) => !wanted || exchange.era === wanted);
     return {
@@ -73,7 +81,8 @@ function judgedInRun(entries: BaselineEntry[], scope: Scope): BaselineEntry[] {
 
   return entries.filter((entry) => {
     const { case: name, subject } = entry;
-    if (name === undefined ? !hadEveryCase : stopped.has(name) || scope.unfinished.has(name)) return false;
+    if (name === undefined && (!hadEveryCase || onlyWarns(entry.rule))) return false;
+    if (name !== undefined && (stopped.has(name) || scope.unfinished.has(name))) return false;
     if (entry.profile === 'hardened' && settings.profile !== 'hardened') return false;
     // An entry that names no era may be about the modern side, which `--era legacy` leaves out.
     if (!entry.era && era?.policy === 'legacy') return false;
@@ -91,6 +100,7 @@ function judgedInRun(entries: BaselineEntry[], scope: Scope): BaselineEntry[] {
 
 /** Of entries whose finding did not occur, those for which the run judged that rule on that subject. */
 export function judgedEntries(entries: BaselineEntry[], scope: Scope): BaselineEntry[] {
+  if (scope.judge.atRandom) return [];
   const unfinished = new Set([...scope.unfinished].map((name) => plainName(name, scope.recording)));
   const judged = new Set(
     runsIn(scope.recording).flatMap(({ recording }) => judgedInRun(entries, { ...scope, recording, unfinished })),

@@ -122,6 +122,8 @@ export interface JobRules {
   split?: (recording: Recording) => CaseRecord[][];
   /** The exchanges come from files, which may leave out what a live run always records. */
   fromFiles?: true;
+  /** The requests are chosen at random, so a finding that does not recur may still be there. */
+  atRandom?: true;
   /** Replaces the usual verdict, for a job that decides otherwise than by failed cases. */
   verdict?: (recording: Recording, usual: Judgement) => Partial<Judgement>;
 }

@@ -16,6 +16,7 @@ import { conclude } from './verdict.ts';
 import { doubtsAmong, isUnread, testsAmong, whyUnjudgeable } from './views.ts';
 export interface Judge {
   rules: ReadonlyMap<string, Rule>;
+  atRandom?: true;
   readsCredentials(rule: string): boolean;
   /** The cases, grouped by the target that they were played against. */
   split(recording: Recording): CaseRecord[][];
@@ -37,7 +38,7 @@ function applyRules(sets: RuleSet[], traffic: Traffic, ledger: Ledger): void {
 }
 
 export function judgeOf(job: JobRules): Judge {
-  const { sets, split, fromFiles, verdict } = job;
+  const { sets, split, fromFiles, atRandom, verdict } = job;
   const rules = new Map(rulesOf(job).map((rule) => [rule.id, rule]));
   const hardenedOnly = [...rules.values()].filter(isHardenedOnly).map(({ id }) => id);
 
@@ -76,6 +77,7 @@ export function judgeOf(job: JobRules): Judge {
 
   return {
     rules,
+    atRandom,
     readsCredentials: (rule) => sets.some((set) => anyMatches(set.readsCredentials, rule)),
     split: split ?? (({ cases }) => [cases]),
     examine(recording, onJudged) {

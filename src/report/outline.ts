@@ -81,15 +81,19 @@ function entriesOf(evidence: Evidence): Entry[] {
   return Object.keys(BEARINGS).flatMap((wanted) => entries.filter(({ bearing }) => bearing === wanted));
 }
 
+export const entryName = ({ rule, case: name, subject, path, boundary }: BaselineEntry): string =>
+  [rule, name, subject, path, boundary].filter(Boolean).join(' · ');
+
 function outdatedIn({ baseline }: Evidence): Outline['outdated'] {
-  const nameOf = ({ rule, case: name, subject, path, boundary }: BaselineEntry) =>
-    [rule, name, subject, path, boundary].filter(Boolean).join(' · ');
   return [
     ...(baseline?.stale ?? []).map((entry) => ({
-      name: nameOf(entry),
+      name: entryName(entry),
       problem: 'no longer occurs; remove it, or run with --update-baseline',
     })),
-    ...(baseline?.expired ?? []).map((entry) => ({ name: nameOf(entry), problem: `expired after ${entry.expires}` })),
+    ...(baseline?.expired ?? []).map((entry) => ({
+      name: entryName(entry),
+      problem: `expired after ${entry.expires}`,
+    })),
   ];
 }
 

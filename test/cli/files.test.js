@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { checkingKey, signingKey } from '../../src/jobs/release/rollback/keys.ts';
@@ -52,7 +53,8 @@ describe.concurrent('a baseline', () => {
     const mended = `  # Mended\r\n  - rule: ${rule}\r\n    case: tools\r\n    subject: t0\r\n    reason: &why soon\r\n`;
     const file = (entries) => `\ufeffversion: 1\r\nfindings:\r\n${entries}---\r\n`;
     writeFileSync(join(cwd, 'known.yaml'), file(mended + other));
-    expect((await runCli(['check', 'clean.yaml', ...UPDATE], { cwd })).code).toBe(0);
+    const { code, stdout } = await runCli(['check', 'clean.yaml', ...UPDATE], { cwd });
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/Dropped.* · tools · t0\n +Kept.* · other\n/)]);
     expect(textOf(cwd, 'known.yaml')).toBe(file(other.replace('*why', '&why soon')));
   });
 
@@ -128,6 +130,28 @@ describe.concurrent('output', () => {
     });
     expect([readdirSync(join(out, 'cases')), taken]).toEqual([['b.yaml', 'c.yaml'], [join(out, 'cases/b.yaml')]]);
     expect(textOf(out, 'cases/b.yaml')).toBe('edited');
+  });
+
+  test('waits for a run that is writing the folder, and not for one that was killed', async () => {
+    const out = scratch();
+    const lock = join(out, '.mcp-conform-lock');
+    mkdirSync(lock);
+    const waiting = writeRun(out, { files: { 'evidence.json': 'second' } });
+    await sleep(50);
+    writeFileSync(join(out, 'junit.xml'), '<testsuites name="mcp-conform">');
+    expect(existsSync(join(out, 'evidence.json'))).toBe(false);
+    utimesSync(lock, 0, 0);
+    await waiting;
+    expect([readdirSync(out), textOf(out, 'evidence.json')]).toEqual([['evidence.json'], 'second']);
+  });
+
+  test('holds its lock while it writes', async () => {
+    const out = scratch();
+    function* evidence() {
+      yield String(existsSync(join(out, '.mcp-conform-lock')));
+    }
+    await writeRun(out, { files: { 'evidence.json': evidence() } });
+    expect(textOf(out, 'evidence.json')).toBe('true');
   });
 
   test.skipIf(!existsSync('/dev/full'))('gives no verdict on a full disk, and leaves no part of a run', async () => {

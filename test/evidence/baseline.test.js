@@ -10,6 +10,7 @@ import { call, discover, faultyCall, recording } from './recordings.js';
 
 const KNOWN = { rule: 'result.type-present', case: 'call' };
 const timedOut = (name) => call({}, { response: undefined, end: 'timeout' }, name);
+const ownCase = (name) => ({ name, own: true });
 const fileOf = (content) => join(scratch({ 'known.yaml': content }), 'known.yaml');
 
 async function judged(entries, exchanges, rest) {
@@ -36,6 +37,17 @@ it.each([
 
 it('does not call an entry stale when its rule was skipped', async () => {
   expect((await judged([KNOWN], [faultyCall()], { settings: { skip: ['result.*'] } })).baseline.stale).toEqual([]);
+});
+
+it.each([
+  ['stale after the built-in cases', { rule: KNOWN.rule }, {}, 1],
+  ['kept after own cases alone', { rule: KNOWN.rule }, { cases: ['discover', 'call'].map(ownCase) }, 0],
+  ['stale after its own case', KNOWN, { cases: ['discover', 'call'].map(ownCase) }, 1],
+  ['kept where its rule only warns', { rule: 'handler.no-crash' }, {}, 0],
+  ['stale where warnings fail', { rule: 'handler.no-crash' }, { settings: { failOn: 'warning' } }, 1],
+  ['kept by fuzz', KNOWN, { job: 'fuzz' }, 0],
+])('an entry that does not occur is %s', async (_, entry, rest, stale) => {
+  expect((await judged([entry], [call()], rest)).baseline.stale).toHaveLength(stale);
 });
 
 it('records which finding is excused and why', async () => {

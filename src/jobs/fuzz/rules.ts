@@ -61,6 +61,7 @@ const withoutWarnings = (set: RuleSet): RuleSet => ({
 
 export const jobRules: JobRules = {
   sets: [fuzzing, ...serverRules.filter((set) => set !== handlers).map(withoutWarnings), coverageRules],
+  atRandom: true,
   verdict(recording, { verdict }) {
     const views = recording.exchanges
       .filter((exchange) => exchange.case === CALLS_CASE)
