@@ -13,13 +13,14 @@ const PLUMBING = ['$schema', '$ref', '$anchor', '$defs', 'definitions'];
 const isAnnotation = (keyword: string): boolean =>
   ANNOTATIONS.includes(keyword) || !KEYWORDS_OF_ANY_DIALECT.has(keyword);
 
-/** The first keyword that must stay, and that no subschema has any longer. */
+/** The first keyword that must stay, and that fewer subschemas have than before. */
 function lostKeyword(sent: Tree, received: Tree, mustStay: (keyword: string) => boolean): Change | undefined {
   for (const place of sent.places) {
     for (const [keyword, before] of entriesOf(place.schema).filter(([key]) => mustStay(key))) {
       const isKept = (value: Json | undefined): boolean =>
         KEYWORDS_OF_ANY_DIALECT.get(keyword)?.holds ? value !== undefined : !firstChange(before, value);
-      if (received.places.some(({ schema }) => isKept(dig(schema, keyword)))) continue;
+      const countIn = ({ places }: Tree): number => places.filter(({ schema }) => isKept(dig(schema, keyword))).length;
+      if (countIn(received) >= countIn(sent)) continue;
       const steps = [...stepsTo(place), keyword];
       return { steps, before, after: dig(received.places[0]?.schema, ...steps) };
     }
