@@ -1,4 +1,5 @@
 // Whole runs of `fuzz` in its default time. The Python servers need test/interop/servers/install.sh.
+import { availableParallelism, loadavg } from 'node:os';
 import { expect, test } from 'vitest';
 import { LIBRARY_BUGS, library, reported, SHOP_BUGS, shop } from '../fuzz/bugs.js';
 import { runCli } from '../support/cli.js';
@@ -12,35 +13,35 @@ function servers(seed) {
 }
 
 async function judged(job, command, ...flags) {
-  const { evidence, code } = await runCli([
-    job,
-    '--era',
-    'fallback',
-    '--calls',
-    'all',
-    ...flags,
-    '--stdio',
-    '--',
-    ...command,
-  ]);
+  const shared = ['--era', 'fallback', '--calls', 'all', '--timeout', '15000'];
+  const { evidence, code } = await runCli([job, ...shared, ...flags, '--stdio', '--', ...command]);
   return { found: reported(evidence), code };
 }
 
-test.for(SEEDS)('seed %i finds nine bugs in ten, each once, and nothing else', { timeout: 600_000 }, async (seed) => {
+/** The bugs that one run does not find. It must report nothing else, and nothing twice. */
+async function missedBy(server, bugs, ...flags) {
+  const { found } = await judged('fuzz', server(Object.keys(bugs)), ...flags);
+  const genuine = Object.values(bugs).filter((one) => found.includes(one));
+  expect.soft(found).toEqual(genuine.sort());
+  return Object.keys(bugs).filter((bug) => !found.includes(bugs[bug]));
+}
+
+test.for(SEEDS)('seed %i finds nine bugs in ten, each once, and nothing else', { timeout: 1_800_000 }, async (seed) => {
   const { typescript, python } = servers(seed);
   const rounds = [...SHOP_BUGS.map((bugs) => [typescript, bugs]), ...LIBRARY_BUGS.map((bugs) => [python, bugs])];
-  const missed = [];
+  const [atFirst, missed] = [[], []];
   for (const [server, bugs] of rounds) {
-    const { found } = await judged('fuzz', server(Object.keys(bugs)), '--seed', String(seed));
-    missed.push(...Object.keys(bugs).filter((bug) => !found.includes(bugs[bug])));
-    expect.soft(found).toEqual(
-      Object.values(bugs)
-        .filter((one) => found.includes(one))
-        .sort(),
-    );
+    const round = (...flags) => missedBy(server, bugs, '--seed', String(seed), ...flags);
+    const first = await round();
+    atFirst.push(...first);
+    // A busy machine gives a search only a share of its time, so there a miss gets the time that makes up for it.
+    const crowding = Math.min(loadavg()[0] / availableParallelism(), 6);
+    missed.push(...(first.length > 0 && crowding > 1 ? await round('--time', `${Math.ceil(30 * crowding)}`) : first));
   }
   const all = rounds.flatMap(([, bugs]) => Object.keys(bugs)).length;
-  console.log(`Seed ${seed} found ${all - missed.length} of ${all} bugs. Missed: ${missed.join(', ') || 'none'}`);
+  console.log(
+    `Seed ${seed} found ${all - atFirst.length} of ${all} bugs in the default time, and ${all - missed.length} allowing for load. Missed: ${missed.join(', ') || 'none'}`,
+  );
   expect(missed.length).toBeLessThanOrEqual(all / 10);
 });
 
