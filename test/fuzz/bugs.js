@@ -1,6 +1,7 @@
 // The bugs of the servers in servers/, in sets that do not hide one another. Each gives its rule and its tool.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT } from '../support/cli.js';
+import { ROOT, scratch } from '../support/cli.js';
 
 const SERVERS = join(ROOT, 'test/fuzz/servers');
 const crash = (tool) => `handler.no-crash ${tool}`;
@@ -97,3 +98,14 @@ export const reported = ({ findings }) =>
     .filter(({ severity }) => severity !== 'info')
     .map(({ rule, subject = '' }) => `${rule} ${subject}`)
     .sort();
+
+export const KNOWN = Object.assign({}, ...SHOP_BUGS);
+export const expected = (bugs) => bugs.map((bug) => KNOWN[bug]).sort();
+
+/** The shop with only these tools, which keeps a run short. It logs the calls that it gets. */
+export function narrowed(...tools) {
+  const log = join(scratch(), 'calls.log');
+  writeFileSync(log, '');
+  const calls = () => readFileSync(log, 'utf8').split('\n').filter(Boolean);
+  return { env: { SHOP_TOOLS: tools.join(), SHOP_LOG: log }, calls };
+}

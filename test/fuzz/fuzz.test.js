@@ -1,24 +1,11 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { shop as plain, reads, text, writes } from '../arguments/shop.js';
 import { answers, both, descriptor, EMPTY } from '../rules/mutations.js';
 import { runCli, scratch } from '../support/cli.js';
 import { startMutant } from '../support/mutant.js';
-import { freePort } from '../support/port.js';
-import { reported, SHOP_BUGS, shop } from './bugs.js';
-
-const KNOWN = Object.assign({}, ...SHOP_BUGS);
-const expected = (bugs) => bugs.map((bug) => KNOWN[bug]).sort();
-
-/** The shop with only these tools, which keeps a run short. It logs the calls that it gets. */
-function narrowed(...tools) {
-  const log = join(scratch(), 'calls.log');
-  writeFileSync(log, '');
-  const calls = () => readFileSync(log, 'utf8').split('\n').filter(Boolean);
-  return { env: { SHOP_TOOLS: tools.join(), SHOP_LOG: log }, calls };
-}
+import { expected, narrowed, reported, shop } from './bugs.js';
 
 describe('bugs in input, data and state', () => {
   const bugs = ['query-as-regex', 'null-title', 'shared-variable', 'read-after-delete'];
@@ -100,26 +87,28 @@ test('a sound server passes, gets the same requests for the same seed, and has n
   expect(first.filter((call) => call.includes('_order'))).toEqual([]);
 });
 
-test('a server that --start started is restarted when it dies', async () => {
-  const port = await freePort();
-  const bugs = ['exits', 'negative-number'];
-  const start = shop('2', bugs, port).join(' ');
-  const { evidence } = await runCli(
-    ['fuzz', `http://127.0.0.1:${port}/mcp`, '--start', start],
-    narrowed('check_stock', 'draw_stars'),
-  );
-  expect(reported(evidence)).toEqual(expected(bugs));
-  const flags = ['--only', 'golden-vary-calls', '--start', start];
-  const ran = await runCli(['run', `http://127.0.0.1:${port}/mcp`, ...flags], narrowed('check_stock'));
-  expect(reported(ran.evidence)).toContain(KNOWN.exits);
+test.for([
+  ['without --calls all', [], ['get_note', 'save_note']],
+  ['with --calls all', ['--calls', 'all'], ['add_note', 'get_note', 'save_note']],
+])('the config decides which write tools are called, %s', async ([, flags, called]) => {
+  const tool = (kind) => kind({ 'note?': { enum: ['a', 'b'] } });
+  const tools = { get_note: tool(reads), add_note: tool(writes), save_note: tool(writes), drop_note: tool(writes) };
+  const ran = [];
+  const { url, close } = await startMutant(plain(tools, {}, ran));
+  onTestFinished(close);
+  const cwd = scratch({ 'mcp-conform.yaml': 'tools: { save_note: { call: true }, drop_note: { call: false } }' });
+  expect((await runCli(['fuzz', url, ...flags], { cwd })).code).toBe(0);
+  expect([...new Set(ran.map(([name]) => name))].sort()).toEqual(called);
+  expect(ran.some(([name, given]) => name === 'save_note' && given?.note === 'b')).toBe(flags.length > 0);
 });
 
-test('a death just after the answer is traced to its call, and its case replays', async () => {
-  const server = narrowed('check_stock', 'list_returns');
-  const target = ['--stdio', '--', ...shop('2', ['dies-after-answering'])];
-  const found = await runCli(['fuzz', '--seed', '1', ...target], server);
-  const replayed = await runCli(['run', '--only-cases', '--cases', join(found.out, 'cases'), ...target], server);
-  for (const { code, evidence } of [found, replayed]) expect([code, reported(evidence)]).toEqual([1, [KNOWN.exits]]);
+test('--era all fuzzes each era, and saves a bug that both show once', async () => {
+  const target = ['--stdio', '--', ...shop('2', ['enum-branch'])];
+  const { code, stdout, out } = await runCli(['fuzz', '--era', 'all', ...target], narrowed('convert_price'));
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/^Eras: modern \S+ and legacy \S+ tested/m)]);
+  expect(stdout).not.toContain('Not tested');
+  expect(readdirSync(join(out, 'cases'))).toEqual(['fuzz-convert_price-no-crash.yaml']);
+  expect((await runCli(['verify', out])).stdout).toContain('VERIFIED');
 });
 
 test('with no call that succeeds there is no verdict', async () => {
@@ -130,25 +119,7 @@ test('with no call that succeeds there is no verdict', async () => {
   expect([code, stdout]).toEqual([3, expect.stringContaining('no call succeeded')]);
 });
 
-test('a module that dies is loaded again, and one that cannot be restarted has its suspect named', async () => {
-  const bugs = ['exits', 'negative-number'];
-  const server = narrowed('check_stock', 'draw_stars');
-  const port = await freePort();
-  const [node, ...words] = shop('2', bugs, port);
-  const child = spawn(node, words, { env: { ...process.env, ...server.env } });
-  onTestFinished(() => child.kill());
-  await once(child.stdout, 'data');
-  const [loaded, remote] = await Promise.all([
-    runCli(['fuzz', 'test/fuzz/servers/shop-module.js'], { env: { ...server.env, SHOP_BUGS: bugs.join() } }),
-    runCli(['fuzz', `http://127.0.0.1:${port}/mcp`]),
-  ]);
-  expect(reported(loaded.evidence)).toEqual(expected(bugs));
-  expect(remote.code).toBe(3);
-  expect(remote.stdout).toMatch(/suspect.*check_stock/);
-});
-
 test('no made-up value strays from the reserved addresses, the working folder, or our own process number', async () => {
-  const text = { type: 'string' };
   const properties = { path: text, url: text, command: text, pid: { type: 'integer' } };
   const inputSchema = { type: 'object', properties, required: Object.keys(properties) };
   const { url, calls, close } = await startMutant(

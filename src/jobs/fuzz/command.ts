@@ -1,7 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import type { Era } from '../../model/case.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { dig, jsonText, mapScalars } from '../../model/json.ts';
 import { redactorFor } from '../../redact/secrets.ts';
@@ -30,17 +29,19 @@ function hider({ secrets, config }: Invocation): (request: JsonObject) => JsonOb
   };
 }
 
-function savedCases(failures: Failure[], era: Era, invocation: Invocation): Remark {
+function savedCases(failures: Failure[], invocation: Invocation): Remark {
   const folder = join(dirname(invocation.evidenceFile), 'cases');
   const hide = hider(invocation);
-  const flags = `${invocation.settings.calls === 'all' ? ' --calls all' : ''}${era === 'legacy' ? ' --era legacy' : ''}`;
+  const eras = new Set(failures.map(({ era }) => era));
+  const eraFlag = eras.has('legacy') ? ` --era ${eras.size > 1 ? 'all' : 'legacy'}` : '';
+  const flags = `${invocation.settings.calls === 'all' ? ' --calls all' : ''}${eraFlag}`;
   const lines = failures.flatMap((failure) => [
     `Shrunk:   ${inBrief(failure, hide)}`,
     `          ${join(folder, `${failure.name}.yaml`)}`,
   ]);
   return {
     text: [...lines, `Replay:   mcp-conform run <target> --only-cases --cases ${folder}${flags}`].join('\n'),
-    files: Object.fromEntries(failures.map((failure) => [`cases/${failure.name}.yaml`, caseText(failure, era, hide)])),
+    files: Object.fromEntries(failures.map((failure) => [`cases/${failure.name}.yaml`, caseText(failure, hide)])),
   };
 }
 
@@ -53,11 +54,7 @@ export function define(command: Command, cli: Cli): void {
       const { seed = randomInt(1_000_000), time = DEFAULT_SECONDS, ...flags } = given;
       const invocation = await cli.prepare(flags, target);
       const { recording, failures } = await fuzzServer(invocation.runOptions(), seed, time);
-      const era = recording.era?.chosen;
-      await invocation.finish(
-        recording,
-        era && failures.length > 0 ? () => savedCases(failures, era, invocation) : undefined,
-      );
+      await invocation.finish(recording, failures.length > 0 ? () => savedCases(failures, invocation) : undefined);
     });
   addExamples(command, 'fuzz ./src/server.ts', 'fuzz --calls all --seed 7 --stdio -- python server.py');
 }

@@ -1,3 +1,4 @@
+import type { Era } from '../../model/case.ts';
 import { jsonText } from '../../model/json.ts';
 import { now } from '../../model/wire.ts';
 import { succeeded } from '../../protocol/outcome.ts';
@@ -12,6 +13,9 @@ import { type Step, type Subject, stepOf, writes } from './steps.ts';
 /** A failure that repeated, as the smallest steps that show it. */
 export interface Failure {
   name: string;
+  /** What tells it from other bugs. */
+  key: string;
+  era: Era;
   rule: string;
   message: string;
   steps: Step[];
@@ -242,6 +246,8 @@ export class Failures {
     this.#known.add(sighting.key);
     this.found.push({
       name,
+      key: sighting.key,
+      era: player.run.discovered.era,
       rule: sighting.rule,
       message: sighting.message,
       steps: played.map(({ step }) => step),

@@ -1,5 +1,6 @@
 import type { JobRules, RuleSet } from '../../judge/define.ts';
 import type { Traffic } from '../../judge/traffic.ts';
+import { isSecondRun } from '../../model/eras.ts';
 import { dig, objectsOf } from '../../model/json.ts';
 import type { Recording } from '../../model/recording.ts';
 import { isOperation, succeeded } from '../../protocol/outcome.ts';
@@ -35,14 +36,18 @@ const fuzzing: RuleSet = {
   demand: (expect, view, traffic) => (isOfFailure(view) || isSuperseded(view, traffic) ? undefined : expect),
   traffic(traffic, reporter) {
     judgeHandlers(traffic, reporter, (view) => !isSuperseded(view, traffic));
+    // Or a case whose calls were all made again would be listed as not tested.
+    for (const view of traffic.views)
+      if (view.reply && isSuperseded(view, traffic)) reporter.on(view)('handler.answers', true, '');
     const fuzzed = fuzzedIn(traffic.recording);
     if (!fuzzed) return;
     const tried = objectsOf(dig(fuzzed, 'tried'));
     const calls = tried.reduce((sum, one) => sum + Number(one.calls), 0);
     const left = tried.filter(({ finished }) => !finished).map(({ name }) => name);
     const more = left.length > SHOWN_NAMES ? ` and ${left.length - SHOWN_NAMES} more` : '';
+    const era = isSecondRun(traffic.recording) ? ' in the legacy era' : '';
     const lines = [
-      `Made ${calls} calls with --seed ${dig(fuzzed, 'seed')}. The evidence holds a sample of them, and each failure.`,
+      `Made ${calls} calls${era} with --seed ${dig(fuzzed, 'seed')}. The evidence holds a sample of them, and each failure.`,
       ...(left.length > 0
         ? [
             `It ended with systematic calls left for ${left.slice(0, SHOWN_NAMES).join(', ')}${more}; --time gives it longer.`,

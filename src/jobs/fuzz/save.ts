@@ -1,4 +1,4 @@
-import type { Era, Selector } from '../../model/case.ts';
+import type { Selector } from '../../model/case.ts';
 import { type JsonObject, jsonText, mapScalars } from '../../model/json.ts';
 import { yamlText } from '../../yaml/write.ts';
 import { messageOf } from '../server/handlers/follow-ups.ts';
@@ -14,8 +14,7 @@ const literally = <T>(value: T): T =>
 
 /** A failure as a case that `run --cases` replays. `hide` removes secrets. */
 export function caseText(
-  { name, rule, message, steps, blamed }: Failure,
-  era: Era,
+  { name, era, rule, message, steps, blamed }: Failure,
   hide: (value: JsonObject) => JsonObject,
 ): string {
   const captures = new Map<number, Record<string, Selector>>();

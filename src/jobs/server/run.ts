@@ -31,17 +31,27 @@ function unproved(run: Recording): Recording {
   return { ...run, cases: [{ name: INITIALIZE_CASE, stopped }, ...others] };
 }
 
-/** Under `--era all`, a run that proved the modern era is followed by one for the legacy era. */
-export async function replayServer(options: RunOptions): Promise<Recording> {
-  const suite = await serverSuite('run', jobRules);
-  const first = await replay(options, suite);
+/** Under `--era all`, a run that proved the modern era is followed by one for the legacy era, which gets the first. */
+export async function inEachEra(
+  options: RunOptions,
+  record: (options: RunOptions, first?: Recording) => Promise<Recording>,
+): Promise<Recording> {
+  const first = await record(options);
   if (options.era !== 'all' || first.era?.chosen !== 'modern') return first;
   if (options.signal?.aborted) return { ...first, incomplete: first.incomplete ?? 'the run was interrupted' };
-  // A legacy recording speaks its own era in either run, and its writes must not be made twice.
-  const spoken = new Set(first.exchanges.flatMap((exchange) => (exchange.era === 'legacy' ? exchange.case : [])));
-  const isDone = (name: string) => spoken.has(name) && first.ownCases?.names.includes(name);
-  const leaveOut: Suite['leaveOut'] = (flow) => (isDone(flow.name) ? forEra('modern') : suite.leaveOut?.(flow));
-  const second = await replay({ ...options, era: 'legacy' }, { ...suite, leaveOut });
+  const second = await record({ ...options, era: 'legacy' }, first);
   if (!second.era?.chosen) return joinEras(first, unproved(second));
   return joinEras(without('legacy', first, second), without('modern', second, first));
+}
+
+export async function replayServer(options: RunOptions): Promise<Recording> {
+  const suite = await serverSuite('run', jobRules);
+  return inEachEra(options, (ofEra, first) => {
+    if (!first) return replay(ofEra, suite);
+    // A legacy recording speaks its own era in either run, and its writes must not be made twice.
+    const spoken = new Set(first.exchanges.flatMap((exchange) => (exchange.era === 'legacy' ? exchange.case : [])));
+    const isDone = (name: string) => spoken.has(name) && first.ownCases?.names.includes(name);
+    const leaveOut: Suite['leaveOut'] = (flow) => (isDone(flow.name) ? forEra('modern') : suite.leaveOut?.(flow));
+    return replay(ofEra, { ...suite, leaveOut });
+  });
 }
