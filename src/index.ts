@@ -1,5 +1,5 @@
 import { mergeHeaders } from './config/headers.ts';
-import { runOptionsOf, secretsOf, settingsOf, targetOf } from './config/resolve.ts';
+import { liveOptionsOf, runOptionsOf, secretsOf, settingsOf } from './config/resolve.ts';
 import type { Choices } from './config/types.ts';
 import { seal } from './evidence/seal.ts';
 import { loadJudge } from './jobs/index.ts';
@@ -21,7 +21,7 @@ export type CheckOptions = Pick<Choices, 'profile' | 'only' | 'skip' | 'failOn' 
 
 /**
  * Tests a server and returns the sealed evidence. Nothing is printed or written.
- * The target is a URL, a module's path, a stdio command as an array, or a handler: a fetch function,
+ * The target is a URL, the path of a file or a folder, a stdio command as an array, or a handler: a fetch function,
  * an object with `fetch`, a Node request listener or an `http.Server`.
  */
 export async function run(target: string | URL | string[] | object, options: RunOptions = {}): Promise<Evidence> {
@@ -40,11 +40,10 @@ export async function run(target: string | URL | string[] | object, options: Run
   const { replayServer } = await import('./jobs/server/run.ts');
   const secrets = secretsOf(choices, facts, headers);
   const recording = await replayServer({
-    ...runOptionsOf(handler ?? targetOf(choices), choices, facts, headers),
+    ...(handler ? runOptionsOf(handler, choices, facts, headers) : liveOptionsOf(choices, facts, headers, secrets)),
     signal,
     onSecret: (value) => secrets.values.push(value),
   });
-  recording.target.command = choices.stdio;
   if (questions) recording.input = { ...recording.input, ...questions };
   return seal(recording, await loadJudge(recording.job), { secrets }).evidence;
 }

@@ -23,11 +23,12 @@ function targetChoices(flags: Flags, words: string[], configured: Choices): Choi
     if (flags.stdio && !configured.stdio) throw new UsageError('--stdio needs a command: --stdio -- node server.js');
     return {};
   }
-  if (flags.stdio) return { stdio: words, target: undefined, start: flags.start };
+  if (flags.stdio) return { stdio: words, target: undefined, start: flags.start, server: flags.server };
   if (words.length > 1) throw new UsageError('give one target; to test a command, write: --stdio -- node server.js');
-  // The configured start command belongs to the configured target.
+  // The configured start command and server belong to the configured target.
   const sameTarget = !configured.target || configured.target === target;
-  return { target, stdio: undefined, start: flags.start ?? (sameTarget ? configured.start : undefined) };
+  const { start, server } = sameTarget ? configured : ({} as Choices);
+  return { target, stdio: undefined, start: flags.start ?? start, server: flags.server ?? server };
 }
 
 /** `target` holds the command's target argument: a URL or path, or with `--stdio` a command. */

@@ -1,6 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import { join } from 'node:path';
-import { runOptionsOf, settingsOf, targetOf } from '../config/resolve.ts';
+import { liveOptionsOf, settingsOf } from '../config/resolve.ts';
 import { UsageError } from '../model/errors.ts';
 import type { BaselineEntry } from '../model/evidence.ts';
 import type { Settings } from '../model/recording.ts';
@@ -53,7 +53,7 @@ export async function prepare(flags: Flags, target: string[] = []): Promise<Cont
 
 /** The options of a live run against the chosen target. */
 export function runOptions({ choices, config, headers, secrets }: Chosen): RunOptions {
-  const options = runOptionsOf(targetOf(choices), choices, config.facts, headers);
+  const options = liveOptionsOf(choices, config.facts, headers, secrets);
   return {
     ...options,
     signal: interruption(),

@@ -95,10 +95,9 @@ async function sealWithBaseline(
 /** Adds what only the command line knows. */
 function described(recording: Recording, { choices, signal }: Context): Recording {
   const { target, incomplete } = recording;
-  const command = target.transport === 'stdio' ? choices.stdio : undefined;
   return {
     ...recording,
-    target: { ...target, subject: target.subject ?? choices.subject, command },
+    target: { ...target, subject: target.subject ?? choices.subject },
     incomplete: incomplete ?? (signal.aborted ? 'the run was interrupted' : undefined),
   };
 }

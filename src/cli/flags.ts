@@ -102,9 +102,10 @@ function addCaseFlags(command: Command): Command {
 /** For a command that takes any kind of target. Pass the argument to `chooseFrom` or `prepare`. */
 function addTargetArgument(command: Command): Command {
   return command
-    .argument('[target...]', 'a URL, a module or package folder, or with --stdio a command')
+    .argument('[target...]', "a URL, a file, a project folder, a host's mcp.json, or with --stdio a command")
     .option('--stdio', 'run the command after -- and speak to it over stdio')
-    .option('--path <path>', 'where an in-process target serves MCP (default: /mcp)');
+    .option('--server <name>', "which server of a host's config file")
+    .option('--path <path>', 'where a file or a folder serves MCP over HTTP (default: /mcp)');
 }
 
 const GROUPS: Record<FlagGroup, (command: Command) => Command> = {

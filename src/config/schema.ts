@@ -10,13 +10,19 @@ const filled: JsonObject = { ...text, minLength: 1 };
 const milliseconds: JsonObject = { ...positive, maximum: LONGEST_WAIT_MS };
 
 export const choiceProperties: Record<keyof Choices, JsonObject> = {
-  target: described('A URL, or the path of a module or package to test in-process.', filled),
-  path: described('Where an in-process target serves MCP.', filled),
+  target: described('A URL, a file, a project folder, or the config file of a host.', filled),
+  path: described('Where a file or a folder serves MCP over HTTP.', filled),
   start: described('A shell command that starts the server at the target URL.', filled),
   stdio: described('A command and its arguments, tested over stdio.', { ...listOf(text), minItems: 1 }),
+  server: described("Which server of a host's config file to test.", filled),
+  env: described(
+    'Environment variables for a target that is started.',
+    mapOf({ type: ['string', 'number', 'boolean'] }),
+  ),
   headers: described('Sent with every HTTP request.', mapOf(text)),
   timeout: described('Milliseconds to wait for each exchange.', milliseconds),
   startTimeout: described('Milliseconds to wait for the target to start.', milliseconds),
+  stopTimeout: described('Milliseconds that a started target has to end after SIGTERM.', milliseconds),
   era: described('Which protocol era may be tested.', oneOf('strict', 'fallback', 'legacy', 'all')),
   legacyAllowlist: described('The only targets that may fall back to legacy. * stands for any text.', listOf(filled)),
   profile: described('hardened adds house rules to the specification.', oneOf('spec', 'hardened')),

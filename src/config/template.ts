@@ -55,7 +55,7 @@ const quoted = (text: unknown): string => flow(String(text));
 const variable = (name: string): string => `\${${name}}`;
 
 function connectionLines({ choices, redactor, headerLines, folder }: Survey): string[] {
-  const { target, path, start, stdio, tls = {}, timeout, startTimeout } = choices;
+  const { target, path, start, server, stdio, tls = {}, timeout, startTimeout } = choices;
   const unlessSecret = (text: string, name: string, redacted = redactor.text(text)) =>
     redacted === text ? quoted(text) : `"${variable(name)}"`;
   const fromFolder = (file: string) => quoted(relative(folder, file) || '.');
@@ -76,6 +76,7 @@ function connectionLines({ choices, redactor, headerLines, folder }: Survey): st
     target && `target: ${isUrl(target) ? unlessSecret(target, 'MCP_URL') : fromFolder(target)}`,
     path && `path: ${unlessSecret(path, 'MCP_PATH')}`,
     start && `start: ${unlessSecret(start, 'MCP_START')}`,
+    server && `server: ${quoted(server)}`,
     words && `stdio: [${words.join(', ')}]`,
     timeout && `timeout: ${timeout}`,
     startTimeout && `startTimeout: ${startTimeout}`,

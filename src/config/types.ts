@@ -10,9 +10,12 @@ export interface Choices {
   path?: string;
   start?: string;
   stdio?: string[];
+  server?: string;
+  env?: Record<string, string | number | boolean>;
   headers?: Record<string, string>;
   timeout?: number;
   startTimeout?: number;
+  stopTimeout?: number;
   era?: EraPolicy;
   legacyAllowlist?: string[];
   profile?: Profile;

@@ -64,7 +64,13 @@ export function storedForm(raw: Recording, redactor: Redactor, judge: Judge, giv
   const exchanges = raw.exchanges.map(storedExchange);
   const stored: Recording = {
     ...raw,
-    target: { ...target, name: text(target.name), subject: name(target.subject), command: value(target.command) },
+    target: {
+      ...target,
+      name: text(target.name),
+      subject: name(target.subject),
+      command: value(target.command),
+      server: name(target.server),
+    },
     settings: { ...settings, only: settings.only.map(name), skip: settings.skip.map(name) },
     era: decision(raw.era),
     secondEra: decision(raw.secondEra),

@@ -140,7 +140,16 @@ export interface Recording {
   job: string;
   startedAt: string;
   durationMs: number;
-  target: { transport?: TransportKind; name: string; subject?: string; command?: string[] };
+  target: {
+    transport?: TransportKind;
+    name: string;
+    subject?: string;
+    command?: string[];
+    /** `name` is a file or a folder, from which we found out how to start the server. */
+    fromFile?: true;
+    /** Its name in a host's config file. */
+    server?: string;
+  };
   settings: Settings;
   era?: EraDecision;
   /** Under `--era all`, once the modern era is proved: the decision of the legacy run that followed. */

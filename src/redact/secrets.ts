@@ -11,6 +11,8 @@ export interface Secrets {
   headers: Header[];
   /** Command lines and URLs, which may hold secrets among other words. */
   words: string[];
+  /** The variables that the user set for the target. Each is secret unless it plainly is not. */
+  env?: Record<string, string>;
   /** Paths of tool arguments to withhold. */
   paths: string[];
 }
@@ -22,6 +24,8 @@ const ANNOUNCES_KEY = /(?:^|[\W_])(?:k|s|(?:api)?keys?|tokens?|secrets?)(?:$|[\W
 const SECRET_VARIABLE =
   /(?:^|_)(?:\w*KEY|KEYS|PASS|PASSWORD|PAT|PW|PIN|SECRET|TOKEN|AUTH|CREDS?|DSN|SALT|WEBHOOK)(?:_|$)/i;
 const PUBLIC_VARIABLE = /PUBLIC|_(?:FILE|PATH|DIR|SOCK|HOST|PORT|NAME|TYPE|MODE|HEADER|ISSUER|ENDPOINT|TTL|ENABLED)$/i;
+/** A value too short to be a secret, a small number, or a file's path. */
+const SETTING = /^(?:.{0,3}|\d{4,5}|(?:[.~]*|[A-Z]:)(?:[\\/][\w .-]{0,24})+)$/;
 
 function learnUrl(redactor: Redactor, text: string): void {
   const url = URL.parse(text);
@@ -51,7 +55,7 @@ function learnVariable(redactor: Redactor, name: string, value: string): void {
   else if (value.includes('://')) redactor.learnText(value);
 }
 
-export function redactorFor({ values = [], headers = [], words = [], paths }: Partial<Secrets>): Redactor {
+export function redactorFor({ values = [], headers = [], words = [], env = {}, paths }: Partial<Secrets>): Redactor {
   const redactor = new Redactor({ paths });
   for (const value of values) redactor.addSecret(value);
   redactor.learnHeaders(headers);
@@ -62,6 +66,11 @@ export function redactorFor({ values = [], headers = [], words = [], paths }: Pa
     const [, name = '', value = word] = /^([\w-]+)=(.*)/.exec(word) ?? [];
     learnVariable(redactor, name, value);
     learnUrl(redactor, value);
+  }
+  for (const [name, value] of Object.entries(env)) {
+    learnVariable(redactor, name, value);
+    learnUrl(redactor, value);
+    if (!PUBLIC_VARIABLE.test(name) && !isVocabulary(value) && !SETTING.test(value)) redactor.addGiven(value);
   }
   // Child processes and in-process targets inherit the environment, and may print it.
   for (const [name, value = ''] of Object.entries(process.env)) learnVariable(redactor, name, value);

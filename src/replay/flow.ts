@@ -19,6 +19,8 @@ export interface Flow {
   phase?: (typeof PHASES)[number];
   /** On stdio it gets a process of its own, with no handshake made. */
   ownProcess?: boolean;
+  /** On stdio it usually needs this many further processes, which are therefore started ahead. */
+  forks?: number;
   /** It needs nothing from the `exercise` phase. */
   selfContained?: boolean;
   play(sender: Sender): Promise<unknown>;

@@ -19,9 +19,23 @@ export const NONE_APPLIES = 'none of your cases applies to this server';
 /** Why a case of one era is not played in the other. */
 export const forEra = (era: string): string => `it is for the ${era} era`;
 
-export function targetName(target: Target): string {
+function targetName(target: Target): string {
   if (target.kind === 'http') return target.url;
-  return target.kind === 'stdio' ? target.command.join(' ') : (target.module ?? 'an in-process handler');
+  if (target.kind === 'stdio') return target.listed?.file ?? target.command.join(' ');
+  return target.kind === 'path' ? target.file : (target.module ?? 'an in-process handler');
+}
+
+/** What the recording says of a target. `found` is what a path turned out to be. */
+export function describeTarget(given: Target, found = given): Recording['target'] {
+  const stdio = found.kind === 'stdio' ? found : undefined;
+  const isProgram = given.kind === 'path' && (found.kind === 'http' || stdio);
+  return {
+    name: targetName(given),
+    ...(found.kind !== 'path' && { transport: found.kind }),
+    ...(stdio && { command: stdio.command }),
+    ...(stdio?.listed && { server: stdio.listed.server }),
+    ...((isProgram || stdio?.listed) && { fromFile: true }),
+  };
 }
 
 async function play(run: RunState, flow: Flow): Promise<void> {
@@ -54,6 +68,9 @@ async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Suite
     run.caseRecord(flow.name).stopped = reason ? { outcome: 'not-applicable', reason } : undefined;
     return !reason;
   });
+  // A process that was started ahead would not see what an earlier case has written.
+  const mayWrite = plan.own.length > 0 || run.options.settings.calls === 'all';
+  if (!mayWrite) run.transport.startAhead?.(chosen.reduce((sum, { ownProcess, forks = 0 }) => sum + forks + (ownProcess ? 1 : 0), 0));
   for (const phase of PHASES) {
     const flows = chosen.filter((flow) => (flow.phase ?? 'probe') === phase);
     // On stdio, lines that name no request could not be told apart if cases overlapped.
@@ -96,7 +113,7 @@ function emptyRecording({ target, settings, subject, facts, era }: RunOptions, j
   return {
     job,
     startedAt: new Date().toISOString(),
-    target: { transport: target.kind, name: targetName(target), subject },
+    target: { ...describeTarget(target), subject },
     settings,
     casesDigest: plan.digest,
     ownCases: plan.ownCases,
@@ -125,6 +142,7 @@ export async function withTarget(
     if (!(error instanceof TargetError)) throw error;
     return { ...empty, durationMs: Math.round(now() - start), incomplete: error.message };
   }
+  empty.target = { ...empty.target, ...describeTarget(target, transport.target) };
   transport = suite.wrap?.(transport) ?? transport;
   const recorded = await use(transport, plan).finally(() => transport.close());
   return { ...empty, durationMs: Math.round(now() - start), ...recorded, targetLog: transport.log() || undefined };
@@ -134,7 +152,11 @@ export async function withTarget(
 export function replay(options: RunOptions, suite: Suite): Promise<Recording> {
   const { signal } = options;
   return withTarget(options, suite, async (transport, plan) => {
-    const run = new RunState(options, transport, suite.countsBreakdowns);
+    const run = new RunState(
+      { ...options, target: transport.target ?? options.target },
+      transport,
+      suite.countsBreakdowns,
+    );
     for (const name of plan.own) run.usersCases.add(name);
     for (const request of plan.recorded) run.arguments.suggest(request);
     const interrupt = (): void => run.halt('the run was interrupted');

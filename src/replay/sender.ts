@@ -76,7 +76,10 @@ export class Sender {
 
   async close(): Promise<void> {
     await Promise.all(this.#forks.map((sender) => sender.close()));
-    if (this.channel !== this.run.main) await this.channel.connection.close(0);
+    if (this.channel === this.run.main) return;
+    const closing = this.channel.connection.close(0);
+    // The next case need not wait for a process to end, since the transport does when it closes.
+    if (this.run.http || this.run.usersCases.has(this.name)) await closing;
   }
 
   /** Notes something seen outside any exchange. */
@@ -217,7 +220,10 @@ export class Sender {
     }
 
     const reading = readTrip({ request, end: 'complete', sentAt: 0, endedAt: 0 });
-    const startUp = run.http || channel.alive || !discovered.opening ? 0 : 3 * durationOf(discovered.opening);
+    // The first answer of a process also has to wait for its start.
+    const usualStart = discovered.opening ? 3 * durationOf(discovered.opening) : 0;
+    const longestStart = outgoing.timeoutMs === undefined ? options.startTimeoutMs - options.timeoutMs : 0;
+    const startUp = run.http || channel.alive ? 0 : Math.max(usualStart, longestStart);
     const expectsSilence = !watch && !run.http && reading.sent !== 'request';
     const responses = [...(outgoing.responses ?? [])];
     const exchange = await attempt(run, channel, {

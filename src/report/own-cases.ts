@@ -15,6 +15,9 @@ export function acceptCommand({ job, target, era, ownCases }: Evidence): string 
   const policy = era && era.policy !== 'strict' ? ['--era', era.policy] : [];
   const cases = (ownCases?.paths ?? []).flatMap((path) => ['--cases', path]);
   const flags = [...policy, ...cases, '--only-cases', '--update-cases'];
-  const words = target.command ? [...flags, '--stdio', '--', ...target.command] : [target.name, ...flags];
+  const words =
+    target.command && !target.fromFile
+      ? [...flags, '--stdio', '--', ...target.command]
+      : [target.name, ...(target.server ? ['--server', target.server] : []), ...flags];
   return `mcp-conform run ${(job === 'run' ? words : ['SERVER', ...flags]).map((word) => (/^[\w:/.-]+$/.test(word) ? word : shellWord(word))).join(' ')}`;
 }

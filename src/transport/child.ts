@@ -1,8 +1,15 @@
 import { type ChildProcessWithoutNullStreams, type SpawnOptions, spawn, spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { now } from '../model/wire.ts';
+import { type Address, isAlive, listenersOf } from './group.ts';
 import { LogTail } from './log-tail.ts';
+import type { Launch } from './types.ts';
 
 const WINDOWS = process.platform === 'win32';
-const TERM_GRACE_MS = 1_000;
+const DEFAULT_STOP_MS = 5_000;
+const KILL_MS = 1_000;
+const POLL_MS = 25;
 /** How long output is still read after an exit, when a grandchild keeps the pipes open. */
 const DRAIN_MS = 200;
 
@@ -14,12 +21,11 @@ export interface Exit {
   description: string;
 }
 
-export interface ChildOptions {
+export interface ChildOptions extends Launch {
   /** Receives stderr. Several children may share one. */
   log?: LogTail;
   /** Without it, stdout goes to the log too. */
   onStdout?: (chunk: Buffer) => void;
-  env?: NodeJS.ProcessEnv;
   /** Opens a channel for messages to a child that is a Node program. */
   onMessage?: (message: unknown) => void;
 }
@@ -33,7 +39,10 @@ export interface Child {
   /** Needs `onMessage`. A message to a child that has ended is dropped. */
   send(message: object): void;
   exitsWithin(ms: number): Promise<boolean>;
-  /** Ends the process and its descendants: SIGTERM, then SIGKILL. */
+  /** Whether the process or one of its descendants still runs. */
+  isAlive(): boolean;
+  listeners(): Promise<Address[]>;
+  /** Ends the process and its descendants: SIGTERM, then SIGKILL for those that outlast `stopMs`. */
   stop(): Promise<void>;
 }
 
@@ -45,6 +54,9 @@ process.on('exit', () => {
 /** Runs a shell line, or a program with its arguments, in a process group that does not outlive this process. */
 export function startChild(command: string | readonly string[], options: ChildOptions = {}): Child {
   const log = options.log ?? new LogTail();
+  // Node would report this as a program that was not found.
+  if (options.cwd && !existsSync(options.cwd))
+    return neverStarted(log, new Error(`the folder ${options.cwd} does not exist`));
   let child: ChildProcessWithoutNullStreams;
   try {
     child = spawnGroup(command, options);
@@ -80,10 +92,13 @@ export function startChild(command: string | readonly string[], options: ChildOp
   let stopping: Promise<void> | undefined;
   const stop = async (): Promise<void> => {
     signalGroup(pid, 'SIGTERM');
-    await settlesWithin(pipesClosed, TERM_GRACE_MS);
+    const stopMs = options.stopMs ?? DEFAULT_STOP_MS;
+    const deadline = now() + stopMs;
+    await settlesWithin(ended, stopMs);
+    while (isAlive(pid) && now() < deadline) await sleep(POLL_MS);
     signalGroup(pid, 'SIGKILL');
     groups.delete(pid);
-    await settlesWithin(exited, TERM_GRACE_MS);
+    await settlesWithin(exited, KILL_MS);
     for (const pipe of [stdin, stdout, stderr]) pipe.destroy();
   };
 
@@ -94,19 +109,21 @@ export function startChild(command: string | readonly string[], options: ChildOp
     endInput: () => void stdin.end(),
     send: (message) => void child.send(message, () => {}),
     exitsWithin: (ms) => settlesWithin(ended, ms),
+    isAlive: () => isAlive(pid),
+    listeners: () => listenersOf(pid),
     stop: () => (stopping ??= stop()),
   };
 }
 
 function spawnGroup(
   command: string | readonly string[],
-  { env, onMessage }: ChildOptions,
+  { env, cwd, onMessage }: ChildOptions,
 ): ChildProcessWithoutNullStreams {
-  const options = { env, detached: !WINDOWS, windowsHide: true };
+  const options = { env: { ...process.env, ...env }, cwd, detached: !WINDOWS, windowsHide: true };
   if (typeof command === 'string') return spawn(command, { ...options, shell: true });
   const [program = '', ...args] = command;
   // Launchers such as npx are batch files on Windows, and only the shell runs those.
-  if (WINDOWS && !/\.exe$/i.test(program)) return spawnGroup(command.map(quoteForCmd).join(' '), { env });
+  if (WINDOWS && !/\.exe$/i.test(program)) return spawnGroup(command.map(quoteForCmd).join(' '), { env, cwd });
   if (onMessage) {
     const channel: SpawnOptions = { stdio: ['pipe', 'pipe', 'pipe', 'ipc'], serialization: 'advanced' };
     return spawn(program, args, { ...options, ...channel }) as ChildProcessWithoutNullStreams;
@@ -125,7 +142,17 @@ function neverStarted(log: LogTail, failure: Error | Promise<Error>): Child {
     const description = `could not be started: ${cause ? `${error.path} ${cause}` : error.message}`;
     return { started: false, code: null, description };
   });
-  return { log, exited, write() {}, endInput() {}, send() {}, exitsWithin: async () => true, stop: async () => {} };
+  return {
+    log,
+    exited,
+    write() {},
+    endInput() {},
+    send() {},
+    exitsWithin: async () => true,
+    isAlive: () => false,
+    listeners: async () => [],
+    stop: async () => {},
+  };
 }
 
 function signalGroup(pid: number, signal: NodeJS.Signals): void {

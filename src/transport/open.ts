@@ -30,6 +30,8 @@ async function openKind(target: Target, options: OpenOptions): Promise<Transport
     case 'in-process':
       return (await import('./in-process/index.ts')).openInProcess(target, options);
     case 'stdio':
-      return (await import('./stdio/index.ts')).openStdio(target.command, options.limits);
+      return (await import('./stdio/index.ts')).openStdio(target, options.limits);
+    case 'path':
+      return (await import('./resolve/index.ts')).openPath(target, options);
   }
 }

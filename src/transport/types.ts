@@ -24,7 +24,11 @@ export interface Connection {
 /** Carries and records. It never repairs or judges a message. */
 export interface Transport {
   readonly kind: TransportKind;
+  /** What a path turned out to be. */
+  readonly target?: Target;
   connect(): Connection;
+  /** On stdio: this many more connections will be needed, so their processes may be started ahead. */
+  startAhead?(count: number): void;
   /** Why the request could not reach the target as it is. */
   whyUnsendable?(request: WireRequest): string | undefined;
   /** What a reader of the evidence should know about the way to the target. */
@@ -43,8 +47,22 @@ export interface TlsOptions {
   key?: string;
 }
 
-export type Target =
-  | { kind: 'http'; url: string; start?: string; tls?: TlsOptions }
-  /** `module` is a path to load; `handler` is what such a module would export. `path` defaults to /mcp. */
-  | { kind: 'in-process'; module?: string; handler?: unknown; path?: string }
-  | { kind: 'stdio'; command: string[] };
+/** How a target's processes are run. */
+export interface Launch {
+  /** Added to our own environment. */
+  env?: NodeJS.ProcessEnv;
+  cwd?: string;
+  /** How long they have to end after SIGTERM. */
+  stopMs?: number;
+}
+
+export type Target = Launch &
+  (
+    | { kind: 'http'; url: string; start?: string; tls?: TlsOptions }
+    /** `module` is a file to load; `handler` is what such a module would export. `path` defaults to /mcp. */
+    | { kind: 'in-process'; module?: string; handler?: unknown; path?: string }
+    /** `listed` says which host's config file gave the command, and under which name. */
+    | { kind: 'stdio'; command: string[]; listed?: { file: string; server: string } }
+    /** A file or a folder, which turns out to be one of the above when it is opened. */
+    | { kind: 'path'; file: string; path?: string }
+  );

@@ -10,7 +10,7 @@ import { runCli } from '../support/cli.js';
 import { ask, eventually, folder, open, PATIENT, post, rpc, texts } from './support.js';
 
 const handle = (handler, more) => open({ kind: 'in-process', handler, ...more });
-const load = (module, options) => open({ kind: 'in-process', module }, options);
+const load = (file, options) => open({ kind: 'path', file }, options);
 const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 const echo = async (request) => new Response(`${new URL(request.url).pathname} ${await request.text()}`);
@@ -140,9 +140,14 @@ test.each([
   ['', {}, UsageError, /has no index file/],
   ['', { 'package.json': '{' }, UsageError, /package.json cannot be read/],
   ['', { 'package.json': '{"main":"dist/a.js"}' }, UsageError, /names dist\/a.js .* built/],
-  ['', { 'index.mjs': 'export default {};' }, UsageError, /default export of .* must be a fetch handler/],
-  ['', { 'index.mjs': 'console.log("step 1"); throw new Error("no key");' }, TargetError, /no key.*\nstep 1/],
-  ['', { 'index.mjs': 'process.exit(0);' }, TargetError, /its process exited with code 0/],
+  ['', { 'index.mjs': 'export default {};' }, UsageError, /default export of .* is not a fetch handler.*serveStdio/s],
+  [
+    '',
+    { 'index.mjs': 'export {}; console.log("step 1"); throw new Error("no key");' },
+    TargetError,
+    /no key.*\nstep 1/,
+  ],
+  ['', { 'index.mjs': 'export {}; process.exit(0);' }, TargetError, /its process exited with code 0/],
 ])('refuses "%s" in %j', async (path, files, kind, message) => {
   const error = await load(join(folder(files), path)).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(kind);
@@ -150,7 +155,7 @@ test.each([
 });
 
 test('gives up on a module that never finishes loading', async () => {
-  const module = folder({ 'index.mjs': 'await new Promise(() => {});' });
+  const module = folder({ 'index.mjs': 'export default await new Promise(() => {});' });
   await expect(load(module, { startTimeoutMs: 50 })).rejects.toThrow(/still loading after 50 ms/);
 });
 

@@ -19,11 +19,14 @@ export const pem = (name) => readFileSync(fixture(`tls/${name}.pem`), 'utf8');
 export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 10 });
 
 export async function open(target, { limits, ...options } = {}) {
-  const transport = await openTransport(target, {
-    limits: { ...DEFAULT_LIMITS, ...limits },
-    startTimeoutMs: 60_000,
-    ...options,
-  });
+  const transport = await openTransport(
+    { stopMs: 1_000, ...target },
+    {
+      limits: { ...DEFAULT_LIMITS, ...limits },
+      startTimeoutMs: 60_000,
+      ...options,
+    },
+  );
   onTestFinished(() => transport.close());
   return transport;
 }

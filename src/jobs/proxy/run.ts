@@ -3,7 +3,7 @@ import { isCredentialName } from '../../protocol/credentials.ts';
 import { ENDPOINT } from '../../reference/front/index.ts';
 import type { Flow } from '../../replay/flow.ts';
 import type { RunOptions } from '../../replay/options.ts';
-import { replay, targetName } from '../../replay/run.ts';
+import { replay } from '../../replay/run.ts';
 import { endpointOf, notesOn } from '../../transport/http/endpoint.ts';
 import { isAuthCase } from '../server/flows/auth.ts';
 import { serverSuite } from '../server/suite.ts';

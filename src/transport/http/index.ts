@@ -16,7 +16,7 @@ export async function openHttp(target: Extract<Target, { kind: 'http' }>, option
   // A server that we start runs on this machine, whatever its name.
   const endpoint = await endpointOf(url, target.tls, Boolean(target.start));
   const start = async (command: string, log?: LogTail) =>
-    (await import('./start.ts')).startServer(command, addressOf(url), options, log);
+    (await import('./start.ts')).startServer(command, addressOf(url), options, { ...target, log });
   let server = target.start ? await start(target.start) : undefined;
   const restart = async (): Promise<void> => {
     await server?.stop();

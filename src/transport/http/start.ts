@@ -2,30 +2,25 @@ import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TargetError } from '../../model/errors.ts';
 import { now } from '../../model/wire.ts';
-import { type Child, type Exit, startChild } from '../child.ts';
-import type { LogTail } from '../log-tail.ts';
+import { type Child, type ChildOptions, type Exit, startChild } from '../child.ts';
+import type { Address } from '../group.ts';
 import type { OpenOptions } from '../options.ts';
 
 const POLL_MS = 15;
 const PROBE_MS = 1_000;
-
-interface Address {
-  host: string;
-  port: number;
-}
 
 /** Runs a shell command and resolves once `address` accepts connections. */
 export async function startServer(
   command: string,
   address: Address,
   options: OpenOptions,
-  log?: LogTail,
+  launch: ChildOptions,
 ): Promise<Child> {
   const place = `port ${address.port} of ${address.host}`;
   if (await accepts(address)) {
     throw new TargetError(`Something already listens on ${place}. Stop it, or leave out --start to test it.`);
   }
-  const child = startChild(command, { log });
+  const child = startChild(command, launch);
   let exit: Exit | undefined;
   void child.exited.then((result) => {
     exit = result;

@@ -1,9 +1,13 @@
 // The program that loads a target's module. In a process of its own, the module cannot exit, move or block ours.
 import type { Server } from 'node:http';
-import { pathToFileURL } from 'node:url';
 import { messageOf } from '../../model/errors.ts';
+import { looksLikeFactory, madeBy, serveExported } from './exported.ts';
+import { importFile, runAsMain } from './load.ts';
 import { dialServer, serverFor } from './server.ts';
 import { type Packet, Tunnel } from './tunnel.ts';
+
+/** Serve the module's handler to our parent, run the module as a program, or serve its McpServer over stdio. */
+export type Task = 'handler' | 'main' | 'export';
 
 /** The host's first message. Packets follow it. */
 export type Loaded = { serves: boolean } | { error: string };
@@ -15,15 +19,11 @@ const send = (message: Loaded | Packet): void => void toParent?.(message, () => 
 const log = console.error;
 const exit = process.exit.bind(process);
 
-async function importFile(file: string): Promise<unknown> {
-  const url = pathToFileURL(file).href;
-  if (!/\.[cm]?tsx?$/i.test(file)) return import(url);
-  const { createJiti } = await import('jiti');
-  return createJiti(url).import(file);
-}
-
 async function serverIn(file: string): Promise<Server | undefined> {
   const loaded = (await importFile(file)) as { default?: { default?: unknown } };
+  // A factory of servers is a function too, and would pass for a fetch handler.
+  for (const value of [loaded?.default, loaded?.default?.default])
+    if (looksLikeFactory(value) && (await madeBy(value).catch(() => value.length === 0))) return undefined;
   // CommonJS compiled from a module nests its default export once more.
   return serverFor(loaded?.default, log) ?? serverFor(loaded?.default?.default, log) ?? serverFor(loaded, log);
 }
@@ -45,14 +45,26 @@ function serve(server: Server): void {
   });
 }
 
-process.on('uncaughtException', (error) => log('Uncaught', error));
-// The module first learns of the last disconnects. A proper exit also lets coverage tools write their files.
-for (const event of ['disconnect', 'SIGTERM']) process.on(event, () => setImmediate(() => exit()));
+async function serveHandler(file: string): Promise<void> {
+  process.on('uncaughtException', (error) => log('Uncaught', error));
+  // The module first learns of the last disconnects. A proper exit also lets coverage tools write their files.
+  const exitSoon = (): void => void setImmediate(() => exit());
+  process.on('disconnect', exitSoon);
+  // A module that listens for the signal has its own clean-up to finish.
+  process.on('SIGTERM', () => (process.listenerCount('SIGTERM') > 1 ? process.channel?.unref() : exitSoon()));
+  try {
+    const server = await serverIn(file);
+    if (server) serve(server);
+    send({ serves: server !== undefined });
+  } catch (error) {
+    send({ error: messageOf(error) });
+  }
+}
 
-try {
-  const server = await serverIn(process.argv.pop() as string);
-  if (server) serve(server);
-  send({ serves: server !== undefined });
-} catch (error) {
-  send({ error: messageOf(error) });
+const [task, file] = process.argv.splice(2) as [Task, string];
+if (task === 'handler') await serveHandler(file);
+else if (task === 'main') await runAsMain(file);
+else {
+  const advice = await serveExported(file);
+  if (advice) process.stderr.write(`${advice}\n`, () => exit(1));
 }

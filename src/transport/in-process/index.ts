@@ -4,7 +4,6 @@ import { HttpConnections } from '../http/connections.ts';
 import { LogTail } from '../log-tail.ts';
 import type { OpenOptions } from '../options.ts';
 import type { Target, Transport } from '../types.ts';
-import { findEntry } from './entry.ts';
 import { type Served, serveModule } from './module.ts';
 import { dialServer, KINDS, serverFor } from './server.ts';
 
@@ -16,12 +15,12 @@ function serveHandler(handler: unknown, log: LogTail): Served {
 }
 
 export async function openInProcess(
-  { module, handler, path = '/mcp' }: Extract<Target, { kind: 'in-process' }>,
+  { module, handler, path = '/mcp', env, stopMs }: Extract<Target, { kind: 'in-process' }>,
   options: OpenOptions,
 ): Promise<Transport> {
   if (!path.startsWith('/')) throw new UsageError(`The endpoint path "${path}" must start with a slash.`);
   const log = new LogTail();
-  const load = module === undefined ? undefined : () => serveModule(findEntry(module), log, options);
+  const load = module === undefined ? undefined : () => serveModule(module, { log, env, stopMs }, options);
   let served = load ? await load() : serveHandler(handler, log);
   const url = new URL('http://localhost');
   const dial = async () => served.dial();

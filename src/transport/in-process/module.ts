@@ -1,10 +1,10 @@
+import { realpathSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { TargetError, UsageError } from '../../model/errors.ts';
 import { packagePath } from '../../model/package.ts';
-import { startChild } from '../child.ts';
-import type { LogTail } from '../log-tail.ts';
+import { type ChildOptions, startChild } from '../child.ts';
 import type { OpenOptions } from '../options.ts';
-import type { Loaded } from './host.ts';
+import type { Loaded, Task } from './host.ts';
 import { KINDS } from './server.ts';
 import { type Packet, Tunnel } from './tunnel.ts';
 
@@ -24,16 +24,23 @@ function loaderFlags(): string[] {
   );
 }
 
+export const nodeCommand = (...args: string[]): string[] => [process.execPath, ...loaderFlags(), ...args];
+
+export const hostCommand = (task: Task, file: string): string[] =>
+  nodeCommand(packagePath('dist/host.js'), task, realpathSync(file));
+
+export class NoHandler extends UsageError {}
+
 /** Starts a process that loads the module, and reaches its server without a port. */
-export async function serveModule(entry: string, log: LogTail, options: OpenOptions): Promise<Served> {
+export async function serveModule(entry: string, launch: ChildOptions, options: OpenOptions): Promise<Served> {
   const { signal, startTimeoutMs } = options;
   const tunnels = new Map<number, Tunnel>();
   let settle: (loaded: Loaded) => void = () => {};
   const loading = new Promise<Loaded>((resolve) => {
     settle = resolve;
   });
-  const child = startChild([process.execPath, ...loaderFlags(), packagePath('dist/host.js'), entry], {
-    log,
+  const child = startChild(hostCommand('handler', entry), {
+    ...launch,
     onMessage(sent) {
       const message = sent as Loaded | Packet;
       if ('id' in message) tunnels.get(message.id)?.receive(message);
@@ -55,8 +62,8 @@ export async function serveModule(entry: string, log: LogTail, options: OpenOpti
   signal?.removeEventListener('abort', interrupt);
   if ('error' in loaded || !loaded.serves) {
     await child.stop();
-    if ('serves' in loaded) throw new UsageError(`The default export of ${entry} must be ${KINDS}.`);
-    throw new TargetError(log.explain(`${entry} could not be loaded: ${loaded.error.replace(/\.$/, '')}.`));
+    if ('serves' in loaded) throw new NoHandler(`The default export of ${entry} is not ${KINDS}.`);
+    throw new TargetError(child.log.explain(`${entry} could not be loaded: ${loaded.error.replace(/\.$/, '')}.`));
   }
 
   let count = 0;

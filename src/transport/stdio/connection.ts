@@ -1,18 +1,17 @@
 import type { Limits } from '../../model/limits.ts';
 import type { WireRequest } from '../../model/wire.ts';
-import { type Child, type Exit, startChild } from '../child.ts';
+import type { Child, Exit } from '../child.ts';
 import { INTERRUPTED, type Outcome, tooManyBytes } from '../ending.ts';
-import type { LogTail } from '../log-tail.ts';
 import type { Call, Connection, SendOptions } from '../types.ts';
 import { StdioCall } from './call.ts';
 import { LineSplitter } from './lines.ts';
+import type { Started } from './processes.ts';
 import { Router } from './router.ts';
 
 /** One child process, started by the first `send`. */
 export class StdioConnection implements Connection {
-  readonly #command: string[];
+  readonly #start: () => Started;
   readonly #limits: Limits;
-  readonly #log: LogTail;
   readonly #router = new Router<StdioCall>();
   readonly #lines: LineSplitter;
   #child: Child | undefined;
@@ -20,10 +19,9 @@ export class StdioConnection implements Connection {
   #gone: Outcome | undefined;
   #closing: Promise<boolean> | undefined;
 
-  constructor(command: string[], limits: Limits, log: LogTail) {
-    this.#command = command;
+  constructor(start: () => Started, limits: Limits) {
+    this.#start = start;
     this.#limits = limits;
-    this.#log = log;
     this.#lines = new LineSplitter(
       limits.responseBytes,
       (line) => this.#receive(line, true),
@@ -38,7 +36,7 @@ export class StdioConnection implements Connection {
       return call;
     }
     this.#router.add(call, request.body);
-    this.#child ??= this.#start();
+    this.#child ??= this.#attach();
     this.#child.write(`${request.body}\n`);
     return call;
   }
@@ -67,8 +65,10 @@ export class StdioConnection implements Connection {
     return byItself;
   }
 
-  #start(): Child {
-    const child = startChild(this.#command, { log: this.#log, onStdout: (chunk) => this.#lines.push(chunk) });
+  #attach(): Child {
+    const { child, read } = this.#start();
+    // What a process wrote ahead of time is read once the caller of `send` holds its call.
+    queueMicrotask(() => read((chunk) => this.#lines.push(chunk)));
     void child.exited.then((exit) => {
       this.#exited(exit);
       return child.stop();

@@ -1,26 +1,32 @@
 import { UsageError } from '../../model/errors.ts';
 import type { Limits } from '../../model/limits.ts';
 import { LogTail } from '../log-tail.ts';
-import type { Transport } from '../types.ts';
+import type { Target, Transport } from '../types.ts';
 import { StdioConnection } from './connection.ts';
+import { Processes } from './processes.ts';
 
-export function openStdio(command: string[], limits: Limits): Transport {
+export function openStdio(target: Extract<Target, { kind: 'stdio' }>, limits: Limits): Transport {
+  const { command, listed } = target;
   if (!command[0]) throw new UsageError('No command was given for the stdio server.');
   const log = new LogTail();
   const connections: StdioConnection[] = [];
+  const processes = new Processes(command, { ...target, log });
   let closed = false;
   return {
     kind: 'stdio',
     connect() {
-      const connection = new StdioConnection(command, limits, log);
+      const connection = new StdioConnection(() => processes.take(), limits);
       if (closed) void connection.interrupt();
       else connections.push(connection);
       return connection;
     },
+    startAhead: (count) => processes.startAhead(closed ? 0 : count),
+    notes: () =>
+      listed ? [`${listed.file} was taken to be a host's config, whose server ${listed.server} serves stdio.`] : [],
     log: () => log.text,
     async close() {
       closed = true;
-      await Promise.all(connections.map((connection) => connection.interrupt()));
+      await Promise.all([...connections.map((connection) => connection.interrupt()), processes.stop()]);
     },
   };
 }

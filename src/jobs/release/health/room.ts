@@ -5,7 +5,7 @@ import type { Exchange, Recording } from '../../../model/recording.ts';
 import type { View } from '../../../protocol/view.ts';
 import { sizeOf } from '../../../replay/discovered.ts';
 import { ruleInput } from '../../../replay/facts.ts';
-import { targetName } from '../../../replay/run.ts';
+import { describeTarget } from '../../../replay/run.ts';
 import type { RunState } from '../../../replay/run-state.ts';
 import { jobRules } from './rules.ts';
 import { succeeded } from './samples.ts';
@@ -18,7 +18,7 @@ function recordingOf({ options, era }: RunState, exchanges: Exchange[]): Recordi
   const { target, settings, facts } = options;
   return {
     ...{ job: 'health', startedAt: '', durationMs: 0, casesDigest: '', notes: [] },
-    target: { transport: target.kind, name: targetName(target) },
+    target: describeTarget(target),
     settings,
     era,
     input: ruleInput(facts),

@@ -98,7 +98,7 @@ export const legacyFlows: Flow[] = [
       await initialize(own, { revision, label: 'the version that the server offered' });
       await endSession(own);
     }
-  }),
+  }, { forks: 1 }),
   legacyFlow('golden-legacy-batch', async (sender) => {
     const revision = firstWith('batches');
     await inOwnSession(sender, { revision }, async () => {

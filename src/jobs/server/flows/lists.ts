@@ -95,6 +95,7 @@ export const listFlows: Flow[] = [
   },
   {
     name: 'golden-list-any-connection',
+    forks: 1,
     era: 'modern',
     async play(sender) {
       const { discovered, permits, http } = sender.run;

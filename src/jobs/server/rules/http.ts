@@ -15,9 +15,9 @@ const SECURITY = `${HTTP}#security--endpoint`;
 
 /** The server decides which origins it accepts; only on loopback, or by the user's word, is one known to be bad. */
 export function unlessOriginIsKnownBad(traffic: Traffic, view: View | undefined): 'warning' | undefined {
-  const { transport, name } = traffic.recording.target;
+  const { transport, name, fromFile } = traffic.recording.target;
   const forbidden = headerValue(view?.exchange.request.headers, 'origin') === traffic.input('forbiddenOrigin');
-  return forbidden || (transport === 'http' && isLoopbackUrl(name)) ? undefined : 'warning';
+  return forbidden || (transport === 'http' && (fromFile || isLoopbackUrl(name))) ? undefined : 'warning';
 }
 
 const rules = defineRules(

@@ -1,0 +1,117 @@
+// Finds out what a file or a folder is, by trying the ways in which it may be a server.
+import { resolve } from 'node:path';
+import { TargetError, UsageError } from '../../model/errors.ts';
+import { HttpConnections } from '../http/connections.ts';
+import { endpointOf } from '../http/endpoint.ts';
+import { openInProcess } from '../in-process/index.ts';
+import { NoHandler } from '../in-process/module.ts';
+import { LogTail } from '../log-tail.ts';
+import type { OpenOptions } from '../options.ts';
+import { openStdio } from '../stdio/index.ts';
+import type { Target, Transport } from '../types.ts';
+import { detect, type Found, freePort } from './detect.ts';
+import { completed, isScript, packageWays, scriptWays } from './package.ts';
+import { pythonProjectWays, pythonWays } from './python.ts';
+import { isFile, statOf, type Way } from './ways.ts';
+
+type PathTarget = Extract<Target, { kind: 'path' }>;
+type Program = Extract<Way, { command: string[] }>;
+
+const OTHER_WAYS = `If it is started in another way, give the command:
+  mcp-conform run --stdio -- <command>
+  mcp-conform run http://localhost:<port>/mcp --start "<command>"`;
+
+function waysOf(path: string): Way[] {
+  if (statOf(path)?.isDirectory()) return [...packageWays(path), ...pythonProjectWays(path)];
+  const file = completed(path);
+  if (!file) throw new UsageError(`${path} does not exist.`);
+  if (isScript(file)) return scriptWays(file);
+  if (file.endsWith('.py')) return pythonWays(file);
+  const isExecutable = Number(statOf(file)?.mode) & 0o111 || file.endsWith('.exe');
+  return isExecutable ? [{ command: [resolve(file)], said: `the program ${file}` }] : [];
+}
+
+async function overHttp(first: Found & { serves: 'http' }, start: () => Promise<Found>, { limits }: OpenOptions) {
+  const reach = async (url: URL) => new HttpConnections(await endpointOf(url, undefined, true), limits);
+  let [{ child }, connections] = [first, await reach(first.url)];
+  const close = async (): Promise<void> => {
+    connections.close();
+    await child.stop();
+  };
+  const restart = async (): Promise<void> => {
+    await child.stop();
+    const again = await start();
+    if (!again.serves) throw new TargetError(child.log.explain(`It ${again.failure}.`));
+    child = again.child;
+    if (again.serves !== 'http') throw new TargetError('It no longer serves HTTP.');
+    connections.close();
+    connections = await reach(again.url);
+  };
+  return {
+    kind: 'http',
+    connect: () => connections.connect(),
+    log: () => child.log.text,
+    restart,
+    close,
+  } satisfies Transport;
+}
+
+/** The transport to a program, or what came of starting it. */
+async function openProgram(way: Program, target: PathTarget, log: LogTail, options: OpenOptions) {
+  const { command, said, cwd } = way;
+  const launch = { cwd, stopMs: target.stopMs, env: { ...way.env, ...target.env } };
+  const offered = { ...launch, path: target.path, env: { PORT: String(await freePort()), ...launch.env } };
+  const start = () => detect(command, offered, log, options);
+  const found = await start();
+  if (!found.serves) return found;
+  const taken = (serves: string) => () => [`${target.file} was taken to be ${said}, which serves ${serves}.`];
+  if (found.serves === 'http') {
+    const http: Target = { kind: 'http', url: found.url.href, start: command.join(' ') };
+    return { ...(await overHttp(found, start, options)), target: http, notes: taken(`HTTP at ${found.url.pathname}`) };
+  }
+  // This process has been spoken to, and the cases need one that has not.
+  found.child.endInput();
+  await found.child.stop();
+  const stdio: Target = { kind: 'stdio', command, ...launch };
+  return { ...openStdio(stdio, options.limits), target: stdio, notes: taken('stdio') };
+}
+
+export async function openPath(target: PathTarget, options: OpenOptions): Promise<Transport> {
+  const { file, ...given } = target;
+  const ways = [...new Map(waysOf(file).map((way) => ['command' in way ? way.command.join(' ') : way, way])).values()];
+  const tried: string[] = [];
+  let hasFailed = false;
+  for (const way of ways) {
+    if ('obstacle' in way) tried.push(way.obstacle);
+    else if ('module' in way) {
+      const inProcess: Target = { ...given, kind: 'in-process', module: way.module };
+      try {
+        return { ...(await openInProcess(inProcess, options)), target: inProcess };
+      } catch (error) {
+        if (!(error instanceof TargetError || error instanceof NoHandler)) throw error;
+        // A package's module may be a command line that ends at once, while its start script serves.
+        if (
+          error instanceof TargetError &&
+          (isFile(file) ||
+            !ways.some((other) => 'command' in other && other.command[0] === 'npm') ||
+            options.signal?.aborted)
+        )
+          throw error;
+        tried.push(error.message);
+      }
+    } else {
+      // Once a program has crashed, running the same file in another way would only crash it again.
+      if (hasFailed && isFile(file)) break;
+      const log = new LogTail();
+      const opened = await openProgram(way, target, log, options);
+      if ('kind' in opened) return opened;
+      tried.push(log.explain(`Tried ${way.said}: it ${opened.failure}.`));
+      hasFailed ||= opened.exit?.code !== 0 && !way.guess;
+      if (!opened.exit) break;
+    }
+  }
+  if (ways.length === 0)
+    tried.push('It is no script or program, and has no index file, package.json entry or Python server.');
+  const message = [`${file} gave no server.`, ...tried, OTHER_WAYS].join('\n');
+  throw hasFailed ? new TargetError(message) : new UsageError(message);
+}

@@ -1,0 +1,30 @@
+import { statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { Launch } from '../types.ts';
+
+/** One way in which a path may be a server. */
+export type Way =
+  /** A module that may export a handler. */
+  | { module: string }
+  /** A program that may serve stdio or listen on a port. `said` names it to the user. The failure of a `guess` is not the target's. */
+  | ({ command: string[]; said: string; guess?: true } & Launch)
+  /** Why a way that the project declares is closed. */
+  | { obstacle: string };
+
+export function statOf(path: string): ReturnType<typeof statSync> {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export const isFile = (path: string): boolean => statOf(path)?.isFile() ?? false;
+
+/** A folder and those above it, nearest first. */
+export function upFrom(folder: string): string[] {
+  const here = resolve(folder);
+  return dirname(here) === here ? [here] : [here, ...upFrom(dirname(here))];
+}
+
+export const needsCompiling = (file: string): boolean => /\.([cm]?ts|[jt]sx)$/i.test(file);
