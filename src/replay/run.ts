@@ -70,7 +70,10 @@ async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Suite
   });
   // A process that was started ahead would not see what an earlier case has written.
   const mayWrite = plan.own.length > 0 || run.options.settings.calls === 'all';
-  if (!mayWrite) run.transport.startAhead?.(chosen.reduce((sum, { ownProcess, forks = 0 }) => sum + forks + (ownProcess ? 1 : 0), 0));
+  if (!mayWrite)
+    run.transport.startAhead?.(
+      chosen.reduce((sum, { ownProcess, forks = 0 }) => sum + forks + (ownProcess ? 1 : 0), 0),
+    );
   for (const phase of PHASES) {
     const flows = chosen.filter((flow) => (flow.phase ?? 'probe') === phase);
     // On stdio, lines that name no request could not be told apart if cases overlapped.

@@ -3,7 +3,7 @@ import { isCredentialName } from '../../protocol/credentials.ts';
 import { ENDPOINT } from '../../reference/front/index.ts';
 import type { Flow } from '../../replay/flow.ts';
 import type { RunOptions } from '../../replay/options.ts';
-import { replay } from '../../replay/run.ts';
+import { describeTarget, replay } from '../../replay/run.ts';
 import { endpointOf, notesOn } from '../../transport/http/endpoint.ts';
 import { isAuthCase } from '../server/flows/auth.ts';
 import { serverSuite } from '../server/suite.ts';
@@ -25,7 +25,7 @@ export async function replayThroughProxy(
   const { originPort, originHost = '127.0.0.1', idle = DEFAULT_IDLE_MS, readsBody, routesOnHeaders } = config;
   const waitMs = config.streamWait ?? Math.min(DEFAULT_STREAM_WAIT_MS, Math.ceil(options.timeoutMs / 3));
   const url = config.upstream ? new URL(config.upstream) : undefined;
-  const reference = url ? undefined : await referenceOrigin(new URL(targetName(options.target)).hostname);
+  const reference = url ? undefined : await referenceOrigin(new URL(describeTarget(options.target).name).hostname);
   const correlator = new Correlator({
     endpoint: url ?? { pathname: ENDPOINT, search: '' },
     waitMs,

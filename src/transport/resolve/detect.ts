@@ -46,7 +46,9 @@ function knock(url: URL): Promise<'surely' | 'perhaps' | undefined> {
     const sent = request(url, { method: 'POST', headers, agent: false, signal: AbortSignal.timeout(ANSWER_MS) });
     sent.on('error', () => resolve(undefined)).end(PING);
     sent.on('response', (response) => {
-      response.on('error', () => {}).on('close', () => resolve(NOT_HERE.includes(response.statusCode ?? 0) ? undefined : 'perhaps'));
+      response
+        .on('error', () => {})
+        .on('close', () => resolve(NOT_HERE.includes(response.statusCode ?? 0) ? undefined : 'perhaps'));
       response.on('data', (chunk: Buffer) => {
         if (!chunk.includes('"jsonrpc"')) return;
         resolve('surely');

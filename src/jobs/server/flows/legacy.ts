@@ -87,18 +87,22 @@ export const legacyFlows: Flow[] = [
       ),
     { transport: 'http' },
   ),
-  legacyFlow('golden-legacy-version-offers', async (sender) => {
-    const refusal = { error: ErrorCode.invalidParams, because: 'the specification shows this answer too' };
-    const expect = expecting('legacy.version-counteroffer', { reply: 'result' }, refusal);
-    const { result } = await initialize(sender, { revision: '1999-01-01', label: 'an unknown version', expect });
-    await endSession(sender);
-    const agreed = sender.run.main.session?.revision;
-    for (const revision of new Set([String(result?.protocolVersion ?? agreed), agreed])) {
-      const own = sender.fork();
-      await initialize(own, { revision, label: 'the version that the server offered' });
-      await endSession(own);
-    }
-  }, { forks: 1 }),
+  legacyFlow(
+    'golden-legacy-version-offers',
+    async (sender) => {
+      const refusal = { error: ErrorCode.invalidParams, because: 'the specification shows this answer too' };
+      const expect = expecting('legacy.version-counteroffer', { reply: 'result' }, refusal);
+      const { result } = await initialize(sender, { revision: '1999-01-01', label: 'an unknown version', expect });
+      await endSession(sender);
+      const agreed = sender.run.main.session?.revision;
+      for (const revision of new Set([String(result?.protocolVersion ?? agreed), agreed])) {
+        const own = sender.fork();
+        await initialize(own, { revision, label: 'the version that the server offered' });
+        await endSession(own);
+      }
+    },
+    { forks: 1 },
+  ),
   legacyFlow('golden-legacy-batch', async (sender) => {
     const revision = firstWith('batches');
     await inOwnSession(sender, { revision }, async () => {
