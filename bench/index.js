@@ -2,7 +2,7 @@
 // npm run bench -- [--rounds 15] [--cli <another build's bin/mcp-conform.js>]
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -18,6 +18,11 @@ const WARM_UP_RUNS = 10;
 /** Makes each result nearly as long as the evidence stores whole. */
 const LARGE_ROWS = '8500';
 const CHECKED_STEPS = 1100;
+const PYTHON = '.cache/interop/mcp/bin/python';
+const STDIO_SERVERS = {
+  Node: [process.execPath, 'examples/sdk-server/stdio.js'],
+  Python: [PYTHON, 'test/interop/servers/python/mcp_server.py', 'stdio'],
+};
 
 const { values } = parseArgs({ options: { rounds: { type: 'string', default: '15' }, cli: { type: 'string' } } });
 const rounds = Number(values.rounds);
@@ -130,7 +135,33 @@ async function memoryRatio() {
   return (peak - peakMegabytes(['-e', '0'])) / evidence;
 }
 
+/** From starting a stdio server to its first answer. */
+async function ownStart([program, ...args]) {
+  const start = performance.now();
+  const server = spawn(program, args, { stdio: ['pipe', 'pipe', 'ignore'] });
+  servers.push(server);
+  server.stdin.write('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+  await once(server.stdout, 'data', { signal: AbortSignal.timeout(60_000) });
+  const ms = performance.now() - start;
+  server.kill();
+  await once(server, 'exit');
+  return ms;
+}
+
+/** A whole run over stdio, as a multiple of the server's own start. */
+async function stdioRatio(name) {
+  const [starts, runs] = [[], []];
+  for (let round = 0; round < rounds; round++) {
+    starts.push(await ownStart(STDIO_SERVERS[name]));
+    runs.push(milliseconds([...tool('run'), '--stdio', '--', ...STDIO_SERVERS[name]]));
+  }
+  const [start, run] = [median(starts), median(runs)];
+  console.log(`${name} over stdio: it starts in ${Math.round(start)} ms, and a run takes ${Math.round(run)} ms`);
+  return run / start;
+}
+
 try {
+  if (!existsSync(PYTHON)) throw new Error('The Python server is missing: run test/interop/servers/install.sh');
   const figures = measure(await commandsToMeasure());
   console.log(`${cli}, Node ${process.version}, ${availableParallelism()} cores, medians of ${rounds} rounds`);
   console.table(figures);
@@ -142,6 +173,8 @@ try {
     ['10,000 tools / 1,000 tools', ratio('10,000 tools', '1,000 tools'), 10],
     ['check, ten times / usual', ratio('check, ten times', 'check, usual'), 10],
     ['check, ten times, peak MB', figures['check, ten times']['peak MB'], 400],
+    ['stdio run / start, Node', await stdioRatio('Node'), 4],
+    ['stdio run / start, Python', await stdioRatio('Python'), 4],
   ]) {
     const verdict = `${value <= budget ? 'within' : 'OVER'} ${budget}${goal ? ` (goal ${goal})` : ''}`;
     console.log(`${what.padEnd(27)}${value.toFixed(2).padStart(7)}  ${verdict}`);

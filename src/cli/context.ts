@@ -56,7 +56,7 @@ export function runOptions({ choices, config, headers, secrets }: Chosen): RunOp
   const options = liveOptionsOf(choices, config.facts, headers, secrets);
   return {
     ...options,
-    signal: interruption(),
+    signal: interruption(choices.stopTimeout),
     onProgress: showProgress,
     onSecret: (value) => secrets.values.push(value),
   };

@@ -1,13 +1,15 @@
 import { once } from 'node:events';
 import { writeSync } from 'node:fs';
+import { LONGEST_WAIT_MS } from '../model/limits.ts';
 import { complain, flush } from './output.ts';
 
 export const Exit = { pass: 0, fail: 1, usage: 2, inconclusive: 3 } as const;
 
-/** How long an interrupted command has to stop its target and write what it has. */
+/** How long an interrupted command has to write what it has, besides the time that its target has to stop. */
 const GRACE_MS = 10_000;
 
 const exitNow = process.exit.bind(process);
+let graceMs = GRACE_MS;
 let chosen: number | undefined;
 let interrupted: AbortController | undefined;
 
@@ -17,7 +19,8 @@ export function setExitCode(code: number): number {
 }
 
 /** Fires on Ctrl-C, SIGTERM or SIGHUP. From the first call on, these no longer end the process by themselves. */
-export function interruption(): AbortSignal {
+export function interruption(stopMs = 0): AbortSignal {
+  graceMs = Math.max(graceMs, Math.min(GRACE_MS + stopMs, LONGEST_WAIT_MS));
   if (interrupted) return interrupted.signal;
   const controller = new AbortController();
   interrupted = controller;
@@ -25,7 +28,7 @@ export function interruption(): AbortSignal {
     // A repeated signal changes nothing: npm forwards the Ctrl-C that the terminal has already sent.
     process.on(name, () => {
       controller.abort(new Error(`interrupted by ${name}`));
-      setTimeout(() => leave(Exit.inconclusive), GRACE_MS);
+      setTimeout(() => leave(Exit.inconclusive), graceMs);
     });
   }
   return controller.signal;

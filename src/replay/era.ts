@@ -3,6 +3,7 @@ import type { EraDecision, Expectation } from '../model/recording.ts';
 import { ErrorCode, LEGACY_REVISIONS, MetaKey, MODERN_REVISION } from '../protocol/constants.ts';
 import { headerValue } from '../protocol/headers.ts';
 import { describeReply, isThrottled, type View } from '../protocol/view.ts';
+import { adviceOnSilence, whyItCannotStart } from './no-reply.ts';
 import type { Outgoing } from './outgoing.ts';
 import type { RunState } from './run-state.ts';
 import { Sender } from './sender.ts';
@@ -101,9 +102,11 @@ export async function selectEra(run: RunState, expect: Expectation): Promise<Era
     return { ...decision, chosen: 'modern', revision: MODERN_REVISION };
   }
 
-  const cause = obstacle(view);
+  const cause = obstacle(view) ?? (await whyItCannotStart(run, view));
   if (cause) return { ...decision, reason: cause };
   if (policy === 'strict') {
+    const advice = await adviceOnSilence(new Sender(run, DISCOVER_CASE, run.main), view);
+    if (advice) return { ...decision, reason: `${decision.reason}; ${advice}` };
     return {
       ...decision,
       reason: `${decision.reason}, which does not prove a modern server; --era fallback tests a legacy one`,

@@ -29,6 +29,8 @@ export interface Transport {
   connect(): Connection;
   /** On stdio: this many more connections will be needed, so their processes may be started ahead. */
   startAhead?(count: number): void;
+  /** On stdio: whether a new process that is sent nothing ends within this time. */
+  exitsUnasked?(ms: number): Promise<boolean>;
   /** Why the request could not reach the target as it is. */
   whyUnsendable?(request: WireRequest): string | undefined;
   /** What a reader of the evidence should know about the way to the target. */

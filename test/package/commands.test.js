@@ -83,9 +83,11 @@ const PLAYS = {
       'target/package.json': '{ "type": "module", "main": "index.js" }',
       'target/index.js': `export { default } from '${EXAMPLE}/index.js';`,
       'server.js': `import { main } from '${clone}/dist/cli.js';\nawait main(['serve', '--stdio']);`,
+      'mcp.json': '{ "mcpServers": { "notes": { "command": "node", "args": ["server.js"] } } }',
     });
-    const [running, ...others] = textOf('docs/getting-started.md').match(/(?<=^\| `)mcp-conform .*?(?=`)/gm);
-    expect(passes(await run(others.join('\n')))).toBe(3);
+    const commands = textOf('docs/getting-started.md').match(/(?<=^\| `)mcp-conform .*?(?=`)/gm);
+    const running = commands.find((command) => command.endsWith('/mcp'));
+    expect(passes(await run(commands.filter((command) => command !== running).join('\n')))).toBe(4);
     await serve(3000);
     expect(passes(await run([`${running}\n`, ...blocks.slice(1)]))).toBe(3);
   },

@@ -1,11 +1,30 @@
 // Loads a target's module. Runs in the host's process.
 import { existsSync, readFileSync } from 'node:fs';
+import Module from 'node:module';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Jiti } from 'jiti';
 import { isFile, needsCompiling, upFrom } from '../resolve/ways.ts';
 
+/** TypeScript lets "./view.js" mean view.tsx. jiti does not, and asks Node's resolver last. */
+function findTsxByItsJsName(): void {
+  const loader = Module as unknown as { _resolveFilename(name: string, ...rest: unknown[]): string };
+  const resolve = loader._resolveFilename.bind(loader);
+  loader._resolveFilename = (name, ...rest) => {
+    try {
+      return resolve(name, ...rest);
+    } catch (error) {
+      try {
+        return resolve(name.replace(/\.js$/, '.tsx'), ...rest);
+      } catch {
+        throw error;
+      }
+    }
+  };
+}
+
 export async function compilerFor(file: string): Promise<Jiti> {
+  if (needsCompiling(file)) findTsxByItsJsName();
   const nearest = (name: string) =>
     upFrom(dirname(file))
       .map((folder) => join(folder, name))

@@ -1,5 +1,5 @@
 // Finds out what a file or a folder is, by trying the ways in which it may be a server.
-import { resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { TargetError, UsageError } from '../../model/errors.ts';
 import { HttpConnections } from '../http/connections.ts';
 import { endpointOf } from '../http/endpoint.ts';
@@ -17,12 +17,35 @@ import { isFile, statOf, type Way } from './ways.ts';
 type PathTarget = Extract<Target, { kind: 'path' }>;
 type Program = Extract<Way, { command: string[] }>;
 
-const OTHER_WAYS = `If it is started in another way, give the command:
-  mcp-conform run --stdio -- <command>
-  mcp-conform run http://localhost:<port>/mcp --start "<command>"`;
+/** Projects that their own tool builds and runs. */
+const BUILT = { 'go.mod': ['go', 'run', '.'], 'Cargo.toml': ['cargo', 'run', '--quiet'] };
+
+function folderWays(cwd: string): Way[] {
+  const built = Object.entries(BUILT)
+    .filter(([manifest]) => isFile(join(cwd, manifest)))
+    .map(([, command]) => ({ command, cwd, said: `the project that "${command.join(' ')}" runs` }));
+  return [...packageWays(cwd), ...pythonProjectWays(cwd), ...built];
+}
+
+/** What to do when no way gave a server. `crashed` is the program that failed, if one did. */
+function advice(crashed: Program | undefined): string[] {
+  const word = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+  if (!crashed)
+    return [
+      'If it is started in another way, give the command:',
+      '  mcp-conform run --stdio -- <command>',
+      '  mcp-conform run http://localhost:<port>/mcp --start "<command>"',
+    ];
+  const command = crashed.command.map((each) => (each === process.execPath ? 'node' : word(each))).join(' ');
+  const folder = relative('', crashed.cwd ?? '');
+  return [
+    'If it needs a variable, set it in the environment or under env in the config. If it needs arguments:',
+    `  ${folder && `cd ${word(folder)} && `}mcp-conform run --stdio -- ${command} <arguments>`,
+  ];
+}
 
 function waysOf(path: string): Way[] {
-  if (statOf(path)?.isDirectory()) return [...packageWays(path), ...pythonProjectWays(path)];
+  if (statOf(path)?.isDirectory()) return folderWays(path);
   const file = completed(path);
   if (!file) throw new UsageError(`${path} does not exist.`);
   if (isScript(file)) return scriptWays(file);
@@ -64,7 +87,7 @@ async function openProgram(way: Program, target: PathTarget, log: LogTail, optio
   const start = () => detect(command, offered, log, options);
   const found = await start();
   if (!found.serves) return found;
-  const taken = (serves: string) => () => [`${target.file} was taken to be ${said}, which serves ${serves}.`];
+  const taken = (serves: string) => () => [`The target was taken to be ${said}, which serves ${serves}.`];
   if (found.serves === 'http') {
     const http: Target = { kind: 'http', url: found.url.href, start: command.join(' ') };
     return { ...(await overHttp(found, start, options)), target: http, notes: taken(`HTTP at ${found.url.pathname}`) };
@@ -79,8 +102,9 @@ async function openProgram(way: Program, target: PathTarget, log: LogTail, optio
 export async function openPath(target: PathTarget, options: OpenOptions): Promise<Transport> {
   const { file, ...given } = target;
   const ways = [...new Map(waysOf(file).map((way) => ['command' in way ? way.command.join(' ') : way, way])).values()];
+  const hasStartScript = ways.some((way) => 'command' in way && way.command[0] === 'npm');
   const tried: string[] = [];
-  let hasFailed = false;
+  let failed: Program | undefined;
   for (const way of ways) {
     if ('obstacle' in way) tried.push(way.obstacle);
     else if ('module' in way) {
@@ -90,28 +114,23 @@ export async function openPath(target: PathTarget, options: OpenOptions): Promis
       } catch (error) {
         if (!(error instanceof TargetError || error instanceof NoHandler)) throw error;
         // A package's module may be a command line that ends at once, while its start script serves.
-        if (
-          error instanceof TargetError &&
-          (isFile(file) ||
-            !ways.some((other) => 'command' in other && other.command[0] === 'npm') ||
-            options.signal?.aborted)
-        )
-          throw error;
+        if (error instanceof TargetError && (!hasStartScript || options.signal?.aborted)) throw error;
         tried.push(error.message);
       }
     } else {
       // Once a program has crashed, running the same file in another way would only crash it again.
-      if (hasFailed && isFile(file)) break;
+      if (failed && isFile(file)) break;
       const log = new LogTail();
       const opened = await openProgram(way, target, log, options);
       if ('kind' in opened) return opened;
       tried.push(log.explain(`Tried ${way.said}: it ${opened.failure}.`));
-      hasFailed ||= opened.exit?.code !== 0 && !way.guess;
-      if (!opened.exit) break;
+      // It ran until the time was over or we were interrupted, and its failure says what to do.
+      if (!opened.exit) throw new TargetError([`${file} gave no server.`, ...tried].join('\n'));
+      if (opened.exit.code !== 0 && !way.guess) failed ??= way;
     }
   }
   if (ways.length === 0)
     tried.push('It is no script or program, and has no index file, package.json entry or Python server.');
-  const message = [`${file} gave no server.`, ...tried, OTHER_WAYS].join('\n');
-  throw hasFailed ? new TargetError(message) : new UsageError(message);
+  const message = [`${file} gave no server.`, ...tried, ...advice(failed)].join('\n');
+  throw failed ? new TargetError(message) : new UsageError(message);
 }

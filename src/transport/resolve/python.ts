@@ -1,11 +1,13 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, delimiter, dirname, join, relative, resolve, sep } from 'node:path';
 import { readText } from '../../yaml/files.ts';
 import { isFile, upFrom, type Way } from './ways.ts';
 
 const WINDOWS = process.platform === 'win32';
 const PYTHON = WINDOWS ? 'Scripts/python.exe' : 'bin/python';
-const IMPORTS_SDK = /^\s*(from|import) (fast)?mcp\b/m;
+/** A client imports the SDK too, and must not be run. */
+const MAKES_SERVER = /^\s*(from|import) (fast)?mcp\b.*\b(FastMCP|MCPServer|Server)\(/ms;
+const PROJECT_MARKS = ['pyproject.toml', 'requirements.txt', '.git'];
 
 /** Serves a file that only defines its server, as the SDK's `mcp run` does. */
 const RUN_DEFINED = [
@@ -16,9 +18,15 @@ const RUN_DEFINED = [
   'found[-1].run() if found else sys.exit("It defines no MCPServer or FastMCP.")',
 ].join('; ');
 
-/** The Python of the nearest virtual environment, or else of the active one. */
+/** A folder further up, such as /tmp, may hold an environment that is someone else's. */
+const isProject = (folder: string): boolean =>
+  folder === process.cwd() || PROJECT_MARKS.some((name) => existsSync(join(folder, name)));
+
+/** The Python of the project's nearest virtual environment, or else of the active one. */
 function interpreterFor(folder: string): string {
-  const nearby = upFrom(folder).flatMap((each) => ['.venv', 'venv', 'env'].map((name) => join(each, name)));
+  const nearby = upFrom(folder)
+    .filter((each, index) => index === 0 || isProject(each))
+    .flatMap((each) => ['.venv', 'venv', 'env'].map((name) => join(each, name)));
   const environments = [...nearby, process.env.VIRTUAL_ENV ?? []].flat();
   return environments.map((each) => join(each, PYTHON)).find(isFile) ?? (WINDOWS ? 'python' : 'python3');
 }
@@ -26,7 +34,7 @@ function interpreterFor(folder: string): string {
 export function pythonWays(path: string, cwd?: string): Way[] {
   const file = resolve(path);
   const python = interpreterFor(dirname(file));
-  const said = `${relative('', file)}, run by ${python}`;
+  const said = `${relative('', file)} under ${isFile(python) ? relative('', python) : python}`;
   const root = upFrom(dirname(file)).find((folder) => !isFile(join(folder, '__init__.py'))) as string;
   const source = readText(path);
   // A file inside a package can import its neighbours only when it is run as a module.
@@ -38,11 +46,16 @@ export function pythonWays(path: string, cwd?: string): Way[] {
   if (asModule) return [{ command: [python, '-m', name], cwd, env, said }];
   return [
     { command: [python, file], cwd, said },
-    { command: [python, '-c', RUN_DEFINED, file], cwd, guess: true, said: `the server defined in ${said}` },
+    {
+      command: [python, '-c', RUN_DEFINED, file],
+      cwd,
+      guess: true,
+      said: `the server that ${relative('', file)} defines`,
+    },
   ];
 }
 
-/** The ways of a Python project: its installed script, or the file at its top that uses an MCP SDK. */
+/** The ways of a Python project: its installed script, or the file at its top that makes a server. */
 export function pythonProjectWays(folder: string): Way[] {
   const manifest = join(folder, 'pyproject.toml');
   const table = isFile(manifest) ? /^\[project\.scripts\]([^[]*)/m.exec(readText(manifest))?.[1] : undefined;
@@ -51,7 +64,7 @@ export function pythonProjectWays(folder: string): Way[] {
   const installed = script && join(dirname(interpreterFor(folder)), script + (WINDOWS ? '.exe' : ''));
   const files = readdirSync(folder)
     .map((name) => join(folder, name))
-    .filter((file) => file.endsWith('.py') && isFile(file) && IMPORTS_SDK.test(readText(file)));
+    .filter((file) => file.endsWith('.py') && isFile(file) && MAKES_SERVER.test(readText(file)));
   const file = files.length === 1 ? files[0] : files.find((each) => /^(server|main|app)\.py$/.test(basename(each)));
   const ways: Way[] = file ? pythonWays(file, folder) : [];
   if (installed && isFile(installed))
