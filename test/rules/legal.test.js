@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { MetaKey } from '../../src/protocol/constants.ts';
 import { scratch } from '../support/cli.js';
-import { complaints, judged } from '../support/judged.js';
+import { complaints, judged, judgedTarget } from '../support/judged.js';
+import { startMutant } from '../support/mutant.js';
 import { failure } from './mutations.js';
 
 const faultsOf = (run) => complaints(run).filter((complaint) => !complaint.startsWith('info '));
@@ -128,4 +129,24 @@ test("a user's case fails even if the rule that it names is for another era", as
   };
   const run = await judged({}, { cases: [scratch({ 'mine.yaml': JSON.stringify(own) })], only: ['mine'] });
   expect(faultsOf(run)).toEqual([expect.stringMatching(/^error case\./)]);
+});
+
+test.each([
+  ['refused with 401', 401, []],
+  ['refused with 400', 400, []],
+  ['served, with a warning', undefined, ['auth.credentials-needed']],
+])('a URL without its key may be %s', async (_, status, rules) => {
+  const asked = [];
+  const { url, close } = await startMutant({
+    before(call) {
+      asked.push(call.url);
+      if (status && !call.url.includes('api_key=')) call.answer([], status);
+      call.url = '/mcp';
+    },
+  });
+  const target = { kind: 'http', url: `${url}?team=a%20b&api_key=made-up-1234` };
+  const run = await judgedTarget(target, { only: ['negative-no-credentials'] }).finally(close);
+  expect(run.verdict).toBe('pass');
+  expect(run.findings.map(({ rule }) => rule).filter((rule) => /credentials|token/.test(rule))).toEqual(rules);
+  expect(asked).toContain('/mcp?team=a%20b');
 });

@@ -21,6 +21,7 @@ const metadata = (change) => ({ edit: (document, call) => isMetadata(call) && Ob
 const noMetadata = answers(isMetadata, [], 404);
 const noPointer = challenge(401, /resource_metadata="[^"]*", /, '');
 const hasNoToken = (call) => !call.headers.authorization;
+const takesAnyToken = request((call) => !hasNoToken(call), promote);
 
 const scoped = (auth) => guarded({ auth: { scopedTool: 'admin_reset', ...auth }, tools: { admin_reset: {} } });
 const callsUpstream = (authorizationOf) =>
@@ -35,7 +36,10 @@ const remembersToken = request(always, ({ headers, connection }) => {
 
 export default {
   'auth.follows-framework': warning(ANONYMOUS, both(noMetadata, noPointer), guarded()),
-  'auth.credentials-needed': warning(ANONYMOUS, { options: { tokens: undefined } }, guarded()),
+  'auth.credentials-needed': [
+    warning(ANONYMOUS, { options: { tokens: undefined } }, guarded()),
+    warning([INVALID, ANONYMOUS], both(noMetadata, noPointer, takesAnyToken), guarded()),
+  ],
   'auth.protected-as-configured': [
     error(ANONYMOUS, { options: { tokens: undefined } }, guarded({ auth: { oauth: true } })),
     error(ANONYMOUS, request(hasNoToken, promote), guarded({ auth: { expiredToken: TOKEN.expired } })),

@@ -1,5 +1,6 @@
 import type { Answer } from '../../../model/case.ts';
 import { bearerChallenge } from '../../../protocol/challenge.ts';
+import { isCredentialName } from '../../../protocol/credentials.ts';
 import type { View } from '../../../protocol/view.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import {
@@ -25,6 +26,16 @@ function endpointOf({ options: { target } }: RunState): URL {
   return new URL(
     target.kind === 'http' ? target.url : `http://localhost${(target.kind === 'in-process' && target.path) || '/mcp'}`,
   );
+}
+
+/** The endpoint's path and query without the key, if that is where the user's only credential is. */
+function pathWithoutKey(run: RunState): string | undefined {
+  const url = endpointOf(run);
+  const pairs = url.search.slice(1).split('&');
+  const others = pairs.filter((pair) => !/^key=/i.test(pair) && !isCredentialName(pair.split('=')[0] as string));
+  if (others.length === pairs.length || credentialsOf(run).length > 0) return undefined;
+  url.search = others.join('&');
+  return url.pathname + url.search;
 }
 
 /** Fetches the resource metadata from the URL in the challenge or a well-known one, but only on the target's origin. */
@@ -62,7 +73,10 @@ const authFlow = (name: string, rule: string | undefined, play: Flow['play']): F
 /** Also played when the server answers 401 to the very first request, since it needs nothing to be served. */
 export const challengeFlow: Flow = authFlow('negative-no-credentials', undefined, async (sender) => {
   const { run } = sender;
-  const expect = expecting('auth.missing-token-401', UNAUTHORIZED, {
+  const path = pathWithoutKey(run);
+  // No clause says how to refuse a URL that lacks its key.
+  const refusal: Answer = path ? { reply: 'refusal' } : UNAUTHORIZED;
+  const expect = expecting('auth.missing-token-401', refusal, {
     reply: 'result',
     because: 'the method may be public',
   });
@@ -70,12 +84,14 @@ export const challengeFlow: Flow = authFlow('negative-no-credentials', undefined
   const { auth = {} } = run.options.facts;
   const isConfigured = auth.oauth === true || Object.keys(auth).some((key) => key.endsWith('Token'));
   // A header that we do not know may be a credential, which the anonymous caller would send too.
-  const isProtected = credentialsOf(run).length > 0 || (isConfigured && run.options.headers.length === 0);
+  const isProtected =
+    path !== undefined || credentialsOf(run).length > 0 || (isConfigured && run.options.headers.length === 0);
   if (isConfigured) sender.observe('configuredAsProtected', true);
   let challenged: View | undefined;
   for (const outgoing of requests.slice(0, isProtected ? undefined : 1)) {
     const view = await sender.send({
       ...outgoing,
+      path,
       identity: anonymous(run),
       expect: isProtected ? expect : undefined,
     });

@@ -36,13 +36,13 @@ const rules = defineRules(
     ),
     'auth.credentials-needed': should(
       'basic/transports/streamable-http#security--endpoint',
-      'A server for which we were given credentials refuses some request without them.',
+      'A server for which we were given credentials refuses some request without them, and with made-up ones.',
       'Restore the authentication, or give no credentials for a public server.',
-      { needs: 'credentials in headers' },
+      { needs: "credentials in a header or in the URL's query" },
     ),
     'auth.protected-as-configured': must(
       `${AUTH}#error-handling`,
-      'A server that the config says is protected refuses some request without credentials.',
+      'A server that the config says is protected refuses some request without valid credentials.',
       'Restore the authentication, or take auth out of the config.',
       { soften: undefined, needs: 'auth.oauth, or a token under auth' },
     ),
@@ -220,14 +220,22 @@ export const SERVES_ANYONE = ['auth.credentials-needed', 'auth.protected-as-conf
 
 /** Some methods may be public, so only a server that refuses nothing has lost its authentication. */
 function checkProtection(traffic: Traffic, reporter: Reporter): void {
-  const anonymous = traffic.views.filter(({ exchange }) => exchange.identity === 'anonymous');
-  const tried = anonymous.filter(({ exchange }) => exchange.expect?.rule === 'auth.missing-token-401');
-  if (!tried[0]) return;
+  const sentAs = (identity: string, rule: string): View[] =>
+    traffic.views.filter(({ exchange }) => exchange.identity === identity && exchange.expect?.rule === rule);
   const twinOf = ({ exchange }: View) => traffic.all.find((view) => view.exchange.id === exchange.twin);
   const isRefused = (view: View): boolean =>
     !view.result || (view.result.isError === true && twinOf(view)?.result?.isError !== true);
-  const holds = tried.some(isRefused) || anonymous.some(({ status }) => status === 401);
-  const [check, message] = [reporter.on(tried[0]), 'every request is also served without credentials'];
+  // Within the framework, a made-up token that is served is an error already.
+  const forged = usesFramework(traffic) ? [] : sentAs('invalid', 'auth.invalid-token-401');
+  const takesAnyToken = forged.length > 0 && !forged.some(isRefused);
+  const tried = takesAnyToken ? forged : sentAs('anonymous', 'auth.missing-token-401');
+  if (!tried[0]) return;
+  const isChallenged = traffic.views.some(
+    ({ exchange, status }) => exchange.identity === 'anonymous' && status === 401,
+  );
+  const holds = !takesAnyToken && (tried.some(isRefused) || isChallenged);
+  const check = reporter.on(tried[0]);
+  const message = `every request is also served ${takesAnyToken ? 'with made-up' : 'without'} credentials`;
   if (traffic.observations('configuredAsProtected').length === 0) {
     check('auth.credentials-needed', holds, message);
     return;
