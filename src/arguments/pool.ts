@@ -1,7 +1,7 @@
 import { groupBy } from '../model/collections.ts';
 import { dig, type Json, type JsonObject } from '../model/json.ts';
 import type { ArgumentSource } from '../model/recording.ts';
-import { namesSecret } from '../protocol/credentials.ts';
+import { namesSecret, WELL_KNOWN_SECRET } from '../protocol/credentials.ts';
 import { take } from '../schema/candidates.ts';
 import type { Found } from './results.ts';
 import { isCursorName, keyKind, topicOf, wordsOf } from './words.ts';
@@ -149,6 +149,7 @@ export class Pool {
     const text = String(value);
     const longest = isCursorName(column.words) ? LONGEST_CURSOR : LONGEST_VALUE;
     if (text === '' || text.length > longest || text.includes('\n') || column.values.length >= MOST_PER_COLUMN) return;
+    if (text.search(WELL_KNOWN_SECRET) >= 0) return;
     const seen = { value, name, from, exchange, record: traits.lineage[0] as number, ...traits };
     column.values.push(seen);
     if (!this.#known.has(text)) this.#known.set(text, seen);

@@ -1,4 +1,5 @@
 import { dig, entriesOf, isNumber, isObject, type Json, type JsonObject, objectsOf, parseJson } from '../model/json.ts';
+import { WELL_KNOWN_SECRET } from '../protocol/credentials.ts';
 import { completeResult, type View } from '../protocol/view.ts';
 import { mentionsIn } from './prose.ts';
 
@@ -55,6 +56,8 @@ function* inText(text: string, within: string, holders: object[]): Generator<Fou
   if (json !== undefined && /^\s*[[{]/.test(text) && /[\]}]\s*$/.test(text)) return;
   const lines = text
     .slice(0, LONGEST_PROSE)
+    // A line or a part of a key looks like an id.
+    .replace(WELL_KNOWN_SECRET, '')
     .split('\n', MOST_LINES)
     .map((line) => line.slice(0, 2_000));
   let heading = '';

@@ -29,6 +29,24 @@ const VARIABLE = /^[A-Z][A-Z0-9_]*(?<!PUBLIC|PRIMARY|FOREIGN|SORT|PARTITION|CACH
 const PUBLIC_HEADER =
   /^(?:accept(?:-\w+)?|content-\w+|cache-control|connection|host|origin|user-agent|mcp-(?:protocol-version|method|name)|traceparent|x-forwarded-(?:host|proto))$/i;
 
+/** Keys with a prefix that their issuer documents, a JWT or JWE, and a PEM private key, also one that is cut short. */
+export const WELL_KNOWN_SECRET = new RegExp(
+  [
+    '-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\\w\\s+/=:,\\\\]|-(?!-)){0,16384}(?:-----END [A-Z ]*-----)?',
+    ...[
+      'eyJ[\\w-]{8,}(?:\\.[\\w-]*){2,4}(?<!\\.)',
+      'gh[pousr]_[A-Za-z0-9]{30,}',
+      '(?:github_pat_|glpat-|xox[abeprs]-|xapp-)[\\w-]{20,}',
+      'sk-(?=[a-zA-Z_-]{0,64}\\d)[\\w-]{20,}',
+      '(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}',
+      '(?:AKIA|ASIA)[A-Z0-9]{16}\\b',
+      'AIza[\\w-]{35}',
+      '(?:npm|hf)_[A-Za-z0-9]{34,}',
+    ].map((pattern) => `(?<![\\w-])${pattern}`),
+  ].join('|'),
+  'g',
+);
+
 /** Matches every text in which a name could mark a secret, so that the others need no closer look. */
 export const CREDENTIAL_HINT =
   /token|secret|pass|pwd|key|auth|cookie|credential|jwt|bearer|session|sig|assertion|verifier|_(?:pat|pw|dsn)\b|@/i;

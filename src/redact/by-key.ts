@@ -1,8 +1,8 @@
-import { isVocabulary, namesSecret } from '../protocol/credentials.ts';
+import { isVocabulary, namesSecret, WELL_KNOWN_SECRET } from '../protocol/credentials.ts';
 import { isPlaceholder } from '../protocol/placeholders.ts';
 import { type Edit, shifted, type Withhold } from './edits.ts';
 import { PERCENT, unescaped } from './escapes.ts';
-import { looksGenerated, WELL_KNOWN_SECRET } from './looks.ts';
+import { looksGenerated } from './looks.ts';
 
 const SCHEMES = '(?:Bearer|Basic|Digest|DPoP|Token|Negotiate|NTLM|Api-?Key)';
 const SCHEME = new RegExp(`^${SCHEMES}[ \\t]+`, 'i');

@@ -6,11 +6,12 @@ import { isListMethod, NAME_SOURCE } from '../protocol/constants.ts';
 import { isVocabulary } from '../protocol/credentials.ts';
 import { decodeHeaderValue, trimmedValue } from '../protocol/headers.ts';
 import { readRequest } from '../protocol/view.ts';
-import { DISTINCTIVE_LENGTH, KnownValues } from './by-value.ts';
+import { KnownValues } from './by-value.ts';
 import { type Span, spansIn } from './data-spans.ts';
 import { applyEdits, type Edit, type Withhold } from './edits.ts';
 import { unescapedString } from './escapes.ts';
 import { inFormOf } from './mirrors.ts';
+import { echoEdits, quotesFinder } from './quotes.ts';
 import { mapSame, patched } from './same.ts';
 
 const DESCRIBING = new Set<unknown>(['server/discover', 'initialize']);
@@ -25,6 +26,12 @@ const replyTexts = ({ response }: Trip): string[] => [
 
 const nameIn = ([name, value]: Header) =>
   /^mcp-name$/i.test(name) ? decodeHeaderValue(trimmedValue(value)) : undefined;
+
+function knowing(values: Iterable<string>): KnownValues {
+  const known = new KnownValues();
+  for (const value of values) known.add(value);
+  return known;
+}
 
 function addStrings(text: string, strings: Set<string>): void {
   const skip = (): void => {};
@@ -45,6 +52,7 @@ export class TargetData {
   /** The strings to withhold, by exchange. An exchange that holds none is absent. */
   readonly #byExchange = new Map<Exchange, string[]>();
   readonly #values = new Set<string>();
+  readonly #quotedIn: (text: string) => string[];
 
   constructor(recording: Recording) {
     this.#recording = recording;
@@ -57,6 +65,7 @@ export class TargetData {
         for (const text of replyTexts(exchange)) addStrings(text, shown);
     }
     const published = new Set(shown);
+    const errors: [Exchange, string][] = [];
     for (const exchange of recording.exchanges.filter((exchange) => !own.has(exchange.case))) {
       const found = new Set<string>();
       const marked = markedArguments(exchange);
@@ -71,11 +80,18 @@ export class TargetData {
         for (const value of found) shown.delete(value);
         const isCall = FETCHING.has(methodOf(trip));
         const spans = replyTexts(trip).flatMap((text) => spansIn(text, 'reply', isCall));
-        for (const { value, inError } of spans.flatMap((span) => span.inner ?? span))
-          if (!inError && !shown.has(value) && !isVocabulary(value)) found.add(value);
+        for (const { value, inError } of spans.flatMap((span) => span.inner ?? span)) {
+          if (inError) errors.push([exchange, value]);
+          else if (!shown.has(value) && !isVocabulary(value)) found.add(value);
+        }
       }
       for (const value of found) this.#values.add(value);
       if (found.size > 0) this.#byExchange.set(exchange, [...found]);
+    }
+    this.#quotedIn = quotesFinder(this.#values);
+    for (const [exchange, error] of errors) {
+      const quoted = this.#quotedIn(error);
+      if (quoted.length > 0) this.#byExchange.set(exchange, [...new Set([...this.in(exchange), ...quoted])]);
     }
   }
 
@@ -89,12 +105,10 @@ export class TargetData {
     const hides = (value: unknown): value is string => this.#values.has(value as string) && !kept.has(value as string);
     const within = <T>(data: T): T => mapScalars(data, (value) => (hides(value) ? withhold(value) : value));
     // The target may also have logged what it returned, or quoted it in the error that stopped a case.
+    const quoteEdits = (text: string) => knowing(this.#quotedIn(text).filter(hides)).edits(text, withhold);
     const unquoted = <T extends string | undefined>(text: T): T => {
       if (!text) return text;
-      const quoted = new KnownValues();
-      for (const value of this.#values)
-        if (value.length >= DISTINCTIVE_LENGTH && hides(value) && isQuotedIn(text, value)) quoted.add(value);
-      return applyEdits(text, quoted.edits(text, withhold)) as T;
+      return applyEdits(text, quoteEdits(text)) as T;
     };
     return patched(recording, {
       exchanges: mapSame(recording.exchanges, (exchange) => {
@@ -102,7 +116,10 @@ export class TargetData {
         if (values.size === 0) return exchange;
         const { expect } = exchange;
         const anyOf = expect?.anyOf.map((answer) => patched(answer, { body: within(answer.body) }));
-        return { ...withheldExchange(exchange, values, withhold), expect: expect && anyOf && { ...expect, anyOf } };
+        return {
+          ...withheldExchange(exchange, values, withhold, quoteEdits),
+          expect: expect && anyOf && { ...expect, anyOf },
+        };
       }),
       cases: mapSame(recording.cases, (record) => patched(record, { observed: within(record.observed) })),
       targetLog: unquoted(recording.targetLog),
@@ -111,17 +128,23 @@ export class TargetData {
   }
 }
 
-function isQuotedIn(text: string, value: string): boolean {
-  return value.length <= text.length && (text.includes(value) || text.includes(JSON.stringify(value).slice(1, -1)));
-}
-
-function withheldExchange(exchange: Exchange, values: ReadonlySet<string>, withhold: Withhold): Exchange {
-  // An error stays, less the withheld arguments that it repeats.
-  const asked = new KnownValues();
-  for (const { value } of spansIn(exchange.request.body, 'request', true)) if (values.has(value)) asked.add(value);
+function withheldExchange(
+  exchange: Exchange,
+  values: ReadonlySet<string>,
+  withhold: Withhold,
+  quoteEdits: (text: string) => Edit[],
+): Exchange {
+  const sent = spansIn(exchange.request.body, 'request', true).map(({ value }) => value);
+  const asked = knowing(sent.filter((value) => values.has(value)));
+  // An error stays, less the withheld arguments that it repeats and the data that it quotes.
+  const errorEdits = (error: string): Edit[] => [
+    ...asked.edits(error, withhold),
+    ...quoteEdits(error),
+    ...echoEdits(error, asked.values, withhold),
+  ];
   const editsOf = ({ value, inError, inner, place }: Span): Edit[] => {
     if (inner) return place(inner.flatMap(editsOf));
-    if (inError) return place(asked.edits(value, withhold));
+    if (inError) return place(errorEdits(value));
     return values.has(value) ? place([{ start: 0, end: value.length, text: withhold(value) }]) : [];
   };
   const clean = (text: string, root: 'request' | 'reply') =>

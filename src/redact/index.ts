@@ -74,6 +74,11 @@ export class Redactor {
     for (const label of labels) this.#known.addAfter(label, written, value);
   }
 
+  /** For what may also name a build or a tool. It stays in names and descriptors, and goes everywhere else. */
+  addDoubtful(value: string): void {
+    this.#common.add(value);
+  }
+
   addGivenHeader([name, value]: Header): void {
     if (namesSecret(name) || isMirrorHeader(name) || isVocabulary(value)) return;
     this.#givenHeaders.add(name.toLowerCase());

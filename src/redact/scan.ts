@@ -1,11 +1,11 @@
 import { type JsonVisitor, scanJson } from '../model/json-text.ts';
 import { LISTS, MetaKey } from '../protocol/constants.ts';
-import { CREDENTIAL_HINT, isVocabulary, namesSecret } from '../protocol/credentials.ts';
+import { CREDENTIAL_HINT, isVocabulary, namesSecret, WELL_KNOWN_SECRET } from '../protocol/credentials.ts';
 import { credentialEdits, labelledEdits } from './by-key.ts';
 import type { KnownValues } from './by-value.ts';
 import { type Edit, shifted, type Withhold } from './edits.ts';
 import { BACKSLASH, ontoEscaped, unescapedString } from './escapes.ts';
-import { looksGenerated, WELL_KNOWN_SECRET } from './looks.ts';
+import { looksGenerated } from './looks.ts';
 import { type Kind, type Zone, zoneOf } from './zones.ts';
 
 /** An argument to withhold, by its path below `params.arguments`. `*` stands for any member or item. */

@@ -2,7 +2,7 @@ import { unescape as percentDecoded } from 'node:querystring';
 import type { Header } from '../model/wire.ts';
 import { isCredentialName, isPublicHeader, isVocabulary } from '../protocol/credentials.ts';
 import { Redactor } from './index.ts';
-import { isOpaque, isPlainWords } from './looks.ts';
+import { isOpaque, isPlainWords, mayBeKey } from './looks.ts';
 
 /** What is known to be secret before any exchange is read. */
 export interface Secrets {
@@ -17,6 +17,7 @@ export interface Secrets {
   paths: string[];
 }
 
+const NAMES_AN_ID = /(?:^|_)(?:ID|SHA\d*|COMMIT|REV|REVISION|REF|TAG|BUILD|VERSION|DIGEST)(?:_|$)/i;
 const PUBLIC_PARAMETER = /^(?:transport(?:_?type)?|(?:api[-_]?)?version|v|format|mode|lang|locale|debug|read_?only)$/i;
 /** A word of a path that announces a key, as in `/key/abc` or `/my-secret-path`. */
 const ANNOUNCES_KEY = /(?:^|[\W_])(?:k|s|(?:api)?keys?|tokens?|secrets?)(?:$|[\W_])/i;
@@ -50,6 +51,7 @@ function learnVariable(redactor: Redactor, name: string, value: string): void {
   const isNamed = SECRET_VARIABLE.test(name) && !PUBLIC_VARIABLE.test(name);
   if (isCredentialName(name) || isOpaque(value)) redactor.addSecret(value);
   else if (isNamed && !URL.parse(value)?.host) redactor.addGiven(value);
+  else if (mayBeKey(value) && !NAMES_AN_ID.test(name)) redactor.addDoubtful(value);
   if (isNamed) learnUrl(redactor, value);
   // Such as the password in a database's URL.
   else if (value.includes('://')) redactor.learnText(value);

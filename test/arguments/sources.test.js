@@ -156,3 +156,16 @@ test('a secret in one result is not sent to another tool, and a tool that always
   expect(JSON.stringify(ran)).not.toContain('zebra');
   expect(new Set(ran.map((call) => JSON.stringify(call))).size).toBeLessThanOrEqual(16);
 });
+
+test.each([
+  ['a private key', 'Key:\n-----BEGIN PRIVATE KEY-----\nMC4CAQAwBQzebra3tkyNp1vn/obIW5p7\n-----END PRIVATE KEY-----'],
+  ['a JWT in prose', 'Signed in as eyJhbGciOiJub25lIn0.zebra1234.c2ln today'],
+  ['a JWT under a plain name', { id: 'eyJhbGciOiJub25lIn0.zebra1234.c2ln' }],
+])('no part of %s is sent to another tool', async (_, listing) => {
+  const { ran } = await exercised({
+    list_things: reads({}, () => listing),
+    get_thing: reads({ thing_id: text }, () => refuse('no')),
+  });
+  expect(JSON.stringify(ran)).toContain('get_thing');
+  expect(JSON.stringify(ran)).not.toContain('zebra');
+});

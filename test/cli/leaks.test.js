@@ -23,6 +23,9 @@ const ENVIRONMENT = {
   AZURE_PAT: 'u7d2kq9x',
   DATABASE_URL: 'postgres://app:pg-9921-x@localhost/app',
   ODDLY_NAMED: 'Zx81kQm4Vt7Lp2Rs9Wd3Yb6N',
+  ACME: '5be07c1d9a4f42e8b3d6710fa92c84e1',
+  ACME_LOGIN: '7d1c09be-52fa-4c33-a8e0-91b7d4f06c2a',
+  STORAGE: 'q8Lm2Vx0/Tr5NcWz71KbYh+Ud3Pf9sGe4JaRo6Xi',
 };
 const FROM_ENVIRONMENT = [...Object.values(ENVIRONMENT).filter((value) => !value.includes('://')), 'pg-9921-x'];
 const SECRETS = [...Object.values(GIVEN), SHAPED.jwt, PEM.split('\n')[1], ...FROM_ENVIRONMENT, 'k=z9'];
@@ -54,7 +57,7 @@ async function expectVerifiedInFull({ evidence }) {
 
 async function expectClean(result) {
   expect(result.evidence.exchanges.some(({ request }) => request.body.includes('"customers"'))).toBe(true);
-  expect(found(result, [...SECRETS, ...Object.values(RECORDS)])).toEqual([]);
+  expect(found(result, [...SECRETS, ...Object.values(RECORDS), '8841_ANN'])).toEqual([]);
   await expectVerifiedInFull(result);
 }
 
@@ -100,6 +103,12 @@ describe('nothing that was planted gets out', () => {
     const result = await runCli(['run', ...FORMATS, '--stdio', '--', 'node', 'server.cjs'], { ...options, cwd });
     expect(result.evidence.targetLog).toContain('postgres://app:[redacted-');
     expect(found(result, SECRETS)).toEqual([]);
+  });
+
+  test('the build keeps its name, whichever variable holds it', async () => {
+    const build = ['--subject', ENVIRONMENT.ACME, '--only', 'golden-discover'];
+    const { evidence } = await runCli(['run', await urlOf(leaky(SAID)), ...build], options);
+    expect(evidence.target.subject).toBe(ENVIRONMENT.ACME);
   });
 
   test('an in-process target that writes straight to stdout', async () => {

@@ -44,7 +44,14 @@ export function leaky(said, changes = {}, description = 'Finds customers.') {
       ],
       _meta: { 'com.example/owner': meta },
     }),
-    orders: ({ customerId }, url) => ({ isError: true, content: [text(`${customerId} is locked at ${url}: ${said}`)] }),
+    orders: ({ customerId }, url) => ({
+      isError: true,
+      content: [
+        text(`${customerId} is locked at ${url}: ${said}`),
+        // It names the customer, and repeats the argument in another form.
+        text(`Ask ${name} about /srv/${String(customerId).toUpperCase().slice(0, -1)}`),
+      ],
+    }),
   };
   return {
     before(call) {
