@@ -104,6 +104,7 @@ test('no probe is a usage error', async () => {
 
 test('the role decides whether a dropped additive member fails, and it is recorded either way', async () => {
   const folder = scratch({ 'c.yaml': 'client: { role: intermediary }' });
+  const sound = await client(only('additive-fields'), PROBE);
   for (const [flags, code] of [
     [[], 0],
     [['--config', join(folder, 'c.yaml')], 1],
@@ -117,6 +118,10 @@ test('the role decides whether a dropped additive member fails, and it is record
     expect(run.evidence.derived.differences.filter(({ meaning }) => meaning !== 'bookkeeping')).toEqual([
       { probe: 'client', case: 'additive-fields', path: 'result.futureHint', kind: 'dropped', meaning: 'additive' },
     ]);
+    expect(await runCli(['diff', sound.out, run.out])).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('dropped result.futureHint in additive-fields'),
+    });
   }
 });
 

@@ -198,7 +198,7 @@ describe('the window', () => {
     ['a limit without its figure', { resources: { memory: 1 } }, 3, /cpu is not measured/],
     ['real traffic that fails', { resources: { cpu: 0 }, traffic: { samples: 900, errors: 1 } }, 1, /in monitoring/],
     ['too little traffic', { resources: { cpu: 0 }, traffic: { samples: 3, errors: 0 } }, 3, /samples in monitoring/],
-    ['old figures', { resources: { cpu: 0 }, from: minutesAgo(200), to: minutesAgo(120) }, 3, /2 h old/],
+    ['old figures', { resources: { cpu: 0 }, from: minutesAgo(200), to: minutesAgo(120) }, 3, /2(\.\d+)? h old/],
     ['future figures', { resources: { cpu: 0 }, to: minutesAgo(-120) }, 3, /in the future/],
     ['figures of another build', { resources: { cpu: 0 }, subject: 'old' }, 2, /another build/],
     ['a figure as text', { resources: { cpu: '80%' } }, 2, /figures\.json:1:\d+: resources\.cpu must be a number/],

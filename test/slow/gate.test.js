@@ -159,6 +159,8 @@ describe('evidence with one value edited, and its digest recomputed', () => {
     const [flaky, port] = [await startMutant(faults), String(await freePort())];
     await made('flaky', 'health', flaky.url, '--samples', '20', '--rate', '1000', '--max-error-rate', '50%');
     await flaky.close();
+    await made('fuzzed', 'fuzz', './examples/sdk-server', '--seed', '1', '--time', '2');
+    await made('both-eras', 'run', './examples/sdk-server', '--era', 'all');
     await made('no-calls', 'run', './examples/sdk-server', '--calls', 'none');
     await made('skipping', 'run', './examples/sdk-server', '--skip', 'negative-missing-meta');
     await made('open', 'run', './examples/sdk-server', '-H', 'Authorization: Bearer made-up-token');
@@ -206,6 +208,8 @@ describe('evidence with one value edited, and its digest recomputed', () => {
 
   it.each([
     ['candidate', 'candidate', 'promote'],
+    ['both-eras', 'candidate', 'promote'],
+    ['fuzzed', 'nothing', 'promote'],
     ['no-calls', 'candidate', 'hold'],
     ['skipping', 'candidate', 'hold'],
     ['open', 'candidate', 'hold'],

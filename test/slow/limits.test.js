@@ -47,16 +47,16 @@ test.each(['server/discover', 'tools/list', 'tools/call', 'prompts/get'])(
   },
 );
 
-test('a regex bomb', async () => {
-  const bomb = { type: 'string', pattern: '^(a+)+$', default: `${'a'.repeat(60)}!` };
+test.each([
+  ['is decided', '^(a+)+$', 60, 1, 'tools.structured-conforms'],
+  ['that is too costly even so is named', '(?=(.*a){30}x)', 3000, 0, 'schema.judgeable'],
+])('a regex bomb %s', async (_, pattern, length, code, rule) => {
+  const bomb = { type: 'string', pattern, default: `${'a'.repeat(length)}!` };
   const run = await against(
     whoami(
       { inputSchema: { type: 'object', properties: { a: bomb } }, outputSchema: bomb },
       { structuredContent: bomb.default },
     ),
   );
-  expect(run).toMatchObject({
-    code: 0,
-    findings: expect.arrayContaining([expect.objectContaining({ rule: 'schema.judgeable' })]),
-  });
+  expect(run).toMatchObject({ code, findings: expect.arrayContaining([expect.objectContaining({ rule })]) });
 });

@@ -21,6 +21,14 @@ test('a private CA is trusted only when given', async () => {
   expect((await ask(await secure({ ca }))).response.body).toBe('anonymous');
 });
 
+test('an intermediate CA is trusted without its root, as in curl', async () => {
+  const [intermediate, key] = [pem('intermediate'), pem('server-key')];
+  for (const cert of [pem('issued'), pem('issued') + intermediate]) {
+    expect((await ask(await secure({ ca: intermediate }, { cert, key }))).response.body).toBe('anonymous');
+    expect(await ask(await secure({ ca }, { cert, key }))).toMatchObject(unreachable('not trusted'));
+  }
+});
+
 test('a certificate for another name is refused', async () => {
   expect(await ask(await secure({ ca }, client))).toMatchObject(unreachable('another host name'));
 });
