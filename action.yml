@@ -17,8 +17,7 @@ inputs:
   baseline:
     description: A file of known findings, which do not fail the job.
   subject:
-    description: The build that the target stands for.
-    default: ${{ github.sha }}
+    description: The build that the target stands for. Without it, the config's `subject`, or else the commit.
   format:
     description: The reports to write. Markdown is always written, for the job summary.
     default: html,junit,sarif
@@ -69,34 +68,5 @@ runs:
         INPUT_FORMAT: ${{ inputs.format }}
         INPUT_OUT: ${{ inputs.out }}
         INPUT_ARGS: ${{ inputs.args }}
-      run: |
-        out="${INPUT_OUT:-reports/mcp-conform}"
-        words=("${INPUT_COMMAND:-run}" "--out=$out" "--format=markdown,$INPUT_FORMAT")
-        [ -z "$INPUT_START" ] || words+=("--start=$INPUT_START")
-        [ -z "$INPUT_CONFIG" ] || words+=("--config=$INPUT_CONFIG")
-        [ -z "$INPUT_BASELINE" ] || words+=("--baseline=$INPUT_BASELINE")
-        [ -z "$INPUT_SUBJECT" ] || words+=("--subject=$INPUT_SUBJECT")
-        [ -z "$INPUT_TARGET" ] || words+=("$INPUT_TARGET")
-        while read -r word; do
-          [ -z "$word" ] || words+=("$word")
-        done <<< "${INPUT_ARGS//$'\r'/}"
-
-        # An earlier run's report must not stand for this one.
-        has_report() { head -n 1 -- "$out/report.md" 2>/dev/null | grep -q '^## [^ ]* mcp-conform '; }
-        if has_report; then rm -- "$out/report.md"; fi
-        code=0
-        node "$GITHUB_ACTION_PATH/bin/mcp-conform.js" "${words[@]}" || code=$?
-
-        if has_report; then
-          cat -- "$out/report.md" >> "$GITHUB_STEP_SUMMARY"
-          node -e '
-            const out = path.resolve(process.argv[1]);
-            const { verdict, digest } = require(path.join(out, "evidence.json"));
-            console.log(["verdict=" + verdict, "digest=" + digest, "out=" + out].join("\n"));
-          ' -- "$out" >> "$GITHUB_OUTPUT"
-        else
-          [ "$code" -ne 0 ] || code=3
-          echo "## ⚠️ mcp-conform could not run (exit $code): see the log of the step" >> "$GITHUB_STEP_SUMMARY"
-        fi
-        echo "exit-code=$code" >> "$GITHUB_OUTPUT"
-        exit "$code"
+      # A cancelled job signals this process alone, so the command takes the shell's place.
+      run: exec node "$GITHUB_ACTION_PATH/dist/action.js"

@@ -36,6 +36,7 @@ const { output } = await build({
   ...common,
   input: {
     cli: './src/cli/main.ts',
+    action: './src/cli/action.ts',
     index: './src/index.ts',
     reference: './src/reference/server/index.ts',
   },

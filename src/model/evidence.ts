@@ -83,8 +83,6 @@ export interface BaselineEntry {
 
 /** What a baseline did to the exit code. It never changes the verdict. */
 export interface BaselineEffect {
-  /** The paths of the strings that stand for integers past 2^53. */
-  bigIntegers?: JsonPath[];
   digest: string;
   /** `finding` is a position in `findings`. */
   excused: { finding: number; reason?: string; expires?: string }[];
@@ -136,9 +134,9 @@ export interface Evidence extends Recording, Judgement {
   tool: { name: string; version: string; rules: string; build?: string };
   redactionEffects: RedactionEffect[];
   baseline?: BaselineEffect;
-  /** `sha256:` and the hex SHA-256 of the RFC 8785 form of the document without `digest` and `signatures`. */
   /** The paths of the strings that stand for integers past 2^53. */
   bigIntegers?: JsonPath[];
+  /** `sha256:` and the hex SHA-256 of the RFC 8785 form of the document without `digest` and `signatures`. */
   digest: string;
   signatures?: JsonObject[];
 }

@@ -1,32 +1,15 @@
-import { posix } from 'node:path';
 import { sha256 } from '../evidence/digest.ts';
 import type { Evidence } from '../model/evidence.ts';
+import { type Alert, alertsOf } from './alerts.ts';
+import { locator } from './checkout.ts';
 import { erasLine } from './eras.ts';
-import { byReason, type Entry, isLink, type Outline, particularsOf, stuckCases } from './outline.ts';
+import { isLink, type Outline } from './outline.ts';
 import { verdictLines } from './plain.ts';
-import { inert, someOf } from './terminal/text.ts';
+import { inert } from './terminal/text.ts';
 import { coverageLines } from './tool-coverage.ts';
-
-type Level = 'error' | 'warning' | 'note';
-
-interface Alert {
-  rule: string;
-  level: Level;
-  lines: string[];
-  /** What stays the same about it from run to run. */
-  identity: (string | undefined)[];
-  entry?: Entry;
-}
 
 /** GitHub refuses a run with more. The gravest come first. */
 const MOST_RESULTS = 25_000;
-const LEVELS: Record<Entry['bearing'], Level> = {
-  failure: 'error',
-  known: 'error',
-  warning: 'warning',
-  info: 'note',
-  anticipated: 'note',
-};
 /** A log without results reads as a pass, so these stand for what is wrong with the run as a whole. */
 const RUN_RULES: Record<string, { summary: string; fix: string }> = {
   'run.could-not-run': { summary: 'Every selected case runs to its end.', fix: 'Remove the cause and run again.' },
@@ -38,46 +21,6 @@ const RUN_RULES: Record<string, { summary: string; fix: string }> = {
 function message(lines: string[]): { text: string } {
   const escaped = lines.map((line) => inert(line).replace(/[\\[\]]/g, '\\$&'));
   return { text: escaped.join('\n').replace(/[{}]/g, '$&$&') };
-}
-
-/** Code scanning wants a file in the repository. Wire traffic has none, so the module or the config stands in. */
-function fileOf({ target }: Evidence): string {
-  const path = posix.normalize(target.name.replaceAll('\\', '/'));
-  const isOwnModule = target.transport === 'in-process' && /^(?!\.\.|\/)[\w@./-]+\.[cm]?[jt]sx?$/.test(path);
-  return isOwnModule ? path : 'mcp-conform.yaml';
-}
-
-function findingAlert(entry: Entry): Alert {
-  return {
-    rule: entry.rule,
-    level: LEVELS[entry.bearing],
-    lines: [
-      `${entry.message} (${entry.case}).`,
-      ...particularsOf(entry).map((field) => field.join(': ')),
-      ...(entry.diff ?? []),
-    ],
-    identity: [entry.case, entry.subject, entry.path, entry.boundary],
-    entry,
-  };
-}
-
-function alertsOf(outline: Outline): Alert[] {
-  const { evidence, entries, outdated, unfinished, afterBaseline } = outline;
-  const about = (rule: string, lines: string[], name?: string): Alert => ({
-    rule,
-    level: 'error',
-    lines,
-    identity: [name],
-  });
-  const stuck = byReason(stuckCases(evidence)).map(([reason, names]) => `${someOf(names, 5)}: ${reason}`);
-  const obstacles = [...(unfinished === undefined ? [] : [unfinished]), ...stuck];
-  const unexplained = afterBaseline === 'fail' && outdated.length === 0 && entries[0]?.bearing !== 'failure';
-  return [
-    ...(obstacles.length > 0 ? [about('run.could-not-run', ['The run could not finish.', ...obstacles])] : []),
-    ...(unexplained ? [about('run.verdict', verdictLines(outline))] : []),
-    ...outdated.map(({ name, problem }) => about('run.baseline', [`The entry ${name} ${problem}.`], name)),
-    ...entries.filter(({ anticipated }) => !anticipated).map(findingAlert),
-  ].slice(0, MOST_RESULTS);
 }
 
 function descriptor(id: string, { rules }: Outline): object {
@@ -97,17 +40,18 @@ function descriptor(id: string, { rules }: Outline): object {
   };
 }
 
-function resultsOf(alerts: Alert[], ruleIds: string[], evidence: Evidence): object[] {
+function resultsOf(alerts: Alert[], ruleIds: string[], evidence: Evidence, cwd: string): object[] {
+  const locate = locator(evidence, cwd);
   const seen = new Map<string, number>();
   return alerts.map(({ rule, level, lines, identity, entry }) => {
     // Positions in lists and the numbers of placeholders differ from run to run.
     const stable = JSON.stringify([evidence.job, rule, ...identity]).replace(/\[(redacted-)?\d+\]/g, '[]');
     const occurrence = (seen.get(stable) ?? 0) + 1;
     seen.set(stable, occurrence);
-    const [, file, line = 1] = /^(?!\.\.|\/)(.+):(\d+)$/.exec(entry?.place?.replaceAll('\\', '/') ?? '') ?? [];
-    const physicalLocation = {
-      artifactLocation: { uri: file?.split('/').map(encodeURIComponent).join('/') ?? fileOf(evidence) },
-      region: { startLine: Number(line), startColumn: 1, endLine: Number(line), endColumn: 1 },
+    const place = locate(entry);
+    const physicalLocation = place && {
+      artifactLocation: { uri: place.file.split('/').map(encodeURIComponent).join('/') },
+      region: { startLine: place.line, startColumn: 1, endLine: place.line, endColumn: 1 },
     };
     return {
       ruleId: inert(rule),
@@ -126,10 +70,10 @@ function resultsOf(alerts: Alert[], ruleIds: string[], evidence: Evidence): obje
   });
 }
 
-export function write(outline: Outline): string {
+export function write(outline: Outline, cwd = process.cwd()): string {
   const { evidence, headline, afterBaseline } = outline;
   const { tool, target, verdict, digest, job } = evidence;
-  const alerts = alertsOf(outline);
+  const alerts = alertsOf(outline).slice(0, MOST_RESULTS);
   const ruleIds = [...new Set(alerts.map(({ rule }) => rule))];
   const finished = !ruleIds.includes('run.could-not-run');
   const run = {
@@ -143,7 +87,7 @@ export function write(outline: Outline): string {
         toolExecutionNotifications: [{ level: finished ? 'note' : 'error', message: message(verdictLines(outline)) }],
       },
     ],
-    results: resultsOf(alerts, ruleIds, evidence),
+    results: resultsOf(alerts, ruleIds, evidence, cwd),
     properties: {
       job,
       verdict,

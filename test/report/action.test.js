@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -57,4 +57,37 @@ test.each([
   expect(result.code).toBe(code);
   expect(result.outputs).toEqual({ 'exit-code': `${code}` });
   expect(result.summary).toMatch(/^## .* could not run/);
+});
+
+test("the build is the input's, else the config's, else the commit", async () => {
+  const subjectOf = async (files, given) => {
+    const step = { target, format: '', args: '--only=golden-discover', ...given };
+    const { outputs } = await runStep(judge, step, { workspace: scratch(files) });
+    return JSON.parse(readFileSync(join(outputs.out, 'evidence.json'), 'utf8')).target.subject;
+  };
+  const config = { 'mcp-conform.yaml': 'subject: image-7\n' };
+  expect(await subjectOf({})).toBe('abc123');
+  expect(await subjectOf(config)).toBe('image-7');
+  expect(await subjectOf(config, { subject: 'given' })).toBe('given');
+});
+
+test('--out among args is followed', async () => {
+  const workspace = scratch();
+  const args = '--only=golden-discover\n--out\nelsewhere';
+  const { code, outputs, summary } = await runStep(judge, { target, args }, { workspace });
+  expect([code, outputs.out]).toEqual([0, join(realpathSync(workspace), 'elsewhere')]);
+  expect(summary).toContain('run: Pass');
+});
+
+test('a job that is cancelled in a subfolder leaves its evidence, outputs and summary', async () => {
+  const silent = createServer(() => {});
+  await once(silent.listen(0, '127.0.0.1'), 'listening');
+  const given = { target: `http://127.0.0.1:${silent.address().port}/mcp`, 'working-directory': 'app' };
+  const options = { workspace: scratch({ 'app/keep': '' }), cancelled: once(silent, 'request') };
+  const { code, outputs, summary } = await runStep(judge, given, options);
+  silent.close();
+  expect(code).toBe(3);
+  expect(outputs).toMatchObject({ 'exit-code': '3', verdict: 'inconclusive' });
+  expect(readdirSync(outputs.out)).toContain('evidence.json');
+  expect(summary).toContain('interrupted');
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { FORMATS } from '../../src/report/formats.ts';
-import { call, discover, faultyCall, listing, TOOL } from '../evidence/recordings.js';
+import { call, discover, listing, TOOL } from '../evidence/recordings.js';
 import { rendered, SAMPLES, sealed } from './samples.js';
 
 const textOf = async (format, sample) => rendered(format, await SAMPLES[sample]());
@@ -55,7 +55,8 @@ describe.each(FORMATS)('%s', (format) => {
   test('holds no control character or workflow command from a target', async () => {
     const text = await textOf(format, 'hostile');
     expect(text).toContain('forged');
-    expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]|::error|##\[/u);
+    expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]|##\[/u);
+    expect(text).not.toMatch(/^\s*::/m);
   });
 });
 
@@ -73,15 +74,6 @@ test('SARIF fingerprints are distinct, and survive another address and another p
   expect(new Set(first).size).toBe(first.length);
   expect(first.length).toBeGreaterThan(1);
   expect(await prints([TOOL, ...faulty.toReversed()], 'http://127.0.0.1:2/mcp')).toEqual(first);
-});
-
-test.each([
-  ['./src/server.ts', 'src/server.ts'],
-  ['../elsewhere.js', 'mcp-conform.yaml'],
-  ['/srv/app.js', 'mcp-conform.yaml'],
-])('SARIF places a finding about %s in %s', async (name, uri) => {
-  const { results } = await sarifRun(await sealed([faultyCall()], { target: { transport: 'in-process', name } }));
-  expect(results[0].locations[0].physicalLocation.artifactLocation.uri).toBe(uri);
 });
 
 test('HTML marks where a member is missing', async () => {

@@ -1,6 +1,6 @@
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\u200b\ufeff\u{e0000}-\u{e007f}]/gu;
-/** The first character of a command to GitHub Actions, Azure Pipelines or TeamCity. */
-const COMMAND = /(?<=^\s*):(?=:)|:(?=:[a-z][\w-]*(?: |::))|#(?=#\w*\[)/gi;
+/** The first character of a command to GitHub Actions, Azure Pipelines or TeamCity. `::` starts one only at the head of a line. */
+const COMMAND = /(?<=^\s*):(?=:)|#(?=#\w*\[)/gi;
 const NAMED: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 const escaped = (character: string): string =>
