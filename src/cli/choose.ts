@@ -7,6 +7,7 @@ import type { Header } from '../model/wire.ts';
 import type { Secrets } from '../redact/secrets.ts';
 import { hideInErrors } from './faults.ts';
 import type { Flags } from './flags.ts';
+import { wrapper } from './wrapper.ts';
 
 /** Flags and config, merged. */
 export interface Chosen {
@@ -41,6 +42,7 @@ export async function chooseFrom(flags: Flags, target: string[] = [], fixed?: Co
   const choices: Choices = {
     ...configured,
     ...plain,
+    subject: plain.subject ?? configured.subject ?? wrapper.subject,
     ...targetChoices(flags, target, configured),
     tls: { ca: ca ?? configured.tls?.ca, cert: cert ?? configured.tls?.cert, key: key ?? configured.tls?.key },
     legacyAllowlist: flags.era ? undefined : configured.legacyAllowlist,

@@ -20,6 +20,7 @@ import type { Context } from './context.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { hideInErrors } from './faults.ts';
 import { colourLevel, print, printLines } from './output.ts';
+import { wrapper } from './wrapper.ts';
 
 /** The text of each report, by its file name. */
 export async function renderReports(
@@ -130,6 +131,7 @@ export async function finish(recording: Recording, context: Context, afterwards?
     ...remarks.flatMap(({ text }) => text.split('\n')),
     ...taken.map((file) => `Not written: ${file} exists, and is not this run's to replace`),
   );
+  wrapper.finished?.(evidence, judge, out);
   const verdict = interrupted ? 'inconclusive' : verdictAfterBaseline(evidence);
   const isUnfinished = sealed.remark?.unfinished || (remark?.unfinished && verdict === 'pass');
   setExitCode(Exit[isUnfinished ? 'inconclusive' : verdict]);

@@ -51,7 +51,7 @@ test('only a file of the repository stands for the server', () => {
 });
 
 test("from a subfolder, a failure is annotated on the user's case, by its path from the repository's root", async () => {
-  const own = '# Ours\nname: no-tools\nrequest: { method: tools/list }\nexpect: { error: -32601 }\n';
+  const own = '# Ours\nname: no-tools\nera: modern\nrequest: { method: tools/list }\nexpect: { error: -32601 }\n';
   const workspace = repository({ 'app/cases/own.yaml': own });
   const target = join(ROOT, 'dist/reference.js');
   const given = { target, args: '--cases=cases\n--only-cases', 'working-directory': 'app' };

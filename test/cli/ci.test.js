@@ -98,7 +98,7 @@ it('shows what changed between runs, and nothing for equal ones', async () => {
   expect(stdout).toContain('~ lookup at description: "Looks something up." → "Other."');
 });
 
-it('writes a config that works, without a call, a secret or an overwrite', async () => {
+it('writes a config that works, without a secret, an overwrite or a permit for a write tool', async () => {
   const { target, cwd, read } = await project();
   target.tools.push({ name: `wipe\nstart: touch \${X}\u2028`, inputSchema: { type: 'object', required: ['disk'] } });
   const annotations = { readOnlyHint: true, destructiveHint: true };
@@ -108,12 +108,10 @@ it('writes a config that works, without a call, a secret or an overwrite', async
   expect((await init()).stdout).toContain('MCP_URL, MCP_AUTHORIZATION');
   const written = read('mcp-conform.yaml');
   expect(written).not.toContain(TOKEN);
-  expect(written).toContain('#   "both": { arguments: {} }');
-  expect(target.methods).not.toContain('tools/call');
+  expect(written).toMatch(/will not be called: .*"both"/);
+  expect(written).not.toMatch(/"both":|call: true/);
   expect([(await init()).code, read('mcp-conform.yaml')]).toEqual([2, written]);
 
-  // The tools it suggests are valid once uncommented.
-  writeFileSync(join(cwd, 'mcp-conform.yaml'), written.replace(/^# (tools:| {2}")/gm, '$1'));
   const { code, evidence } = await runCli(['run', ...NARROW], { cwd, env: { MCP_URL: url, MCP_AUTHORIZATION: TOKEN } });
   expect(code).toBe(0);
   expect(evidence.exchanges[0].request.headers).toContainEqual(['X-Region', 'eu']);
