@@ -1,5 +1,5 @@
 import type { RecordedCase, RecordedStep, Selector } from '../model/case.ts';
-import { groupBy } from '../model/collections.ts';
+import { groupBy, remembered } from '../model/collections.ts';
 import { dig, type Json, type JsonPath, jsonText, mapScalars, numberFrom } from '../model/json.ts';
 import { holdsPlaceholder, isPlaceholder } from '../protocol/placeholders.ts';
 import type { View } from '../protocol/view.ts';
@@ -62,13 +62,9 @@ export function selectorFor({ path, whole, span }: Omit<Sighting, 'from'>, wante
   return { path: pathText(path), ...(byPrefix ? { pattern: `(${prefix}[\\w-]+)` } : { part }), type };
 }
 
-const sightingsByView = new WeakMap<View, Map<string, Omit<Sighting, 'from'>[]>>();
-
 /** The values and the words of a result, with where they stand: whole values first, and structured ones before text. */
-function sightingsIn(view: View): Map<string, Omit<Sighting, 'from'>[]> {
-  const found = sightingsByView.get(view) ?? new Map<string, Omit<Sighting, 'from'>[]>();
-  if (sightingsByView.has(view)) return found;
-  sightingsByView.set(view, found);
+const sightingsIn = remembered((view: View) => {
+  const found = new Map<string, Omit<Sighting, 'from'>[]>();
   const { structuredContent, _meta, ...rest } = view.result ?? {};
   const scalars = [...scalarsIn({ structuredContent, ...rest }, ['result'])];
   const add = (text: string, sighting: Omit<Sighting, 'from'>): void => {
@@ -83,7 +79,25 @@ function sightingsIn(view: View): Map<string, Omit<Sighting, 'from'>[]> {
     for (const span of [...hidden, ...wordsIn(whole)]) if (span.text !== whole) add(span.text, { path, whole, span });
   }
   return found;
-}
+});
+
+/** The handles and the redacted values in a result. */
+const handlesGivenBy = remembered((view: View) =>
+  [...sightingsIn(view)].flatMap(([value, sightings]) => {
+    const sighting = isPlaceholder(value)
+      ? sightings[0]
+      : sightings.find(({ path, span }) => !span && HANDLES.includes(lastName(path)) && isProtocols(path));
+    return sighting ? { value, selector: selectorFor(sighting, value) } : [];
+  }),
+);
+
+const argumentsOf = remembered(({ params: { arguments: given, uri } }: View) =>
+  [...scalarsIn({ arguments: given, uri })].map(([at, whole]) => ({
+    at,
+    whole,
+    words: typeof whole === 'string' ? wordsIn(whole).map(({ text }) => text) : [],
+  })),
+);
 
 /** The protocol's handles, and redacted values, that requests hand back. They are followed without a mark. */
 export function handlesIn(views: View[]): Use[] {
@@ -98,12 +112,8 @@ export function handlesIn(views: View[]): Use[] {
       if (!source) clientsOwn.add(value);
       return source ? [{ ...source, value, name, by, at }] : [];
     });
-    for (const [value, sightings] of sightingsIn(view)) {
-      const sighting = isPlaceholder(value)
-        ? !clientsOwn.has(value) && sightings[0]
-        : sightings.find(({ path, span }) => !span && HANDLES.includes(lastName(path)) && isProtocols(path));
-      if (sighting) given.set(value, { from: by, selector: selectorFor(sighting, value) });
-    }
+    for (const { value, selector } of handlesGivenBy(view))
+      if (!isPlaceholder(value) || !clientsOwn.has(value)) given.set(value, { from: by, selector });
     return uses;
   });
 }
@@ -128,21 +138,20 @@ export function usesIn(views: View[], isWrite: (view: View) => boolean): Use[] {
     if (!settled.has(key)) settled.set(key, named.find(({ from }) => isWrite(views[from] as View)) ?? named[0]);
     return settled.get(key);
   };
+  const asked = new Set(views.flatMap(argumentsOf).flatMap(({ whole, words }) => [String(whole), ...words]));
   return views.flatMap((view, by) => {
-    const { arguments: given, uri } = view.params;
-    const uses = [...scalarsIn({ arguments: given, uri })].flatMap(([at, whole]) => {
+    const uses = argumentsOf(view).flatMap(({ at, whole, words }) => {
       const name = lastName(at);
       const use = (value: Scalar): Use[] => {
         const source = holdsPlaceholder(String(whole)) ? undefined : sourceOf(String(value), name);
         return source ? [{ value, name, from: source.from, selector: selectorFor(source, value), by, at }] : [];
       };
       const direct = use(whole);
-      if (direct.length > 0 || typeof whole !== 'string') return direct;
-      return wordsIn(whole).flatMap(({ text }) =>
-        isDistinctive(text) || (name === 'uri' && /\d/.test(text)) ? use(text) : [],
-      );
+      if (direct.length > 0) return direct;
+      return words.flatMap((text) => (isDistinctive(text) || (name === 'uri' && /\d/.test(text)) ? use(text) : []));
     });
     for (const [text, sightings] of SOURCES.test(view.method ?? '') ? sightingsIn(view) : []) {
+      if (!asked.has(text)) continue;
       const earlier = seen.get(text) ?? [];
       if (earlier.length < 64) seen.set(text, [...earlier, ...sightings.map((each) => ({ ...each, from: by }))]);
     }

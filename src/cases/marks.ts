@@ -42,28 +42,31 @@ function marksIn(path: JsonPath, text: string, spans: Span[]): Selector[] {
   );
 }
 
+/** A value that holds times. */
+interface Timed {
+  path: JsonPath;
+  whole: string;
+  spans: Span[];
+}
+
+export const timesIn = (value: Json): Timed[] =>
+  [...scalarsIn(value)].flatMap(([path, scalar]) => {
+    const whole = String(scalar);
+    const times = /\d{4}/.test(whole) ? wordsIn(whole).filter(({ text }) => !Number.isNaN(timeOf(text))) : [];
+    return times.length === 0 ? [] : { path, whole, spans: times.map((span) => ({ ...span, isTime: true })) };
+  });
+
 /** Tells the times that the server read from its clock while we watched from stored ones. */
 export class Clock {
   readonly #clientsOwn = new Set<number>();
   readonly #deadlines = new Set<number>();
 
   /** Marks for the times in a reply. Give it the calls in their order. */
-  marks(params: Json, outcome: Json, moment: Moment, isWrite: boolean): Selector[] {
-    const timesIn = (value: unknown) =>
-      /\d{4}/.test(String(value)) ? wordsIn(String(value)).filter(({ text }) => !Number.isNaN(timeOf(text))) : [];
-    for (const [, value] of scalarsIn(params))
-      for (const { text } of timesIn(value)) this.#clientsOwn.add(timeOf(text));
-    const marks = [...scalarsIn(outcome)].flatMap(([path, value]) => {
-      const spans = path.includes('_meta')
-        ? []
-        : timesIn(value).filter(({ text }) => this.#isRead(text, moment, isWrite));
-      return spans.length === 0
-        ? []
-        : marksIn(
-            path,
-            String(value),
-            spans.map((span) => ({ ...span, isTime: true })),
-          );
+  marks(asked: Timed[], answered: Timed[], moment: Moment, isWrite: boolean): Selector[] {
+    for (const { text } of asked.flatMap(({ spans }) => spans)) this.#clientsOwn.add(timeOf(text));
+    const marks = answered.flatMap(({ path, whole, spans }) => {
+      const read = path.includes('_meta') ? [] : spans.filter(({ text }) => this.#isRead(text, moment, isWrite));
+      return read.length === 0 ? [] : marksIn(path, whole, read);
     });
     return once(marks);
   }

@@ -26,6 +26,7 @@ import {
   isTiming,
   type Moment,
   type Tolerances,
+  timesIn,
   together,
 } from './marks.ts';
 import { viewsOf } from './recorded.ts';
@@ -150,7 +151,7 @@ function updatedStep(
     // A time is marked where the file will have it, which in an unordered list is not where the reply had it.
     const filed = substituted(accepting(marks), values);
     const whole = marks.mayDiffer.filter((mark) => typeof mark === 'string');
-    const times = clock.marks(view.params, filed, moment, repeats.length === 0);
+    const times = clock.marks(timesIn(view.params), timesIn(filed), moment, repeats.length === 0);
     marks = together(marks, { mayDiffer: times.filter((mark) => !whole.includes(spelledOut(mark).path)) });
   }
   const isAdded = (mark: Selector) => ![...own.mayDiffer].some((other) => jsonText(other) === jsonText(mark));

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { check } from '../../src/index.ts';
 import { connect, recordHttp, recordMorning, replay, textsIn } from '../goldens/loop.js';
@@ -51,4 +53,17 @@ test('under --era all, the writes of a legacy recording are made once', async ()
   const { server, verdict } = await replay(folder, { era: 'all', update: true });
   const booked = server.calls.filter(({ params }) => params?.name === 'book_visit');
   expect([verdict, booked.length]).toEqual(['pass', 1]);
+});
+
+test('recording a large reply again keeps the checks of its step', async () => {
+  const reporting = async (url) => (await connect('modern', url, 'admin')).callTool({ name: 'report' });
+  const config = 'limits: { transcriptBytes: 100000 }';
+  const folder = await recordHttp(reporting, { config });
+  const [name, text] = Object.entries(textsIn(folder)).find(([name]) => name.startsWith('read-report'));
+  writeFileSync(
+    join(folder, name),
+    text.replace('- label:', '- checks: { result.content: { minItems: 1 } }\n    label:'),
+  );
+  await recordHttp(reporting, { config, folder, build: { day150: 4 } });
+  expect(textsIn(folder)[name]).toMatch(/minItems: 1[\s\S]*Day 150: 4|Day 150: 4[\s\S]*minItems: 1/);
 });

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { callersOf, readOnlyHints, wasRefused } from '../../../cases/callers.ts';
 import { handlesIn, type Use, usesIn, withCaptures } from '../../../cases/follow.ts';
-import { Clock, type Moment } from '../../../cases/marks.ts';
+import { Clock, type Moment, timesIn } from '../../../cases/marks.ts';
 import { stepOf } from '../../../cases/recorded.ts';
 import { outcomeOf } from '../../../cases/select.ts';
 import type { Era, RecordedStep } from '../../../model/case.ts';
+import { remembered } from '../../../model/collections.ts';
 import { dig, type JsonObject, jsonText, mapScalars } from '../../../model/json.ts';
 import type { Header } from '../../../model/wire.ts';
 import { decodeHeaderValue } from '../../../protocol/headers.ts';
@@ -35,7 +36,11 @@ export interface Document {
   steps: RecordedStep[];
 }
 
-const stepByView = new WeakMap<View, RecordedStep & { bytes: number }>();
+/** Every save goes through all that was heard, so what depends on one exchange alone is worked out once. */
+const readingOf = remembered((view: View) => {
+  const step = stepOf(view.exchange);
+  return { step, bytes: jsonText(step).length, asked: timesIn(view.params), answered: timesIn(outcomeOf(view)) };
+});
 
 /** Numbers the placeholders of one transcript from 1, so that they do not depend on the other traffic. */
 function renumbered<T>(value: T): T {
@@ -103,10 +108,8 @@ function documentsOfEra(heard: Heard[], callers: string[], isNamed: boolean, mos
   const uses = usesIn(views, isWrite);
   const clock = new Clock();
   const steps = heard.map(({ view, moment }, position) => {
-    const step = stepByView.get(view) ?? { ...stepOf(view.exchange), bytes: 0 };
-    step.bytes ||= jsonText(step).length;
-    stepByView.set(view, step);
-    const mayDiffer = clock.marks(view.params, outcomeOf(view), moment, isWrite(view));
+    const { step, asked, answered } = readingOf(view);
+    const mayDiffer = clock.marks(asked, answered, moment, isWrite(view));
     const identity = isNamed || view.status === 401 ? callers[position] : undefined;
     const isMarked = mayDiffer.length > 0 && view.method !== 'initialize';
     return { label: labelOf(view), identity, capture: undefined, mayDiffer: isMarked ? mayDiffer : undefined, ...step };
@@ -116,9 +119,9 @@ function documentsOfEra(heard: Heard[], callers: string[], isNamed: boolean, mos
   return arranged({ views, callers, links: [...uses, ...handlesIn(views)], isWrite }).flatMap((positions) => {
     const places = new Map(positions.map((position, index) => [position, index]));
     const links = uses.filter((use) => places.has(use.by) && isMade(use));
-    const own = positions.map((position) => steps[position] as RecordedStep & { bytes: number });
+    const own = positions.map((position) => steps[position] as RecordedStep);
     const marked = withCaptures<Pick<Document, 'steps' | 'recordedValues'>>(
-      { steps: renumbered(own.map(({ bytes: _, ...step }) => step)) },
+      { steps: renumbered(own) },
       links.map((use) => ({ ...use, from: places.get(use.from) as number })),
     );
     const ownViews = positions.map((position) => views[position] as View);
@@ -133,7 +136,7 @@ function documentsOfEra(heard: Heard[], callers: string[], isNamed: boolean, mos
     } as const;
     return inParts(
       { ...head, recordedValues: marked.recordedValues, steps: marked.steps },
-      own.map(({ bytes }) => bytes),
+      ownViews.map((view) => readingOf(view).bytes),
       mostBytes,
     );
   });
