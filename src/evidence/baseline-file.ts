@@ -26,9 +26,12 @@ const entry = record(
   ['rule'],
 );
 
-export const baselineSchema = record({ version: oneOf(1), findings: listOf(entry) }, ['version', 'findings']);
+// Removing the last entry by hand leaves `findings:` with no value.
+const findings = { ...listOf(entry), type: ['array', 'null'] };
 
-type Baseline = { version: 1; findings: BaselineEntry[] };
+export const baselineSchema = record({ version: oneOf(1), findings }, ['version', 'findings']);
+
+type Baseline = { version: 1; findings: BaselineEntry[] | null };
 
 export function readBaseline(file: string, toUpdate: boolean): BaselineEntry[] {
   if (!toUpdate && !existsSync(file))
@@ -45,6 +48,6 @@ export function readBaseline(file: string, toUpdate: boolean): BaselineEntry[] {
 /** Applies `change` to the entries that the file has now, and returns the result. */
 export function updateBaseline(file: string, change: (entries: BaselineEntry[]) => BaselineEntry[]): BaselineEntry[] {
   const updated = (old?: Baseline): Baseline => ({ version: 1, findings: change(old?.findings ?? []) });
-  return updateOneYaml(file, baselineSchema, updated, { comment: COMMENT, nameOf: (item: Json) => jsonText(item) })
-    .findings;
+  const options = { comment: COMMENT, nameOf: (item: Json) => jsonText(item) };
+  return updateOneYaml(file, baselineSchema, updated, options).findings ?? [];
 }

@@ -30,6 +30,7 @@ export function sourceOf(file: string, written: string): Source {
 function syntaxCause({ code, message, pos: [offset] }: YAMLError, text: string): string {
   if (code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
   const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
+  if (/^<{7} /m.test(text)) return 'the file holds an unresolved merge conflict; look for <<<<<<<';
   if (line.startsWith('```')) return 'this line is a Markdown fence; remove it';
   if (/^\s*\/[/*]/.test(line)) return 'this line is a JavaScript comment; remove it, or start it with #';
   return /^ *\u00a0|:\u00a0/.test(line) ? 'this line has a no-break space where YAML needs a plain one' : message;

@@ -1,8 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { verdictAfterBaseline } from '../../src/evidence/after-baseline.ts';
 import { applyBaseline } from '../../src/evidence/baseline.ts';
-import { readBaseline } from '../../src/evidence/baseline-file.ts';
+import { readBaseline, updateBaseline } from '../../src/evidence/baseline-file.ts';
 import { loadJudge } from '../../src/jobs/index.ts';
 import { scratch } from '../support/cli.js';
 import { seal } from '../support/seal.js';
@@ -56,7 +57,15 @@ it('records which finding is excused and why', async () => {
   expect(findings[baseline.excused[0].finding]).toMatchObject(KNOWN);
 });
 
+it('reads and updates a baseline whose last entry was removed by hand', () => {
+  const file = fileOf('version: 1\nfindings:\n# Ours\n');
+  expect(readBaseline(file, false)).toEqual([]);
+  updateBaseline(file, () => [KNOWN]);
+  expect([readBaseline(file, false), readFileSync(file, 'utf8')]).toEqual([[KNOWN], expect.stringContaining('# Ours')]);
+});
+
 it.each([
+  ['reason: a\n<<<<<<< HEAD\n  - rule: b.c\n=======\n>>>>>>> other', /:5:1: .*merge conflict/],
   ['expires: 2030-02-30', /:4:14: there is no such date/],
   ['expires: 01/02/2030', /:4:14: .*YYYY-MM-DD/],
   ['Reason: x', /:4:5: unknown key "Reason"; did you mean reason/],
