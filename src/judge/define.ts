@@ -78,6 +78,8 @@ export interface Detail extends Pick<Finding, 'place' | 'diff' | 'said' | 'accep
   subject?: string;
   expected?: string;
   actual?: Json | undefined;
+  /** Stands for `actual` as it is, where an excerpt would be of no use. */
+  inFull?: string;
   /** Lowers the rule's severity or, as `policy`, makes a warning fatal. */
   severity?: 'warning' | 'info' | 'policy';
   boundary?: string;

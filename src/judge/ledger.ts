@@ -97,12 +97,13 @@ export class Ledger implements Reporter {
 
   #add(rule: Rule, caseName: string, view: View | undefined, given: string | Detail): void {
     const detail = typeof given === 'string' ? { message: given } : given;
-    const { severity: lowered, actual, ...rest } = detail;
+    const { severity: lowered, actual, inFull, ...rest } = detail;
     const severity = severityOf(rule, lowered, this.traffic, view);
     this.examination.breaches.add(breachKey(rule.id, view?.exchange.id ?? caseName));
 
     const describe = (): Finding => {
       const finding: Finding = { rule: rule.id, severity, case: caseName, exchange: view?.exchange.id, ...rest };
+      if (inFull !== undefined) return { ...finding, actual: inFull };
       if (!('actual' in detail)) return finding;
       const isWords = typeof actual === 'string' && !rest.path && actual.length <= EXCERPT_LENGTH;
       return { ...finding, actual: isWords ? actual : excerpt(actual, this.traffic.recording.settings.limits) };

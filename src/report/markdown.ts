@@ -1,4 +1,4 @@
-import type { CaseResult, Evidence } from '../model/evidence.ts';
+import type { CaseResult, Evidence, Summary } from '../model/evidence.ts';
 import {
   BEARINGS,
   byReason,
@@ -42,10 +42,10 @@ const rest = (items: unknown[], shown: number): string[] =>
   items.length > shown ? [`And ${items.length - shown} more in the evidence.`] : [];
 
 /** The cells are Markdown already. */
-function table(columns: string[], rows: string[][]): string[] {
+function table(columns: string[], rows: string[][], most = MOST_ROWS): string[] {
   const line = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
-  const all = [columns, columns.map(() => '---'), ...rows.slice(0, MOST_ROWS)];
-  return [all.map(line).join('\n'), ...rest(rows, MOST_ROWS)];
+  const all = [columns, columns.map(() => '---'), ...rows.slice(0, most)];
+  return [all.map(line).join('\n'), ...rest(rows, most)];
 }
 
 function list(items: string[]): string[] {
@@ -54,6 +54,17 @@ function list(items: string[]): string[] {
 }
 
 const section = (title: string, blocks: string[]): string[] => (blocks.length > 0 ? [`### ${title}`, ...blocks] : []);
+
+function tablesIn({ tables = [] }: Summary, most?: number): string[] {
+  return tables.flatMap(({ title, columns, rows }) => {
+    const cells = rows.map((row) => row.map(prose));
+    return section(prose(title), table(columns.map(prose), cells, most));
+  });
+}
+
+/** A summary by itself, with every row. */
+export const summaryMarkdown = (summary: Summary): string =>
+  `${[...(summary.lines ?? []).map(prose), ...tablesIn(summary, Number.POSITIVE_INFINITY)].join('\n\n')}\n`;
 
 const casesOf = (cause: Entry[]): string => someOf([...new Set(cause.map((entry) => code(entry.case)))], 3);
 
@@ -134,15 +145,7 @@ export function write(outline: Outline): string {
       ...failures.slice(0, FULL_CAUSES).flatMap((cause) => inFull(cause, outline)),
       ...inBrief(failures.slice(FULL_CAUSES)),
     ]),
-    ...(summary.tables ?? []).flatMap(({ title, columns, rows }) =>
-      section(
-        prose(title),
-        table(
-          columns.map(prose),
-          rows.map((row) => row.map(prose)),
-        ),
-      ),
-    ),
+    ...tablesIn(summary),
     ...section('Findings that do not fail the job', inBrief(others)),
     ...section('Notes', list(evidence.notes.map(prose))),
     ...(skipped.length > 0

@@ -13,7 +13,7 @@ import { integer, LISTS_ONLY, listing, object, string, surveyed, tool } from './
 const saved = (evidence) => join(scratch({ 'evidence.json': JSON.stringify(evidence) }), 'evidence.json');
 const changesIn = ({ findings }) => findings.filter(({ rule }) => rule.startsWith('against.'));
 const named = (evidence) =>
-  changesIn(evidence).map(({ rule, subject }) => `${rule.slice('against.'.length)} ${subject}`);
+  changesIn(evidence).map(({ rule, subject, path }) => [rule.slice('against.'.length), subject, path].join(' ').trim());
 
 /** The evidence of `after`, compared with that of `before`. It must verify by itself. */
 async function compared(before, after, oldOptions, newOptions = oldOptions) {
@@ -38,25 +38,39 @@ const [open, guarded] = [
   only(search),
   listing([search], { options: { tokens: { [TOKEN]: { subject: 'ann', scopes: [] } } } }),
 ];
+const offering = (uris, templates) =>
+  listing([search], {
+    results: {
+      'resources/list': (result) =>
+        Object.assign(result, { resources: uris.map((uri) => ({ uri, name: uri })), nextCursor: undefined }),
+      'resources/templates/list': (result) =>
+        Object.assign(result, {
+          resourceTemplates: templates.map((uriTemplate) => ({ uriTemplate, name: 'any' })),
+          nextCursor: undefined,
+        }),
+    },
+  });
 const SIGNED_IN = { headers: { Authorization: `Bearer ${TOKEN}` } };
 
 const BREAKS = [
   ['tool-removed search', open, listing([])],
   [
-    'input-narrowed search: input.limit',
+    'input-narrowed search input.limit',
     open,
     only(tool('search', { query: string, limit: { ...integer, maximum: 50 } })),
   ],
   [
-    'output-widened search: output.total',
+    'output-widened search output.total',
     returning(object({ total: integer })),
     returning(object({ total: { type: 'number' } })),
   ],
-  ['output-widened search: output', returning(object({ total: integer })), open],
+  ['output-widened search output', returning(object({ total: integer })), open],
   ['read-only-lost search', only({ ...search, annotations: { readOnlyHint: true } }), open],
-  ['prompt-argument-required greet: arguments.tone', prompting('name'), prompting('name', 'tone')],
+  ['prompt-argument-required greet arguments.tone', prompting('name'), prompting('name', 'tone')],
   ['prompt-removed', open, without('prompts/list', 'prompts')],
   ['resource-removed', open, without('resources/list', 'resources')],
+  ['resource-removed a://x/1', offering(['a://x/1'], ['a://x/{id}']), offering([], ['a://x/{id}', 'a://y/{id}'])],
+  ['template-removed a://x{?a,b}', offering([], ['a://x{?a,b}']), offering([], ['a://x{?a}'])],
   ['template-removed', open, without('resources/templates/list', 'resourceTemplates')],
   [
     'capability-removed completions',
@@ -70,13 +84,11 @@ const BREAKS = [
   ['auth-removed authentication', guarded, open, SIGNED_IN],
 ];
 const WARNINGS = [
+  ['undecided a://x/1', offering(['a://x/1'], ['a://q/{id}{?a}']), offering([], ['a://x/{id}', 'a://q/{key}{?b,a}'])],
+  ['undecided search input.limit', ...[10, 100].map((one) => only(tool('search', { limit: { default: one } })))],
+  ['undecided search input.query', only(tool('search')), only(tool('search', { query: { ...string, format: 'uri' } }))],
   [
-    'undecided search: input.query',
-    only(tool('search')),
-    only(tool('search', { query: { ...string, format: 'uri' } })),
-  ],
-  [
-    'member-undeclared search: input.query',
+    'member-undeclared search input.query',
     ...[{ query: string }, {}].map((some) => only({ name: 'search', inputSchema: object(some) })),
   ],
 ];
@@ -102,7 +114,7 @@ test('every rule is proved above, and holds when a release only adds and widens'
   expect([evidence.verdict, named(evidence)]).toEqual(['pass', []]);
   expect(evidence.exercised).toEqual(expect.arrayContaining(ids));
   expect(evidence.derived.summary.tables.find(({ title }) => title === 'Added').rows.map(([what]) => what)).toEqual([
-    'tool search: input.page',
+    'tool search at input.page',
     'tool count',
   ]);
 });
@@ -117,6 +129,29 @@ test('a rename is suggested where a new tool has the shape of one that is gone',
     { subject: 'search', actual: 'find', message: expect.stringContaining('rename') },
   ]);
 });
+
+test('a tool that is named like a secret keeps its place and its whole witness', async () => {
+  const limiting = (maxLength) => only(tool('reset_password', { password: { ...string, maxLength } }));
+  const evidence = await compared(limiting(500), limiting(400));
+  expect(named(evidence)).toEqual(['input-narrowed reset_password input.password']);
+  expect(JSON.parse(changesIn(evidence)[0].actual).password).toHaveLength(401);
+});
+
+test.for([
+  ['a firewall', 403, undefined, {}, 'inconclusive'],
+  ['a key that has expired', 401, undefined, { 'X-Acme': TOKEN }, 'inconclusive'],
+  ['a missing header', 400, { code: -32000, message: 'Name a tenant' }, {}, 'inconclusive'],
+  ['a demand for credentials', 401, undefined, {}, 'fail'],
+  ['a legacy server', 400, { code: -32000, message: 'Bad Request: Server not initialized' }, {}, 'fail'],
+])(
+  'a run that finds no era fails only if the refusal proves a break: %s',
+  async ([, status, error, headers, verdict]) => {
+    const refuse = async (request) =>
+      Response.json(error ? { jsonrpc: '2.0', id: (await request.json()).id, error } : {}, { status });
+    const evidence = await run(refuse, { headers, against: saved(await surveyed(open)) });
+    expect([evidence.verdict, JSON.stringify(evidence.derived).includes('0 breaking')]).toEqual([verdict, false]);
+  },
+);
 
 test('a list that is cut short proves no removal, and redaction makes no difference', async () => {
   const cut = await compared({}, {}, {}, { limits: { pages: 1 } });
@@ -173,7 +208,7 @@ test('the Markdown reads as release notes, diff shows the same, and a baseline a
   const old = saved(await surveyed(open));
   const { url, close } = await startMutant(BREAKS[1][2]);
   const folder = scratch({
-    'known.yaml': 'version: 1\nfindings: [{ rule: against.input-narrowed, subject: "search: input.limit" }]',
+    'known.yaml': 'version: 1\nfindings: [{ rule: against.input-narrowed, subject: search, path: input.limit }]',
   });
   const flags = [
     '--only',
@@ -193,6 +228,10 @@ test('the Markdown reads as release notes, diff shows the same, and a baseline a
     1,
     expect.stringMatching(/Breaking changes:\n.*input.limit.*"limit":51.*against.input-narrowed/),
   ]);
+  expect(await runCli(['diff', old, out, '--format', 'markdown'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^Changes since .* 1 breaking.*\n\n### Breaking changes\n.*"limit":51/s),
+  });
 });
 
 test('a gate can demand both checks', async () => {

@@ -15,6 +15,7 @@ const outcome = (...pair) => {
 
 const [string, integer, number, nothing] = ['string', 'integer', 'number', 'null'].map((type) => ({ type }));
 const object = (properties, more) => ({ type: 'object', properties, ...more });
+const matching = (pattern) => ({ ...string, pattern });
 const closed = (properties, more) => object(properties, { additionalProperties: false, ...more });
 const array = (items, more) => ({ type: 'array', items, ...more });
 const tagged = (tag, value) => object({ tag: { const: tag }, value }, { required: ['tag', 'value'] });
@@ -27,6 +28,7 @@ describe('a narrower schema has a witness, and the wider one is proved to accept
   test.for([
     ['type', { type: ['string', 'null'] }, string],
     ['type', number, integer],
+    ['type', number, { ...integer, minimum: -1000 }],
     ['enum', { enum: ['a', 'b'] }, { enum: ['a'] }],
     ['enum', string, { ...string, enum: ['sample', 'a'] }],
     ['maximum', { ...integer, maximum: 100 }, { ...integer, maximum: 99 }],
@@ -37,6 +39,12 @@ describe('a narrower schema has a witness, and the wider one is proved to accept
     ['maxLength', string, { ...string, maxLength: 50_000 }],
     ['minLength', string, { ...string, minLength: 1 }],
     ['pattern', string, { ...string, pattern: '^[a-z]+$' }],
+    ['pattern', matching('^[a-z_]+$'), matching('^[a-z]+$')],
+    ['pattern', matching('^\\d{1,9}$'), matching('^[0-9]{1,4}$')],
+    ['pattern', matching('^v\\d+(\\.\\d+)?(-rc\\d)?$'), matching('^v\\d+(\\.\\d+)?$')],
+    ['enum', matching('^(on|off|a\\.b)$'), { enum: ['on', 'a.b'] }],
+    ['maxLength', { ...matching('^a+$'), maxLength: 9 }, { ...matching('^a{1,5}$'), maxLength: 5 }],
+    ['maxLength', { ...string, format: 'uri' }, { ...string, format: 'uri', maxLength: 2048 }],
     ['maxItems', array(string), array(string, { maxItems: 100 })],
     ['maxItems', array(integer, { uniqueItems: true }), array(integer, { uniqueItems: true, maxItems: 3 })],
     ['uniqueItems', array(string), array(string, { uniqueItems: true })],
@@ -61,6 +69,8 @@ describe('a narrower schema has a witness, and the wider one is proved to accept
 test.for([
   [object({ a: { $ref: '#/$defs/a' } }, { $defs: { a: { pattern: '^a' } } }), object({ a: { pattern: '^a' } })],
   [{ type: ['string', 'null'], format: 'date' }, { anyOf: [nothing, { ...string, format: 'date', title: 'Day' }] }],
+  [matching('^(on|off)$'), { enum: ['off', 'on'] }],
+  [matching('^\\w+$'), { ...matching('^[A-Za-z0-9_]*$'), minLength: 1 }],
   [{ enum: [1, 2, 3] }, { ...integer, exclusiveMinimum: 0, maximum: 3 }],
   [{ oneOf: [{ const: 'a' }, { const: 'b' }] }, { enum: ['b', 'a'] }],
   [{ allOf: [object({ a: string }), { required: ['a'] }] }, object({ a: string }, { required: ['a'] })],
@@ -84,12 +94,43 @@ test('each cause gets a witness of its own', () => {
   ]);
 });
 
-test('a changed pattern gets a witness where one is found, and a doubt otherwise', () => {
-  const matching = (pattern) => ({ ...string, pattern });
-  expect(outcome(matching('^[a-z_]+$'), matching('^[a-z]+$'))).toEqual(['pattern']);
-  expect(outcome(matching('^(on|off|auto)$'), matching('^(on|off)$'))).toEqual(['pattern']);
-  expect(outcome(matching('^\\d{1,9}$'), matching('^\\d{1,4}$'))).toEqual(['pattern']);
-  expect(outcome(matching('^[a-z]+$'), matching('^[a-z_]+$'))).toEqual(['?']);
+test('a pattern with lookaround gets a witness where one is found, and a doubt otherwise', () => {
+  expect(outcome(matching('^[a-z_]+$'), matching('^(?!_)[a-z_]+$'))).toEqual(['pattern']);
+  expect(outcome(matching('^[a-z]+$'), matching('^(?!_)[a-z_]+$'))).toEqual(['?']);
+});
+
+test('two plain patterns are always decided, and as RegExp decides them', () => {
+  const { pattern } = fc.letrec((tie) => ({
+    pattern: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom('a', 'b', '1', '[a-c]', '[^a]', '\\d', '\\W', '\\s', '.', '^', '$', ''),
+      fc.tuple(tie('pattern'), fc.constantFrom('', '', '|'), tie('pattern')).map((parts) => parts.join('')),
+      fc
+        .tuple(tie('pattern'), fc.constantFrom('*', '+', '?', '{2}', '{1,2}', '{2,}'))
+        .map(([one, times]) => `(${one})${times}`),
+    ),
+  }));
+  const longer = (texts) => ['', ...texts.flatMap((text) => [...'abc1 -\n'].map((character) => text + character))];
+  const texts = longer(longer(longer([''])));
+  const anchored = fc.tuple(pattern, fc.boolean()).map(([source, isWhole]) => (isWhole ? `^(${source})$` : source));
+  const property = fc.property(anchored, anchored, (one, other) => {
+    const [accepting, refusing] = [one, other].map((source) => new RegExp(source, 'u'));
+    const tellsApart = (text) => accepting.test(text) && !refusing.test(text);
+    const { witnesses, doubt } = compare(matching(one), matching(other));
+    expect(doubt).toBeUndefined();
+    expect(witnesses.length > 0 ? witnesses.every(({ value }) => tellsApart(value)) : !texts.some(tellsApart)).toBe(
+      true,
+    );
+  });
+  fc.assert(property, { seed: 18, numRuns: 200 });
+});
+
+test('a text that lacks its format is no witness, and a format may widen', () => {
+  const formed = (format, more) => ({ ...string, format, ...more });
+  expect(outcome(formed('date'), formed('date', { pattern: '^\\d{4}-\\d\\d-\\d\\d$' }))).toEqual(['?']);
+  expect(outcome(formed('date'), formed('date', { pattern: '^19' }))).toEqual(['pattern']);
+  expect(outcome(formed('uri'), formed('uri-reference'))).toEqual([]);
+  expect(outcome(formed('uri-reference'), formed('uri'))).toEqual(['?']);
 });
 
 test('what no value can show is left in doubt', () => {

@@ -52,6 +52,7 @@ export type Attempts = Generator<(Found & { guess?: true }) | Doubt>;
 /** What the builders of arrays and objects need of the search. */
 export interface Solver {
   solve(goal: Goal): Result;
+  spend(steps: number): void;
   matches(pattern: string, text: string): boolean;
   /** Whether a member that the parts leave undeclared is taken to be never sent. */
   isNeverSent(meets: Part[], name: string): boolean;

@@ -1,4 +1,4 @@
-import { childPath, type Json, type JsonPath } from '../../model/json.ts';
+import { childPath, dig, type Json, type JsonPath } from '../../model/json.ts';
 import { checkTree, treesOf } from '../validity.ts';
 import { isFound } from './goal.ts';
 import { opened, Part } from './part.ts';
@@ -59,12 +59,11 @@ export function compareSchemas(accepting: Listed, refusing: Listed, { declaredOn
   return { witnesses: [...found.values()], doubt: isNews ? doubt : undefined };
 }
 
-/** The paths of the members that the first schema declares and the second does not, at any depth. */
-export function membersOnlyIn(one: Listed, other: Listed): string[] {
+/** Each member that the first schema declares, at any depth, with its subschemas there and in the second. */
+function* membersOf(one: Listed, other: Listed): Generator<{ path: string; here: Part[]; there?: Part[] }> {
   const roots = [rootOf(one, 'a'), rootOf(other, 'b')].map((root) => (root ? [root] : []));
   const queue = roots.every(({ length }) => length > 0) ? [{ steps: [] as JsonPath, sides: roots }] : [];
   const seen = new Set<string>();
-  const paths: string[] = [];
   for (const { steps, sides } of queue) {
     const key = String(sides.flat().map(({ id }) => id));
     if (seen.has(key) || seen.size > MOST_MEMBERS) continue;
@@ -81,8 +80,21 @@ export function membersOnlyIn(one: Listed, other: Listed): string[] {
     for (const [step, parts] of here ?? []) {
       const counterparts = there?.get(step);
       if (counterparts) queue.push({ steps: [...steps, step], sides: [parts, counterparts] });
-      else if (typeof step === 'string') paths.push(pathOf([...steps, step]));
+      if (typeof step === 'string') yield { path: pathOf([...steps, step]), here: parts, there: counterparts };
     }
   }
-  return paths;
+}
+
+/** The paths of the members that the first schema declares and the second does not. */
+export const membersOnlyIn = (one: Listed, other: Listed): string[] =>
+  [...membersOf(one, other)].filter(({ there }) => !there).map(({ path }) => path);
+
+/** The members for which each schema states one default. */
+export function defaultsIn(one: Listed, other: Listed): { path: string; values: [Json, Json] }[] {
+  const stated = (parts: Part[] = []) =>
+    parts.map(({ schema }) => dig(schema, 'default')).filter((value) => value !== undefined);
+  return [...membersOf(one, other)].flatMap(({ path, here, there }) => {
+    const [old, now] = [stated(here), stated(there)];
+    return old.length === 1 && now.length === 1 ? { path, values: [...old, ...now] as [Json, Json] } : [];
+  });
 }

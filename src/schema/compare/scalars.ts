@@ -1,7 +1,9 @@
 import { arrayOf, dig, isNumber, type Json, type JsonObject } from '../../model/json.ts';
+import { hasFormat } from '../formats.ts';
 import { numberGuesses, stringGuesses } from '../sample-scalars.ts';
 import { asWritten } from '../scalars.ts';
-import { type Attempts, type Case, doubtAbout, sizeRange } from './goal.ts';
+import { type Attempts, type Case, doubtAbout, type Solver, sizeRange } from './goal.ts';
+import { patternOf, textFor } from './texts.ts';
 
 const LONGEST_TEXT = 1_100_000;
 /** A range with no more numbers than this is tried in full. */
@@ -22,30 +24,52 @@ function* guessing(values: Iterable<Json>, { faults }: Case, complete: boolean):
   if (!complete) yield doubtAbout(faults);
 }
 
-function* texts(one: Case, least: number, most: number): Generator<Json> {
+/** The texts that read best as a witness. */
+function naturalTexts(one: Case, least: number, most: number): string[] {
   const schemas = one.meets.map(({ own }) => own);
-  const patterns = schemas.map(({ pattern }) => pattern).filter((pattern) => typeof pattern === 'string');
   const sized = [...schemas, { minLength: least }, Number.isFinite(most) ? { maxLength: most } : {}];
-  const seeds = new Set([...stringGuesses(sized), ...offered(one).filter((value) => typeof value === 'string')]);
-  yield* seeds;
-  if (least <= LONGEST_TEXT) yield* ['a', 'A', '1'].map((character) => character.repeat(least));
-  if (patterns.length === 0 && !one.faults.some(({ keyword }) => keyword === 'pattern')) return;
-  // A guess takes the first alternative of a pattern, so the pattern is also tried without each leading one.
-  for (let pattern of patterns)
-    for (let dropped = 0; dropped < 20 && pattern.includes('|'); dropped++) {
-      pattern = pattern.replace(/(^|\((?:\?:)?)[^(|]*\|/, '$1');
-      yield* stringGuesses([{ pattern, minLength: least }]);
-    }
+  const seeds = [...stringGuesses(sized), ...stringsAmong(offered(one))];
+  if (least > LONGEST_TEXT) return seeds;
+  // A sample of a format, such as an address, often keeps its form when it is made longer at one end.
+  const [sample = ''] = stringGuesses(schemas);
+  const repeated = ['a', 'A', '1'].map((character) => character.repeat(least));
+  return [...seeds, ...repeated, sample.padEnd(least, 'a'), sample.padStart(least, 'a')];
+}
+
+/** Further guesses, for the patterns that have no automaton. */
+function* variedTexts(seeds: string[], patterns: string[]): Generator<string> {
   for (const pattern of patterns)
     for (const minLength of [2, 3, 5, 9, 33, 300]) yield* stringGuesses([{ pattern, minLength }]);
-  for (const seed of [...seeds].filter(({ length }) => length < 300 && length > 0))
+  for (const seed of new Set(seeds.filter(({ length }) => length < 300 && length > 0)))
     for (const character of CHARACTERS)
       yield* [seed + character, character + seed, seed.slice(0, -1) + character, character + seed.slice(1)];
 }
 
-export function* stringAttempts(one: Case): Attempts {
+const stringsAmong = (values: (Json | undefined)[]): string[] => values.filter((value) => typeof value === 'string');
+
+/** The patterns that a text must not match, if it is to have the case's faults. */
+const avoided = ({ faults }: Case): string[] =>
+  faults.flatMap(({ part: { own }, keyword }) => {
+    if (keyword === 'pattern') return String(own.pattern);
+    return keyword === 'enum' || keyword === 'const'
+      ? patternOf(stringsAmong(keyword === 'enum' ? arrayOf(own.enum) : [own.const]))
+      : [];
+  });
+
+export function* stringAttempts(one: Case, solver: Solver): Attempts {
+  const { meets, faults } = one;
   const [least, most] = sizeRange(one, 'Length');
-  if (least <= most) yield* guessing(most === 0 ? [''] : texts(one, least, most), one, most === 0);
+  if (least > most) return;
+  // A text that lacks the format which its schema states may never have been valid, so it shows no change.
+  const isFormed = (text: string) => faults.length === 0 || meets.every(({ own }) => hasFormat(text, own.format));
+  const natural = naturalTexts(one, least, most);
+  yield* guessing(natural.filter(isFormed), one, true);
+  const [matching, avoiding] = [stringsAmong(meets.map(({ own }) => own.pattern)), avoided(one)];
+  const found = textFor({ matching, avoiding, least, most }, (steps) => solver.spend(steps));
+  if (found === 'none') return;
+  if (found && isFormed(found.text)) yield* guessing([found.text], one, true);
+  const varied = matching.length + avoiding.length > 0 ? [...variedTexts(natural, matching)] : [];
+  yield* guessing(varied.filter(isFormed), one, false);
 }
 
 type Bound = { limit: number | bigint; open: boolean };

@@ -2,6 +2,7 @@ import { arrayOf, type Json, jsonText } from '../../model/json.ts';
 import { holdsPlaceholder } from '../../protocol/placeholders.ts';
 import { type Answer, isFailure } from '../answer.ts';
 import { evaluate } from '../evaluate.ts';
+import { isWithinFormat } from '../formats.ts';
 import { compilePattern, type Pattern } from '../pattern.ts';
 import { arrayAttempts } from './arrays.ts';
 import { allows, type Demand, toFail, toMeet } from './choices.ts';
@@ -14,6 +15,7 @@ import {
   type Goal,
   isFound,
   KINDS,
+  type Kind,
   kindOf,
   type Result,
   type Solver,
@@ -75,7 +77,7 @@ const keyOf = ({ meets, fails, kind }: Goal): string => `${idsOf(meets)} not ${i
 export class Search implements Solver {
   #left = MOST_STEPS;
   #depth = 0;
-  readonly #same = new Sameness((steps) => this.#spend(steps));
+  readonly #same = new Sameness((steps) => this.spend(steps));
   readonly #patterns = new Map<string, Pattern>();
   readonly #results = new Map<string, Result>();
   /** The goals under way, and whether each was met again within itself. */
@@ -85,7 +87,7 @@ export class Search implements Solver {
   /** `sender` is the root of a schema whose users send no member that it leaves undeclared. */
   constructor(readonly sender?: Part) {}
 
-  #spend(steps: number): void {
+  spend(steps: number): void {
     this.#left -= steps;
     if (this.#left < 0 || this.#depth > DEEPEST) throw new GaveUp('the schemas are too large or too deep to compare');
   }
@@ -102,7 +104,7 @@ export class Search implements Solver {
     } catch {
       throw new GaveUp('a pattern cannot be read');
     }
-    return this.#patterns.get(source)?.test(text, (steps) => this.#spend(steps)) === true;
+    return this.#patterns.get(source)?.test(text, (steps) => this.spend(steps)) === true;
   }
 
   isNeverSent(meets: Part[], name: string): boolean {
@@ -116,7 +118,7 @@ export class Search implements Solver {
   }
 
   solve(given: Goal): Result {
-    this.#spend(5);
+    this.spend(5);
     const goal = { ...given, meets: given.meets.filter((part) => !part.allowsAnything) };
     const key = keyOf(goal);
     if (this.#leftOut.has(key)) return undefined;
@@ -128,7 +130,10 @@ export class Search implements Solver {
     const before = this.#results.size;
     this.#underWay.set(meaning, false);
     const demands = [...goal.meets.map((meet) => ({ meet })), ...goal.fails.map((fail) => ({ fail }))];
-    const result = firstOf(goal.kind ? [goal.kind] : KINDS, (kind) =>
+    // A value of a type that is now refused shows a change best, so those kinds come first.
+    const isAllowed = (kind: Kind) => Number(goal.fails.every((part) => allows(resolved(part), kind)));
+    const kinds = goal.kind ? [goal.kind] : KINDS.toSorted((one, other) => isAllowed(one) - isAllowed(other));
+    const result = firstOf(kinds, (kind) =>
       this.#explore({ goal, kind, meets: [], faults: [], choices: [], fails: [] }, demands),
     );
     // What was concluded meanwhile took this goal to be empty.
@@ -142,7 +147,7 @@ export class Search implements Solver {
 
   #explore(from: Branch, demands: Demand[]): Result {
     this.#depth++;
-    this.#spend(STEPS_PER_CHOICE);
+    this.spend(STEPS_PER_CHOICE);
     const branch = this.#taking(from, demands);
     const result = branch && this.#decide(branch);
     this.#depth--;
@@ -163,10 +168,11 @@ export class Search implements Solver {
         queue.push(...toMeet(demand.meet));
       }
     }
-    this.#spend(queue.length + 3 * meets.length * (1 + fails.length));
+    this.spend(queue.length + 3 * meets.length * (1 + fails.length));
     const isMet = (part: Part, keywords?: string[]) => meets.some((other) => this.#same.test(other, part, keywords));
     const isRuledOut = ({ part, keyword, key }: Fault) =>
       this.#leftOut.has(`${part.id} ${keyword} ${key}`) ||
+      (keyword === 'format' && meets.some(({ own }) => isWithinFormat(own.format, part.own.format))) ||
       (keyword in COMPARED_WHOLE && isMet(part, COMPARED_WHOLE[keyword]));
     if (fails.some((part) => part.allowsAnything || isMet(part)) || faults.some(isRuledOut)) return undefined;
     return { ...from, meets, fails, faults, choices };
@@ -190,10 +196,10 @@ export class Search implements Solver {
   }
 
   #attempts(one: Case): Attempts {
-    this.#spend(STEPS_PER_CHOICE);
+    this.spend(STEPS_PER_CHOICE);
     if (one.kind === 'object') return objectAttempts(one, this);
     if (one.kind === 'array') return arrayAttempts(one, this);
-    return one.kind === 'string' ? stringAttempts(one) : numberAttempts(one);
+    return one.kind === 'string' ? stringAttempts(one, this) : numberAttempts(one);
   }
 
   #isEmpty(one: Case): boolean {
@@ -212,7 +218,7 @@ export class Search implements Solver {
   }
 
   #answer({ tree, schema }: Part, value: Json): Answer {
-    return evaluate(tree, schema, value, (steps) => this.#spend(steps));
+    return evaluate(tree, schema, value, (steps) => this.spend(steps));
   }
 
   /** Puts a value to the validator, which has the last word. */

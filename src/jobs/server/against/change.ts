@@ -35,5 +35,3 @@ export const undecided = (message: string, more?: Partial<Note>): Note => ({
   message,
   ...more,
 });
-
-export const subjectOf = ({ name, path }: Change): string => (path ? `${name}: ${path}` : name);

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../../model/json.ts';
 import { LISTS, type ListMethod } from '../../../protocol/constants.ts';
 import { holdsPlaceholder } from '../../../protocol/placeholders.ts';
 import { mayBeSame } from '../../../protocol/redacted.ts';
+import { couldMatchTemplate, isUriTemplate, templateVariables } from '../../../protocol/uri-template.ts';
 import { breaking, type Change, type Note, undecided } from './change.ts';
 import { differ, promptNotes, toolNotes, type Version } from './descriptors.ts';
 import type { Offered, Release } from './release.ts';
@@ -23,7 +24,7 @@ const ADDED: Note = { effect: 'added', message: 'it is new' };
 function byName({ method, items }: Offered): Map<string, JsonObject> {
   const nameOf = (item: JsonObject) => String(item[LISTS[method].key]);
   const keyOf = (item: JsonObject) =>
-    NOUNS[method] === 'template' ? nameOf(item).replace(/\{([+#./]?)[\w.%-]+/g, '{$1') : nameOf(item);
+    NOUNS[method] === 'template' ? nameOf(item).replace(/\{([+#./]?)[\w.%-]+/g, '{$1v') : nameOf(item);
   return new Map([...groupBy(items, keyOf)].map(([key, [first]]) => [key, first as JsonObject]));
 }
 
@@ -41,6 +42,32 @@ function partnersOf(old: string[], now: Map<string, JsonObject>): Map<string, st
   return partners;
 }
 
+const QUERY = /\{\?[^{}]*\}$/;
+/** How many new templates are tried for each resource or template that is gone. It keeps the work linear. */
+const MOST_TEMPLATES = 50;
+
+/** The templates that only the later release lists, as `byName` writes them. */
+function newTemplates(before: Release, after: Release): string[] {
+  const [old, now] = [before, after].map(({ lists }) => {
+    const list = lists.find(({ method }) => NOUNS[method] === 'template');
+    return list && byName(list);
+  });
+  return [...(now?.keys() ?? [])].filter((key) => old && !old.has(key)).slice(0, MOST_TEMPLATES);
+}
+
+/** What became of a resource or template that is no longer listed, if a new template takes its place. */
+function successorNote(noun: string, key: string, templates: string[]): Note | undefined {
+  const queryOf = (template: string) => templateVariables(QUERY.exec(template)?.[0] ?? '');
+  const widens = (template: string) =>
+    template.replace(QUERY, '') === key.replace(QUERY, '') &&
+    queryOf(key).every((name) => queryOf(template).includes(name));
+  if (noun === 'template' && templates.some(widens))
+    return { effect: 'changed', message: 'a new template takes the same URIs, and further query variables' };
+  if (noun === 'resource' && templates.some((one) => isUriTemplate(one) && couldMatchTemplate(one, key)))
+    return undecided('it is no longer listed, but a new template may serve it');
+  return undefined;
+}
+
 function listChanges(list: Offered, before: Release, after: Release): Change[] {
   const { method } = list;
   const noun = NOUNS[method];
@@ -50,12 +77,15 @@ function listChanges(list: Offered, before: Release, after: Release): Change[] {
   const kept = new Set(partners.values());
   const added = [...now].flatMap(([key, item]) => (kept.has(key) ? [] : { item, revision: after.revision }));
   const renamed = renameFinder(noun === 'tool' ? added : []);
+  const templates = newTemplates(before, after);
   const digests = new Map(before.digests?.map((pin) => [pin.name, pin]));
 
   const notesOn = (key: string, was: Version): Note[] => {
     const item = now.get(partners.get(key) as string);
     if (!item && !listed.complete) return [];
     if (!item) {
+      const succeeded = successorNote(noun, key, templates);
+      if (succeeded) return [succeeded];
       const example = renamed(was);
       const fix = `If it was renamed to ${example}, serve the old name too until its callers have moved.`;
       const gone = `the ${noun} is gone`;
@@ -130,6 +160,19 @@ function authenticationChanges(before: Release, after: Release): Change[] {
     example: requests.map(({ request }) => request).join(', '),
   }));
 }
+
+function heldBy({ eras, anonymous, capabilities, lists }: Release): string[] {
+  return [
+    ...(Object.keys(eras).length > 0 ? ['eras'] : []),
+    ...(anonymous.length > 0 ? ['authentication'] : []),
+    ...(capabilities ? ['capabilities'] : []),
+    ...lists.map(({ method }) => `${NOUNS[method]}s`),
+  ];
+}
+
+/** What both releases tell. */
+export const comparedIn = (before: Release, after: Release): string[] =>
+  heldBy(before).filter((thing) => heldBy(after).includes(thing));
 
 /** What changed for callers, in what both releases tell. */
 export function changesOf(before: Release, after: Release): Change[] {

@@ -1,7 +1,7 @@
 import { changesBetween } from '../../../model/changes.ts';
 import { dig, isObject, type Json, type JsonObject, jsonText, objectsOf } from '../../../model/json.ts';
 import { mayBeSame } from '../../../protocol/redacted.ts';
-import { compareSchemas, type Listed, membersOnlyIn } from '../../../schema/compare/index.ts';
+import { compareSchemas, defaultsIn, type Listed, membersOnlyIn } from '../../../schema/compare/index.ts';
 import { breaking, type Note, undecided } from './change.ts';
 
 /** A descriptor, and the revision under which it was listed. */
@@ -73,6 +73,9 @@ function schemaNotes(side: keyof typeof SIDES, before: Version, after: Version):
     ...onlyIn(old, now).map((path) => undecided(dropped, { rule: 'against.member-undeclared', path })),
     ...onlyIn(now, old).map((path): Note => ({ effect: 'added', path, message: 'a new member' })),
   );
+  const redefaulted = 'its default has changed, so a call that leaves it out may do something else';
+  for (const { path, values } of side === 'input' ? defaultsIn(old, now) : [])
+    if (differ(...values) && !told.has(at(path))) notes.push(undecided(redefaulted, { path: at(path) }));
   const isLooser = notes.length === 0 && compareSchemas(receiver, sender).witnesses.length > 0;
   return isLooser ? [{ effect: 'changed', path: side, message: harmless }] : notes;
 }

@@ -4,7 +4,7 @@ import type { Era } from '../../../model/case.ts';
 import { entriesOf, isInteger, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { ErrorCode, LEGACY_REVISIONS, LIST_METHODS, LISTS, type ListMethod } from '../../../protocol/constants.ts';
-import { isCredentialName } from '../../../protocol/credentials.ts';
+import { isCredentialName, isPublicHeader } from '../../../protocol/credentials.ts';
 import { listingsIn } from '../../../protocol/listing.ts';
 import { NEWEST_LEGACY } from '../../../protocol/revisions.ts';
 import { isOpening, isThrottled, type View, viewOf } from '../../../protocol/view.ts';
@@ -50,11 +50,15 @@ function capabilitiesIn(capabilities: JsonObject): string[] {
 }
 
 function erasIn(all: View[], { era }: Recording): Release['eras'] {
-  // A bare status may come from a wrong URL, so it counts only if the server was opened in its other era.
+  // A refusal may be of a wrong URL or a missing header. Unless the other era was opened, it must be about the opening.
   const isRefusal = (view: View): boolean => {
-    const { status = 200, code } = view;
+    const { status = 200, code, error } = view;
     const isAboutRequest = status < 400 || [400, 404, 405].includes(status);
-    const isStated = isInteger(code) ? code !== ErrorCode.internal : status >= 400 && era?.chosen !== undefined;
+    const isAboutOpening =
+      code === ErrorCode.methodNotFound ||
+      code === ErrorCode.unsupportedVersion ||
+      /protocol.?version|initiali[sz]|session/i.test(String(error?.message));
+    const isStated = era?.chosen ? (isInteger(code) ? code !== ErrorCode.internal : status >= 400) : isAboutOpening;
     return isAboutRequest && isStated && !isThrottled(view);
   };
   const handshakes = all.filter(({ method, exchange }) => method === 'initialize' && !exchange.identity);
@@ -73,15 +77,16 @@ function requestName({ method, params }: View): string {
   return method === 'tools/call' ? `${method} ${String(params.name)}` : String(method);
 }
 
-function anonymousIn(all: View[]): Release['anonymous'] {
+function anonymousIn(all: View[], { era }: Recording): Release['anonymous'] {
   const outcomes = new Map<string, Set<boolean>>();
   for (const view of all) {
     const { http, status, result, exchange } = view;
     if (!http || (exchange.identity ?? 'anonymous') !== 'anonymous' || view.sent !== 'request') continue;
     if (exchange.request.headers.some(([name]) => isCredentialName(name))) continue;
-    // A 403 may also be about the Origin header, unless it answers the very first request.
-    const refused =
-      status === 401 || (status === 403 && (exchange.identity !== undefined || exchange.purpose === 'era'));
+    const isServedWithCredentials = exchange.identity !== undefined && era?.chosen !== undefined;
+    // Otherwise a 403 may come from a firewall, and any header of the user's may be a key that has expired.
+    const mayHaveKey = exchange.request.headers.some(([name]) => !isPublicHeader(name) && !/^mcp-/i.test(name));
+    const refused = isServedWithCredentials ? status === 401 || status === 403 : status === 401 && !mayHaveKey;
     const served = result !== undefined && result.isError !== true;
     const name = requestName(view);
     if (served || refused) outcomes.set(name, (outcomes.get(name) ?? new Set<boolean>()).add(served));
@@ -116,7 +121,7 @@ export function releaseIn(recording: Recording): Release {
     eras: erasIn(all, recording),
     capabilities,
     lists,
-    anonymous: anonymousIn(all),
+    anonymous: anonymousIn(all, recording),
   };
 }
 

@@ -2,8 +2,7 @@ import { isSelected } from '../../../cases/selection.ts';
 import { defineRules, type JobRules, policy, type RuleSet } from '../../../judge/define.ts';
 import { isSecondRun } from '../../../model/eras.ts';
 import type { Json } from '../../../model/json.ts';
-import { subjectOf } from '../against/change.ts';
-import { changesOf, NOUNS } from '../against/compare.ts';
+import { changesOf, comparedIn, NOUNS } from '../against/compare.ts';
 import { releaseNotes } from '../against/notes.ts';
 import { type Release, releaseIn } from '../against/release.ts';
 
@@ -77,15 +76,6 @@ const RULES_OF: Record<string, string[]> = {
   templates: ['template-removed'],
 };
 
-function heldBy({ eras, anonymous, capabilities, lists }: Release): string[] {
-  return [
-    ...(Object.keys(eras).length > 0 ? ['eras'] : []),
-    ...(anonymous.length > 0 ? ['authentication'] : []),
-    ...(capabilities ? ['capabilities'] : []),
-    ...lists.map(({ method }) => `${NOUNS[method]}s`),
-  ];
-}
-
 /** Judges what the server offers against the earlier release in `input.against`. */
 export const againstRules: RuleSet = {
   rules,
@@ -98,7 +88,7 @@ export const againstRules: RuleSet = {
     if (!opening) reporter.stall(first, 'the server was not opened, so its lists were not compared');
     const after = releaseIn(recording);
     const changes = changesOf(before, after).filter(({ effect }) => opening || effect === 'breaking');
-    const compared = heldBy(before).filter((thing) => heldBy(after).includes(thing));
+    const compared = comparedIn(before, after);
     // Findings are about a case and not an exchange, since what is gone is in none.
     const cases = new Map(
       Object.keys(NOUNS).map((method) => [method, views.find((view) => view.method === method)?.exchange.case]),
@@ -113,12 +103,11 @@ export const againstRules: RuleSet = {
       if (isWanted('') && !isWanted(name))
         reporter.stall(name, `the ${thing} were not compared: their case is skipped`);
     }
-    for (const change of changes) {
-      const { rule, method, message, example, fix } = change;
-      const shown = example === undefined ? {} : { actual: example };
-      if (rule) reporter.on(caseOf(method))(rule, false, { message, subject: subjectOf(change), fix, ...shown });
-    }
-    reporter.derive('summary', releaseNotes(changes, compared, before.label) as Json);
+    for (const { rule, method, name, path, message, example, fix } of changes)
+      if (rule) reporter.on(caseOf(method))(rule, false, { message, subject: name, path, fix, inFull: example });
+    // A count of no breaks must not stand over a server that was never listed.
+    if (opening || changes.length > 0)
+      reporter.derive('summary', releaseNotes(changes, compared, before.label) as Json);
   },
 };
 
