@@ -59,7 +59,7 @@ test('recording a large reply again keeps the checks of its step', async () => {
   const reporting = async (url) => (await connect('modern', url, 'admin')).callTool({ name: 'report' });
   const config = 'limits: { transcriptBytes: 100000 }';
   const folder = await recordHttp(reporting, { config });
-  const [name, text] = Object.entries(textsIn(folder)).find(([name]) => name.startsWith('read-report'));
+  const [name, text] = Object.entries(textsIn(folder)).find(([name]) => name.includes('-report-'));
   writeFileSync(
     join(folder, name),
     text.replace('- label:', '- checks: { result.content: { minItems: 1 } }\n    label:'),
