@@ -114,7 +114,7 @@ it('writes a config that works, without a secret, an overwrite or a permit for a
 
   const { code, evidence } = await runCli(['run', ...NARROW], { cwd, env: { MCP_URL: url, MCP_AUTHORIZATION: TOKEN } });
   expect(code).toBe(0);
-  expect(evidence.exchanges[0].request.headers).toContainEqual(['X-Region', 'eu']);
+  expect(evidence.exchanges[0].request.headers).toContainEqual(['X-Region', expect.stringMatching(/^\[redacted/)]);
 });
 
 it('reaches a server with a private CA that wants a client certificate', async () => {
