@@ -20,8 +20,9 @@ const LARGE_ROWS = '8500';
 const CHECKED_STEPS = 1100;
 const PYTHON = '.cache/interop/mcp/bin/python';
 const STDIO_SERVERS = {
-  Node: [process.execPath, 'examples/sdk-server/stdio.js'],
-  Python: [PYTHON, 'test/interop/servers/python/mcp_server.py', 'stdio'],
+  // On stdio the TypeScript SDK breaks two rules, as docs/interop.md tells.
+  Node: { command: [process.execPath, 'examples/sdk-server/stdio.js'], exit: 1 },
+  Python: { command: [PYTHON, 'test/interop/servers/python/mcp_server.py', 'stdio'], exit: 0 },
 };
 
 const { values } = parseArgs({ options: { rounds: { type: 'string', default: '15' }, cli: { type: 'string' } } });
@@ -44,16 +45,16 @@ async function urlOfStarted(...args) {
   return /http:\S+/.exec(line)[0];
 }
 
-/** Only a run that passes is timed, since one that gives up early is quick. */
-function finish(args) {
+/** Only a run that ends as expected is timed, since one that gives up early is quick. */
+function finish(args, expected = 0) {
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8', timeout: 120_000 });
-  if (status !== 0) throw new Error(`node ${args.join(' ')} exited with ${status}:\n${stdout}${stderr}`);
+  if (status !== expected) throw new Error(`node ${args.join(' ')} exited with ${status}:\n${stdout}${stderr}`);
   return { stdout, stderr };
 }
 
-function milliseconds(args) {
+function milliseconds(args, expected) {
   const start = performance.now();
-  finish(args);
+  finish(args, expected);
   return performance.now() - start;
 }
 
@@ -150,10 +151,11 @@ async function ownStart([program, ...args]) {
 
 /** A whole run over stdio, as a multiple of the server's own start. */
 async function stdioRatio(name) {
+  const { command, exit } = STDIO_SERVERS[name];
   const [starts, runs] = [[], []];
   for (let round = 0; round < rounds; round++) {
-    starts.push(await ownStart(STDIO_SERVERS[name]));
-    runs.push(milliseconds([...tool('run'), '--stdio', '--', ...STDIO_SERVERS[name]]));
+    starts.push(await ownStart(command));
+    runs.push(milliseconds([...tool('run'), '--stdio', '--', ...command], exit));
   }
   const [start, run] = [median(starts), median(runs)];
   console.log(`${name} over stdio: it starts in ${Math.round(start)} ms, and a run takes ${Math.round(run)} ms`);

@@ -21,7 +21,20 @@ export interface Flow {
   ownProcess?: boolean;
   /** On stdio it usually needs this many further processes, which are therefore started ahead. */
   forks?: number;
+  /** On stdio it needs what the cases with a process of their own leave or find out. */
+  late?: boolean;
   /** It needs nothing from the `exercise` phase. */
   selfContained?: boolean;
   play(sender: Sender): Promise<unknown>;
+}
+
+/**
+ * The order on stdio. The cases that share a process come first, so that the other processes start meanwhile.
+ * For that, one of `survey` with a process of its own waits until `probe`.
+ */
+export function sharedProcessFirst(flows: Flow[]): Flow[] {
+  const turn = ({ phase = 'probe', ownProcess, late }: Flow) => (phase !== 'probe' ? 0 : late ? 2 : ownProcess ? 1 : 0);
+  return flows
+    .map((flow): Flow => (flow.ownProcess && flow.phase === 'survey' ? { ...flow, phase: 'probe' } : flow))
+    .sort((one, other) => turn(one) - turn(other));
 }

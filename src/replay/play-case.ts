@@ -99,6 +99,7 @@ export function flowOf(live: LiveCase, builtIn: boolean): Flow {
     // A user's case that repeats over what our own cases find must wait for them.
     phase: builtIn ? 'probe' : !each ? 'own' : 'disturb',
     ownProcess: live.connection === 'new',
+    late: live.requires.some((requirement) => requirement.endsWith('modern-only')),
     selfContained: !each || ['simplest-request', 'tool', 'prompt', 'resource', 'paged-list'].includes(each),
     async play(sender) {
       const { run } = sender;

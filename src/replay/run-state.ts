@@ -82,6 +82,8 @@ export class RunState {
   readonly openCalls = new Set<Call>();
   /** The link on which the era was established. On stdio most cases share it. */
   main: Channel;
+  /** On stdio: a process that has only been asked for lists, kept for the cases that need any other than `main`. */
+  second?: Channel;
   era: EraDecision;
   /** Why nothing more is sent. */
   halted?: string;

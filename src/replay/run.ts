@@ -6,7 +6,7 @@ import type { Target, Transport } from '../transport/types.ts';
 import { findCrash } from './circumstances.ts';
 import { selectEra } from './era.ts';
 import { ruleInput } from './facts.ts';
-import { type Flow, PHASES } from './flow.ts';
+import { type Flow, PHASES, sharedProcessFirst } from './flow.ts';
 import type { RunOptions } from './options.ts';
 import type { Suite } from './plan.ts';
 import { type Plan, planRun } from './plan.ts';
@@ -70,12 +70,12 @@ async function playAll(run: RunState, plan: Plan, { leaveOut, whyGiveUp }: Suite
   });
   // A process that was started ahead would not see what an earlier case has written.
   const mayWrite = plan.own.length > 0 || run.options.settings.calls === 'all';
-  if (!mayWrite)
-    run.transport.startAhead?.(
-      chosen.reduce((sum, { ownProcess, forks = 0 }) => sum + forks + (ownProcess ? 1 : 0), 0),
-    );
+  const startsAhead = !run.http && !mayWrite;
+  const processes = chosen.reduce((sum, { ownProcess, forks = 0 }) => sum + forks + (ownProcess ? 1 : 0), 0);
+  if (startsAhead) run.transport.startAhead?.(processes);
+  const ordered = startsAhead ? sharedProcessFirst(chosen) : chosen;
   for (const phase of PHASES) {
-    const flows = chosen.filter((flow) => (flow.phase ?? 'probe') === phase);
+    const flows = ordered.filter((flow) => (flow.phase ?? 'probe') === phase);
     // On stdio, lines that name no request could not be told apart if cases overlapped.
     const alone = !run.http || (phase !== 'survey' && phase !== 'probe');
     await inPool(flows, alone ? 1 : run.options.concurrency, (flow) => {

@@ -67,6 +67,12 @@ export class Sender {
     return sender;
   }
 
+  /** Another connection for a modern server's lists. On stdio it need not be a new process. */
+  elsewhere(): Sender {
+    const { second } = this.run;
+    return second && !second.broken ? new Sender(this.run, this.name, second) : this.fork();
+  }
+
   aside(session = this.run.main.session): Sender {
     if (!this.run.http) return new Sender(this.run, this.name, this.run.main);
     const sender = this.fork();
@@ -76,7 +82,7 @@ export class Sender {
 
   async close(): Promise<void> {
     await Promise.all(this.#forks.map((sender) => sender.close()));
-    if (this.channel === this.run.main) return;
+    if (this.channel === this.run.main || this.channel === this.run.second) return;
     const closing = this.channel.connection.close(0);
     // The next case need not wait for a process to end, since the transport does when it closes.
     if (this.run.http || this.run.usersCases.has(this.name)) await closing;

@@ -95,7 +95,7 @@ export const listFlows: Flow[] = [
   },
   {
     name: 'golden-list-any-connection',
-    forks: 1,
+    late: true,
     era: 'modern',
     async play(sender) {
       const { discovered, permits, http } = sender.run;
@@ -106,7 +106,7 @@ export const listFlows: Flow[] = [
         notApplicable('a tool that is not read-only may have changed the lists of this process');
       }
       await sender.send({ request: call?.request ?? discovered.simplest });
-      const fresh = sender.fork();
+      const fresh = sender.elsewhere();
       for (const { method } of listings) {
         await compareLists(method, [sender, { label: 'used connection' }], [fresh, { label: 'new connection' }]);
       }
@@ -129,6 +129,7 @@ export const listFlows: Flow[] = [
   },
   {
     name: 'golden-cursor-reused',
+    late: true,
     era: 'both',
     selfContained: true,
     async play(sender) {
@@ -144,7 +145,7 @@ export const listFlows: Flow[] = [
         const other = nextCursor(await sender.send({ request: { method } })) ?? cursor;
         const expect = expecting('stateless.any-connection', { reply: 'result' });
         await sender
-          .fork()
+          .elsewhere()
           .send({ request: { method, params: { cursor: other } }, label: 'a cursor on another connection', expect });
       }
     },

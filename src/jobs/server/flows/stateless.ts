@@ -55,7 +55,9 @@ export const statelessFlows: Flow[] = [
       const kind = ['prompts', 'tools', 'resources'].find((name) => discovered.advertises(name));
       const request = { method: `${kind ?? notApplicable('the server advertises no list')}/list` };
       const expect = expecting('stateless.no-handshake', { reply: 'result' });
-      if ((await sender.send({ request, label: 'the first request on a connection', expect })).result) return;
+      const { result } = await sender.send({ request, label: 'the first request on a connection', expect });
+      if (result && !sender.run.http) sender.run.second = sender.channel;
+      if (result) return;
       await sender.send({ request: discovered.simplest });
       if (!(await sender.send({ request })).result) notApplicable('the list is not served after discovery either');
     },
