@@ -26,6 +26,7 @@ test('takes a program that answers on stdio for that, though it also has a port'
 
 test.each([
   [{ 'a.cjs': 'throw new Error("no KEY")' }, /code 1.*no KEY.*under env.*--stdio -- node .+a.cjs <arguments>$/s],
+  [{ 'a.cjs': 'require("mcp-conform-absent")' }, /Install its dependencies first/],
   [{ 'a.cjs': 'console.log("done")' }, /code 0 without serving.*--stdio -- <command>/s],
 ])('says what it tried, and what to give, for %j', async (files, message) => {
   await expect(opened(files, 'a.cjs')).rejects.toThrow(message);
@@ -36,6 +37,15 @@ test('names --start-timeout for a program that does not get ready', async () => 
   await expect(opened(files, 'a.cjs', {}, { startTimeoutMs: 50 })).rejects.toThrow(
     /--start-timeout gives it longer\.$/,
   );
+});
+
+test('serves in-process a handler that is exported by name', async () => {
+  const files = { 'a.mjs': 'export const handler = { fetch: () => new Response() };' };
+  expect((await opened(files, 'a.mjs')).kind).toBe('in-process');
+});
+
+test("names a folder's host config, and starts nothing in it", async () => {
+  await expect(opened({ '.mcp.json': '{}' }, '')).rejects.toThrow(/mcp-conform run \S+\.mcp\.json/);
 });
 
 test('names the sources of a package that is not built', async () => {

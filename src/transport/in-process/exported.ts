@@ -27,7 +27,8 @@ const LINES_TO_ADD = `To serve one, put this in a file beside it and test that f
   serveStdio(() => createServer(/* its arguments */));
 With the 1.x SDK:
   import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-  await server.connect(new StdioServerTransport());`;
+  await server.connect(new StdioServerTransport());
+To test an HTTP handler instead, make it the default export.`;
 
 /** The server that a value is, or that it holds as in `{ server, cleanup }`. */
 function serverOf(value: unknown): SdkServer | undefined {

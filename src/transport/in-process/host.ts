@@ -1,6 +1,8 @@
 // The program that loads a target's module. In a process of its own, the module cannot exit, move or block ours.
+import { readFileSync } from 'node:fs';
 import type { Server } from 'node:http';
 import { messageOf } from '../../model/errors.ts';
+import { STARTS_ITSELF } from '../resolve/ways.ts';
 import { looksLikeFactory, madeBy, serveExported } from './exported.ts';
 import { importFile, runAsMain } from './load.ts';
 import { dialServer, serverFor } from './server.ts';
@@ -19,13 +21,21 @@ const send = (message: Loaded | Packet): void => void toParent?.(message, () => 
 const log = console.error;
 const exit = process.exit.bind(process);
 
+/** A named export counts only if it is plainly a web app, and the module serves nothing else when it is run. */
+function namedApp(file: string, loaded: object): unknown {
+  if (STARTS_ITSELF.test(readFileSync(file, 'utf8'))) return undefined;
+  const { handler, app } = loaded as Record<string, { fetch?: unknown; listen?: unknown } | undefined>;
+  return [app, handler].find((each) => each?.fetch ?? each?.listen);
+}
+
 async function serverIn(file: string): Promise<Server | undefined> {
   const loaded = (await importFile(file)) as { default?: { default?: unknown } };
   // A factory of servers is a function too, and would pass for a fetch handler.
   for (const value of [loaded?.default, loaded?.default?.default])
     if (looksLikeFactory(value) && (await madeBy(value).catch(() => value.length === 0))) return undefined;
   // CommonJS compiled from a module nests its default export once more.
-  return serverFor(loaded?.default, log) ?? serverFor(loaded?.default?.default, log) ?? serverFor(loaded, log);
+  const server = serverFor(loaded?.default, log) ?? serverFor(loaded?.default?.default, log) ?? serverFor(loaded, log);
+  return server ?? serverFor(namedApp(file, loaded ?? {}), log);
 }
 
 function serve(server: Server): void {

@@ -20,16 +20,26 @@ type Program = Extract<Way, { command: string[] }>;
 /** Projects that their own tool builds and runs. */
 const BUILT = { 'go.mod': ['go', 'run', '.'], 'Cargo.toml': ['cargo', 'run', '--quiet'] };
 
+const HOST_FILES = ['mcp.json', '.mcp.json', '.vscode/mcp.json', '.cursor/mcp.json'];
+const LACKS_PACKAGE = /ModuleNotFoundError|Cannot find (package|module) '(?![./]|@\/)/;
+
+const word = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+
 function folderWays(cwd: string): Way[] {
   const built = Object.entries(BUILT)
     .filter(([manifest]) => isFile(join(cwd, manifest)))
     .map(([, command]) => ({ command, cwd, said: `the project that "${command.join(' ')}" runs` }));
-  return [...packageWays(cwd), ...pythonProjectWays(cwd), ...built];
+  const ways = [...packageWays(cwd), ...pythonProjectWays(cwd), ...built];
+  if (ways.length > 0) return ways;
+  // These may list anyone's servers, so none is started unasked.
+  const hostFiles = HOST_FILES.map((name) => join(cwd, name)).filter(isFile);
+  return hostFiles.map((file) => ({ obstacle: `To test a server that it lists: mcp-conform run ${word(file)}` }));
 }
 
 /** What to do when no way gave a server. `crashed` is the program that failed, if one did. */
-function advice(crashed: Program | undefined): string[] {
-  const word = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+function advice(crashed: Program | undefined, tried: string[]): string[] {
+  if (tried.some((text) => LACKS_PACKAGE.test(text)))
+    return ['Install its dependencies first, as with "npm install" or "uv sync".'];
   if (!crashed)
     return [
       'If it is started in another way, give the command:',
@@ -119,7 +129,7 @@ export async function openPath(target: PathTarget, options: OpenOptions): Promis
       }
     } else {
       // Once a program has crashed, running the same file in another way would only crash it again.
-      if (failed && isFile(file)) break;
+      if (failed && way.guess) continue;
       const log = new LogTail();
       const opened = await openProgram(way, target, log, options);
       if ('kind' in opened) return opened;
@@ -131,6 +141,6 @@ export async function openPath(target: PathTarget, options: OpenOptions): Promis
   }
   if (ways.length === 0)
     tried.push('It is no script or program, and has no index file, package.json entry or Python server.');
-  const message = [`${file} gave no server.`, ...tried, ...advice(failed)].join('\n');
+  const message = [`${file} gave no server.`, ...tried, ...advice(failed, tried)].join('\n');
   throw failed ? new TargetError(message) : new UsageError(message);
 }

@@ -3,13 +3,11 @@ import { messageOf, UsageError } from '../../model/errors.ts';
 import { dig, entriesOf, type Json, readJson } from '../../model/json.ts';
 import { readText } from '../../yaml/files.ts';
 import { hostCommand, nodeCommand } from '../in-process/module.ts';
-import { isFile, needsCompiling, type Way } from './ways.ts';
+import { isFile, needsCompiling, STARTS_ITSELF, type Way } from './ways.ts';
 
 const EXTENSIONS = ['.js', '.mjs', '.cjs', '.ts', '.mts', '.cts', '.tsx', '.jsx'];
 const CONDITIONS = ['.', 'node', 'import', 'require', 'default'];
 const USUAL_ENTRIES = ['index', 'server', 'src/index', 'src/server', 'src/main'];
-/** Signs that a module serves when it is run, with settings of its own that a test should cover. */
-const STARTS_ITSELF = /StdioServerTransport|serveStdio|\.listen\(|\bserve\(|\.start\(/;
 
 export const isScript = (file: string): boolean => /\.([cm]?[jt]s|[jt]sx)$/i.test(file);
 

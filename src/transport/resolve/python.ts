@@ -34,7 +34,7 @@ function interpreterFor(folder: string): string {
 export function pythonWays(path: string, cwd?: string): Way[] {
   const file = resolve(path);
   const python = interpreterFor(dirname(file));
-  const said = `${relative('', file)} under ${isFile(python) ? relative('', python) : python}`;
+  const said = `${relative('', file)} under ${isFile(python) ? relative('', python) : `${python}, for lack of a virtual environment`}`;
   const root = upFrom(dirname(file)).find((folder) => !isFile(join(folder, '__init__.py'))) as string;
   const source = readText(path);
   // A file inside a package can import its neighbours only when it is run as a module.

@@ -28,3 +28,6 @@ export function upFrom(folder: string): string[] {
 }
 
 export const needsCompiling = (file: string): boolean => /\.([cm]?ts|[jt]sx)$/i.test(file);
+
+/** Signs that a module serves when it is run, with settings of its own that a test should cover. */
+export const STARTS_ITSELF = /StdioServerTransport|serveStdio|\.listen\(|\bserve\(|\.start\(/;
