@@ -84,10 +84,13 @@ describe('a healthy canary', () => {
   });
 });
 
-describe('tools that fail', () => {
+describe.each([
+  ['with isError', true, 'connect ECONNREFUSED'],
+  ['in an ordinary result', undefined, 'Error: connect ECONNREFUSED'],
+])('tools that fail %s', (_, isError, text) => {
   const failingAfter = (successes) => {
     let calls = 0;
-    const result = { resultType: 'complete', isError: true, content: [{ type: 'text', text: 'connect ECONNREFUSED' }] };
+    const result = { resultType: 'complete', isError, content: [{ type: 'text', text }] };
     // Only the calls that are samples have a progress token.
     return { before: (call) => call.meta.progressToken && ++calls > successes && call.answer({ result }) };
   };

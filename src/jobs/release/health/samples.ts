@@ -40,7 +40,8 @@ export const callsAmong = (samples: View[]): View[] => samples.filter(({ method 
 
 /** A reply that is too large to be stored whole is taken for a result: errors are short. */
 export function succeeded({ exchange, result }: View): boolean {
-  return exchange.response?.clipped !== undefined || (result !== undefined && result.isError !== true);
+  if (exchange.response?.clipped) return true;
+  return result !== undefined && result.isError !== true && !exchange.readsAsError;
 }
 
 /** The labels of the calls that succeeded at least once. */
