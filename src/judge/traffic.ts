@@ -1,4 +1,7 @@
-import { dig, isObject, type Json, type JsonObject } from '../model/json.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { Era } from '../model/case.ts';
+import { groupBy } from '../model/collections.ts';
+import { dig, isObject, type Json, type JsonObject, objectsOf } from '../model/json.ts';
 import type { CaseRecord, Recording } from '../model/recording.ts';
 import { LISTS, type ListMethod, TASKS_EXTENSION } from '../protocol/constants.ts';
 import { type Listing, listingsIn } from '../protocol/listing.ts';
@@ -19,6 +22,7 @@ export class Traffic {
   readonly validate: Validator;
   readonly #items = new Map<ListMethod, Map<unknown, JsonObject>>();
   readonly #toolsByEra = { modern: new Map<unknown, JsonObject>(), legacy: new Map<unknown, JsonObject>() };
+  readonly #everListed: Partial<Record<Era, Map<string, JsonObject[]>>> = {};
 
   constructor(
     readonly recording: Recording,
@@ -80,6 +84,20 @@ export class Traffic {
   /** The tool that a request calls. A dual-era server may describe it differently in each era. */
   toolCalledIn({ exchange, params }: View): JsonObject | undefined {
     return this.#toolsByEra[exchange.era].get(params.name);
+  }
+
+  /** The other forms in which that tool was listed. A tool may change at any time, as during a deployment. */
+  otherVersionsOf(call: View): JsonObject[] {
+    const { era } = call.exchange;
+    this.#everListed[era] ??= groupBy(
+      this.all
+        .filter(({ method, exchange }) => method === 'tools/list' && !exchange.link && exchange.era === era)
+        .flatMap(({ result }) => objectsOf(result?.tools)),
+      ({ name }) => String(name),
+    );
+    const first = this.toolCalledIn(call);
+    const listed = this.#everListed[era].get(String(call.params.name)) ?? [];
+    return listed.filter((tool) => !isDeepStrictEqual(tool, first));
   }
 
   /** A value the config gave the rules. */

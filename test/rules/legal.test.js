@@ -6,6 +6,7 @@ import { scratch } from '../support/cli.js';
 import { complaints, judged, judgedTarget } from '../support/judged.js';
 import { startMutant } from '../support/mutant.js';
 import { failure } from './mutations.js';
+import { severitiesOf } from './proof.js';
 
 const faultsOf = (run) => complaints(run).filter((complaint) => !complaint.startsWith('info '));
 
@@ -149,4 +150,34 @@ test.each([
   expect(run.verdict).toBe('pass');
   expect(run.findings.map(({ rule }) => rule).filter((rule) => /credentials|token/.test(rule))).toEqual(rules);
   expect(asked).toContain('/mcp?team=a%20b');
+});
+
+test.each([
+  ['fits the later one', { newer: 1 }, ['newer'], []],
+  ['has no structure, like the later one', undefined, undefined, []],
+  ['may fit a third', { newest: 1 }, ['newer'], ['warning']],
+  ['breaks both alike', { newer: 1 }, ['older', 'newer'], ['error']],
+])("a tool's schemas change during the run, and its result %s", async (_, structuredContent, later, severities) => {
+  let called = false;
+  const schemaOf = (required) => required && { type: 'object', required };
+  const run = await judged(
+    {
+      before(call) {
+        if (call.tool !== 'add') return;
+        called = true;
+        call.message.params.arguments = { a: 1, b: 2 };
+      },
+      results: {
+        'tools/list'({ tools }) {
+          const tool = tools.find(({ name }) => name === 'add') ?? {};
+          tool.outputSchema = schemaOf(called ? later : ['older']);
+          if (called) tool.inputSchema = { type: 'object' };
+        },
+        'tools/call': (result, { tool }) => tool === 'add' && Object.assign(result, { structuredContent }),
+      },
+    },
+    { only: ['golden-call-tools', 'golden-list-any-connection', 'negative-invalid-arguments'] },
+  );
+  expect(severitiesOf(run, 'tools.structured-conforms')).toEqual(severities);
+  expect(severitiesOf(run, 'tools.input-validated')).toEqual([]);
 });

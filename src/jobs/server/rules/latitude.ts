@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { matches } from '../../../cases/answers.ts';
 import type { RuleSet } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
+import type { JsonObject } from '../../../model/json.ts';
 import { ErrorCode, MetaKey } from '../../../protocol/constants.ts';
 import type { View } from '../../../protocol/view.ts';
 import { isToolError } from '../../../protocol/view.ts';
@@ -31,6 +32,13 @@ function isAlwaysAnsweredAlike(view: View, traffic: Traffic): boolean {
 const isNotDeferred = ({ result, code }: View): boolean =>
   result?.resultType !== 'input_required' && code !== ErrorCode.missingCapability;
 
+/** The arguments that were served break the tool's first inputSchema, but not one that it was listed with later. */
+function fitsOtherVersion(view: View, traffic: Traffic): boolean {
+  const fits = ({ inputSchema = false }: JsonObject): boolean =>
+    traffic.validate(inputSchema, view.params.arguments ?? {}, view.revision).status === 'valid';
+  return view.result !== undefined && traffic.otherVersionsOf(view).some(fits);
+}
+
 /** By rule: what the rest of a case must show before an expectation in it binds. */
 const PRECONDITIONS: Record<string, (view: View, traffic: Traffic) => boolean> = {
   'resources.not-found-code': isNotDeferred,
@@ -53,8 +61,10 @@ const PRECONDITIONS: Record<string, (view: View, traffic: Traffic) => boolean> =
         exchange.id > view.exchange.id && /^(working|input_required)$/.test(String(result?.status)),
     ),
   // A tool that fails with valid arguments too has shown no validation.
-  'tools.input-validated': (view, { all }) =>
-    !isToolError(view) || !all.some((twin) => twin.exchange.id === view.exchange.twin && isToolError(twin)),
+  'tools.input-validated': (view, traffic) =>
+    isToolError(view)
+      ? !traffic.all.some((twin) => twin.exchange.id === view.exchange.twin && isToolError(twin))
+      : !fitsOtherVersion(view, traffic),
 };
 
 export const latitude: RuleSet = {

@@ -162,13 +162,14 @@ function checkStructured(
     });
   }
   const schema = call && traffic.toolCalledIn(call)?.outputSchema;
-  if (!isObject(schema)) return;
-  const present = check(
+  if (!call || !isObject(schema)) return;
+  const otherSchemas = () => traffic.otherVersionsOf(call).map(({ outputSchema }) => outputSchema);
+  check(
     isError === true ? 'policy.structured-on-error' : 'tools.structured-conforms',
-    value !== undefined,
+    value !== undefined || !otherSchemas().every(isObject),
     { message: 'the tool has an outputSchema but returned no structuredContent', ...at },
   );
-  if (!present) return;
+  if (value === undefined) return;
   const verdict = traffic.validate(schema, value as Json, view.revision);
   if (verdict.status === 'unknown')
     check('schema.judgeable', false, {
@@ -186,6 +187,10 @@ function checkStructured(
       severity: isNamed(view) ? 'policy' : undefined,
     });
   if (verdict.status !== 'invalid') return;
+  const others = otherSchemas().map((other) => traffic.validate(other ?? true, value, view.revision));
+  if (others.some(({ status }) => status === 'valid')) return;
+  // Unless each version finds the same fault, the result may fit one that was never listed to us.
+  const isProved = isError !== true && others.every((other) => isDeepStrictEqual(other, verdict));
   const inner = verdict.path === '' || verdict.path.startsWith('[') ? verdict.path : `.${verdict.path}`;
   const detail = {
     message: 'structuredContent does not match the outputSchema',
@@ -194,7 +199,7 @@ function checkStructured(
     actual: verdict.message,
   };
   if (isError === true && traffic.hardened) check('policy.structured-on-error', false, detail);
-  else check('tools.structured-conforms', false, { ...detail, severity: isError === true ? 'warning' : undefined });
+  else check('tools.structured-conforms', false, { ...detail, severity: isProved ? undefined : 'warning' });
 }
 
 /** The results of finished tasks in an exchange: polled, notified, or fetched as the legacy revisions do. */
