@@ -173,6 +173,8 @@ describe('evidence with one value edited, and its digest recomputed', () => {
       '--only',
       'golden-discover',
     );
+    // Otherwise these files could be held as dated in the future, whatever they say.
+    promotable.now = new Date().toISOString();
     promotable.policy.accept.skipped = [{ name: EXCUSE, reason: 'Checked elsewhere.' }];
   }, 600_000);
 
@@ -209,7 +211,7 @@ describe('evidence with one value edited, and its digest recomputed', () => {
   it.each([
     ['candidate', 'candidate', 'promote'],
     ['both-eras', 'candidate', 'promote'],
-    ['fuzzed', 'nothing', 'promote'],
+    ['fuzzed', 'nothing', 'hold'],
     ['no-calls', 'candidate', 'hold'],
     ['skipping', 'candidate', 'hold'],
     ['open', 'candidate', 'hold'],
