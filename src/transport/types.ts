@@ -61,8 +61,8 @@ export interface Launch {
 export type Target = Launch &
   (
     | { kind: 'http'; url: string; start?: string; tls?: TlsOptions }
-    /** `module` is a file to load; `handler` is what such a module would export. `path` defaults to /mcp. */
-    | { kind: 'in-process'; module?: string; handler?: unknown; path?: string }
+    /** `module` is a file that exports a `handler`, or a `factory` of servers. `path` defaults to /mcp. */
+    | { kind: 'in-process'; module?: string; factory?: true; handler?: unknown; path?: string }
     /** `listed` says which host's config file gave the command, and under which name. */
     | { kind: 'stdio'; command: string[]; listed?: { file: string; server: string } }
     /** A file or a folder, which turns out to be one of the above when it is opened. */

@@ -74,7 +74,7 @@ export const PROJECTS = [
     'http',
     'modern',
   ],
-  ['an exported factory', { 'server.js': `${V2}export default createServer;` }, 'server.js', 'stdio', 'modern'],
+  ['an exported factory', { 'server.js': `${V2}export default createServer;` }, 'server.js', 'in-process', 'modern'],
   [
     'an exported McpServer',
     { 'server.js': `${V2}export const server = createServer();` },

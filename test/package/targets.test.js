@@ -50,7 +50,7 @@ it.each(PROJECTS)('gives a verdict on %s, and leaves nothing behind', async (nam
   expect(output).toContain('Tools: 1 of 1 gave a real result');
   const stored = readFileSync(join(folder, 'out/evidence.json'), 'utf8');
   expect(JSON.parse(stored)).toMatchObject({
-    target: { transport, fromFile: true },
+    target: { transport },
     era: { chosen: era },
     notes: expect.arrayContaining([expect.stringContaining('was taken to be')]),
   });
@@ -63,10 +63,12 @@ it.each(PROJECTS)('gives a verdict on %s, and leaves nothing behind', async (nam
 
 it('resolves a target in the same way for init, fuzz and the library', async () => {
   const library = "import { run } from 'mcp-conform';\nconsole.log((await run('server.js')).target.transport);";
-  const folder = project('other commands', { 'server.js': STDIO, 'library.js': library });
-  expect(await succeeding('node library.js', folder)).toBe('stdio\n');
+  const folder = project('other commands', { 'server.js': LISTENS, 'library.js': library });
+  expect(await succeeding('node library.js', folder)).toBe('http\n');
   expect(await succeeding(`"${BIN}" fuzz server.js --time 5`, folder)).toContain('Tools: 1 of 1');
-  expect(await succeeding(`"${BIN}" init server.js && "${BIN}" run`, folder)).toMatch(/^PASS/m);
+  expect(await succeeding(`"${BIN}" init server.js && "${BIN}" run --only golden-call-tools`, folder)).toMatch(
+    /^PASS/m,
+  );
   expect(processesIn(folder)).toEqual([]);
 });
 

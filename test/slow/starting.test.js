@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { both, request, result } from '../rules/mutations.js';
 import { BIN, runCli } from '../support/cli.js';
+import { complaints, judged } from '../support/judged.js';
 
 const node = (script) => ['--stdio', '--', process.execPath, '-e', script];
 
@@ -8,6 +10,18 @@ test('every process of a stdio server has the start timeout, and not only the ti
   const { code, evidence } = await runCli(['run', '--timeout', '3000', '--only', 'stateless.*', ...slow]);
   expect(code).toBe(0);
   expect(new Set(evidence.exchanges.map(({ connection }) => connection)).size).toBeGreaterThan(2);
+});
+
+test('a process that is used again still shows a list that depends on the connection', async () => {
+  const growsAfterACall = both(
+    request('tools/call', ({ connection }) => Object.assign(connection, { used: true })),
+    result('tools/list', (page, { connection }) => connection.used || page.tools.pop()),
+  );
+  const only = ['golden-no-handshake', 'golden-list-any-connection'];
+  const judgement = await judged(growsAfterACall, { over: 'stdio', only });
+  expect(complaints(judgement)).toContain('error tools.list-connection-independent');
+  const sent = judgement.recording.exchanges.filter((exchange) => only.includes(exchange.case));
+  expect(new Set(sent.map(({ connection }) => connection)).size).toBe(2);
 });
 
 const answersOnlyPing = `require('readline').createInterface(process.stdin).on('line', (line) => {

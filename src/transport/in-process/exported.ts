@@ -1,4 +1,4 @@
-// Serves a module's McpServer over stdio, with the SDK that made it. Runs in the host's process.
+// Serves a module's McpServer with the SDK that made it. Runs in the host's process.
 import { createRequire } from 'node:module';
 import { Writable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
@@ -11,7 +11,8 @@ interface SdkServer {
   server?: SdkServer;
 }
 type Factory = (context?: object) => unknown;
-interface SdkStdio {
+interface Sdk {
+  createMcpHandler?(factory: Factory): unknown;
   serveStdio?(factory: Factory, options: object): unknown;
   StdioServerTransport: new (input: unknown, output: unknown) => unknown;
 }
@@ -51,29 +52,43 @@ export async function madeBy(factory: Factory, context: object = {}): Promise<Sd
   return serverOf(await (factory.length === 0 ? factory() : factory(context)));
 }
 
-async function sdkOf(server: SdkServer, file: string): Promise<SdkStdio | undefined> {
+async function sdkOf(server: SdkServer, file: string): Promise<Sdk | undefined> {
   const compiler = await compilerFor(file);
   const imported = (name: string) => import(compiler.esmResolve(name, pathToFileURL(file).href));
   for (const load of [imported, createRequire(file)])
     for (const [core, stdio] of SDKS) {
       const sdk = await (async () => load(core))().catch(() => undefined);
-      if (sdk && (server.server ?? server) instanceof sdk.Server) return load(stdio);
+      if (sdk && (server.server ?? server) instanceof sdk.Server) return { ...sdk, ...(await load(stdio)) };
     }
   return undefined;
 }
 
-/** Resolves to what the user should do, if the module exports no server that can be served. */
+async function exportsOf(file: string): Promise<unknown[]> {
+  const loaded = (await importFile(file)) as { default?: object };
+  return [...new Set([loaded.default, ...Object.values({ ...loaded.default, ...loaded })])];
+}
+
+/** The 2.x SDK's HTTP handler for the module's factory. It needs a new server for each request. */
+export async function handlerOfFactory(file: string): Promise<unknown> {
+  for (const factory of (await exportsOf(file)).filter(looksLikeFactory)) {
+    const server = await madeBy(factory).catch(() => undefined);
+    if (!server || server === (await madeBy(factory))) continue;
+    return (await sdkOf(server, file))?.createMcpHandler?.((context) => madeBy(factory, context));
+  }
+  return undefined;
+}
+
+/** Serves over stdio. Resolves to what the user should do, if the module exports no server that can be served. */
 export async function serveExported(file: string): Promise<string | undefined> {
   // The module was not written for stdio, so what it prints must not count as messages.
   const write = process.stdout.write.bind(process.stdout);
   const output = new Writable({ write: (chunk, _, done) => void write(chunk, done) });
   process.stdout.write = process.stderr.write.bind(process.stderr);
 
-  const loaded = (await importFile(file)) as { default?: object };
-  const values = [loaded.default, ...Object.values({ ...loaded.default, ...loaded })];
+  const values = await exportsOf(file);
   const instance = values.map(serverOf).find(Boolean);
   const causes: string[] = [];
-  for (const factory of [...new Set(values.filter(looksLikeFactory)), () => instance]) {
+  for (const factory of [...values.filter(looksLikeFactory), () => instance]) {
     const server = await madeBy(factory).catch((error) => void causes.push(`${factory.name}() failed: ${error}`));
     const sdk = server && (await sdkOf(server, file));
     if (!sdk) continue;

@@ -3,13 +3,13 @@ import { readFileSync } from 'node:fs';
 import type { Server } from 'node:http';
 import { messageOf } from '../../model/errors.ts';
 import { STARTS_ITSELF } from '../resolve/ways.ts';
-import { looksLikeFactory, madeBy, serveExported } from './exported.ts';
+import { handlerOfFactory, looksLikeFactory, madeBy, serveExported } from './exported.ts';
 import { importFile, runAsMain } from './load.ts';
 import { dialServer, serverFor } from './server.ts';
 import { type Packet, Tunnel } from './tunnel.ts';
 
-/** Serve the module's handler to our parent, run the module as a program, or serve its McpServer over stdio. */
-export type Task = 'handler' | 'main' | 'export';
+/** Serve the module's handler or its factory to our parent, run the module as a program, or serve its McpServer over stdio. */
+export type Task = 'handler' | 'factory' | 'main' | 'export';
 
 /** The host's first message. Packets follow it. */
 export type Loaded = { serves: boolean } | { error: string };
@@ -55,7 +55,7 @@ function serve(server: Server): void {
   });
 }
 
-async function serveHandler(file: string): Promise<void> {
+async function serveHandler(find: () => Promise<Server | undefined>): Promise<void> {
   process.on('uncaughtException', (error) => log('Uncaught', error));
   // The module first learns of the last disconnects. A proper exit also lets coverage tools write their files.
   const exitSoon = (): void => void setImmediate(() => exit());
@@ -63,7 +63,7 @@ async function serveHandler(file: string): Promise<void> {
   // A module that listens for the signal has its own clean-up to finish.
   process.on('SIGTERM', () => (process.listenerCount('SIGTERM') > 1 ? process.channel?.unref() : exitSoon()));
   try {
-    const server = await serverIn(file);
+    const server = await find();
     if (server) serve(server);
     send({ serves: server !== undefined });
   } catch (error) {
@@ -72,7 +72,8 @@ async function serveHandler(file: string): Promise<void> {
 }
 
 const [task, file] = process.argv.splice(2) as [Task, string];
-if (task === 'handler') await serveHandler(file);
+if (task === 'handler') await serveHandler(() => serverIn(file));
+else if (task === 'factory') await serveHandler(async () => serverFor(await handlerOfFactory(file), log));
 else if (task === 'main') await runAsMain(file);
 else {
   const advice = await serveExported(file);

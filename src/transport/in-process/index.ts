@@ -15,12 +15,15 @@ function serveHandler(handler: unknown, log: LogTail): Served {
 }
 
 export async function openInProcess(
-  { module, handler, path = '/mcp', env, stopMs }: Extract<Target, { kind: 'in-process' }>,
+  { module, factory, handler, path = '/mcp', env, stopMs }: Extract<Target, { kind: 'in-process' }>,
   options: OpenOptions,
 ): Promise<Transport> {
   if (!path.startsWith('/')) throw new UsageError(`The endpoint path "${path}" must start with a slash.`);
   const log = new LogTail();
-  const load = module === undefined ? undefined : () => serveModule(module, { log, env, stopMs }, options);
+  const load =
+    module === undefined
+      ? undefined
+      : () => serveModule(factory ? 'factory' : 'handler', module, { log, env, stopMs }, options);
   let served = load ? await load() : serveHandler(handler, log);
   const url = new URL('http://localhost');
   const dial = async () => served.dial();

@@ -32,14 +32,19 @@ export const hostCommand = (task: Task, file: string): string[] =>
 export class NoHandler extends UsageError {}
 
 /** Starts a process that loads the module, and reaches its server without a port. */
-export async function serveModule(entry: string, launch: ChildOptions, options: OpenOptions): Promise<Served> {
+export async function serveModule(
+  task: Task,
+  entry: string,
+  launch: ChildOptions,
+  options: OpenOptions,
+): Promise<Served> {
   const { signal, startTimeoutMs } = options;
   const tunnels = new Map<number, Tunnel>();
   let settle: (loaded: Loaded) => void = () => {};
   const loading = new Promise<Loaded>((resolve) => {
     settle = resolve;
   });
-  const child = startChild(hostCommand('handler', entry), {
+  const child = startChild(hostCommand(task, entry), {
     ...launch,
     onMessage(sent) {
       const message = sent as Loaded | Packet;

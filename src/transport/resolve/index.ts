@@ -20,6 +20,7 @@ type Program = Extract<Way, { command: string[] }>;
 /** Projects that their own tool builds and runs. */
 const BUILT = { 'go.mod': ['go', 'run', '.'], 'Cargo.toml': ['cargo', 'run', '--quiet'] };
 
+const FACTORY_NOTE = "The target was taken to be a factory of servers, and served by its SDK's own HTTP handler.";
 const HOST_FILES = ['mcp.json', '.mcp.json', '.vscode/mcp.json', '.cursor/mcp.json'];
 const LACKS_PACKAGE = /ModuleNotFoundError|Cannot find (package|module) '(?![./]|@\/)/;
 
@@ -118,11 +119,13 @@ export async function openPath(target: PathTarget, options: OpenOptions): Promis
   for (const way of ways) {
     if ('obstacle' in way) tried.push(way.obstacle);
     else if ('module' in way) {
-      const inProcess: Target = { ...given, kind: 'in-process', module: way.module };
+      const inProcess: Target = { ...given, ...way, kind: 'in-process' };
+      const notes = () => (way.factory ? [FACTORY_NOTE] : []);
       try {
-        return { ...(await openInProcess(inProcess, options)), target: inProcess };
+        return { ...(await openInProcess(inProcess, options)), target: inProcess, notes };
       } catch (error) {
         if (!(error instanceof TargetError || error instanceof NoHandler)) throw error;
+        if (way.factory) continue;
         // A package's module may be a command line that ends at once, while its start script serves.
         if (error instanceof TargetError && (!hasStartScript || options.signal?.aborted)) throw error;
         tried.push(error.message);

@@ -27,15 +27,18 @@ export function scriptWays(file: string, cwd?: string, declared: Way[] = []): Wa
   const source = readText(file);
   const program = asProgram(file, cwd);
   if (!/\bexports?\b/.test(source)) return [...declared, program];
-  const exported: Way = {
-    command: hostCommand('export', file),
-    cwd,
-    guess: true,
-    said: `the server that ${relative('', file)} exports`,
-  };
+  const exported: Way[] = [
+    { module: resolve(file), factory: true },
+    {
+      command: hostCommand('export', file),
+      cwd,
+      guess: true,
+      said: `the server that ${relative('', file)} exports`,
+    },
+  ];
   // A module without a sign of serving may still hold a timer or a database open, and would then be waited for in vain.
   const onlyExports = !STARTS_ITSELF.test(source) && /McpServer|new Server\(/.test(source);
-  return [{ module: resolve(file) }, ...declared, ...(onlyExports ? [exported, program] : [program, exported])];
+  return [{ module: resolve(file) }, ...declared, ...(onlyExports ? [...exported, program] : [program, ...exported])];
 }
 
 function manifestOf(file: string): Json {

@@ -4,8 +4,8 @@ import type { Launch } from '../types.ts';
 
 /** One way in which a path may be a server. */
 export type Way =
-  /** A module that may export a handler. */
-  | { module: string }
+  /** A module that may export a handler, or a factory of servers. */
+  | { module: string; factory?: true }
   /** A program that may serve stdio or listen on a port. `said` names it to the user. The failure of a `guess` is not the target's. */
   | ({ command: string[]; said: string; guess?: true } & Launch)
   /** Why a way that the project declares is closed. */
