@@ -12,6 +12,7 @@ import { parse, stringify } from 'yaml';
 import { freePort } from '../test/support/port.js';
 
 const BIN = 'bin/mcp-conform.js';
+const JITI = 'node_modules/jiti/lib/jiti-cli.mjs';
 const CONCURRENCY = '8';
 /** A new SDK server needs about this many runs before its own code is compiled and its time is steady. */
 const WARM_UP_RUNS = 10;
@@ -102,12 +103,23 @@ function checkOf(steps) {
 async function commandsToMeasure() {
   const sdk = await urlOfStarted('examples/sdk-server/http.js', '0');
   const originPort = String(await freePort());
+  const proxy = tool('proxy', await urlOfStarted('bench/relay.js', originPort), '--origin-port', originPort);
+  const [config, ...backendPorts] = [join(out, 'gateway.json'), String(await freePort()), String(await freePort())];
+  const gateway = tool(
+    'gateway',
+    await urlOfStarted(JITI, 'bench/gateway.js', config, ...backendPorts),
+    '--config',
+    config,
+  );
   return {
     'wire floor': floorOf(sdk),
     'SDK server': tool('run', sdk),
     '1,000 tools': tool('run', await reference('--extra-tools', '1000')),
     '10,000 tools': tool('run', await reference('--extra-tools', '10000')),
-    proxy: tool('proxy', await urlOfStarted('bench/relay.js', originPort), '--origin-port', originPort),
+    proxy,
+    'proxy, no corpus': [...proxy, '--skip', 'proxy-payload-*'],
+    gateway,
+    'gateway, no corpus': [...gateway, '--skip', 'gateway-payload-*', '--skip', 'gateway-broken-reply'],
     'check, usual': checkOf(CHECKED_STEPS),
     'check, ten times': checkOf(10 * CHECKED_STEPS),
   };
@@ -129,7 +141,7 @@ function measure(commands) {
 
 /** Peak memory above Node's own, as a multiple of the evidence, for a server with long results that are kept. */
 async function memoryRatio() {
-  const url = await urlOfStarted('node_modules/jiti/lib/jiti-cli.mjs', 'bench/large.js', LARGE_ROWS);
+  const url = await urlOfStarted(JITI, 'bench/large.js', LARGE_ROWS);
   const peak = peakMegabytes(tool('run', url, '--keep-data'));
   const evidence = statSync(join(out, 'evidence.json')).size / 1e6;
   console.log(`Long results: ${Math.round(peak)} MB at the peak, for ${Math.round(evidence)} MB of evidence`);
@@ -173,6 +185,10 @@ try {
     ['SDK server, peak MB', figures['SDK server']['peak MB'], 150],
     ['memory / large evidence', await memoryRatio(), 5],
     ['10,000 tools / 1,000 tools', ratio('10,000 tools', '1,000 tools'), 10],
+    ['proxy / without corpus', ratio('proxy', 'proxy, no corpus'), 1.5],
+    ['proxy, peak MB', figures.proxy['peak MB'], 250],
+    ['gateway / without corpus', ratio('gateway', 'gateway, no corpus'), 1.5],
+    ['gateway, peak MB', figures.gateway['peak MB'], 250],
     ['check, ten times / usual', ratio('check, ten times', 'check, usual'), 10],
     ['check, ten times, peak MB', figures['check, ten times']['peak MB'], 400],
     ['stdio run / start, Node', await stdioRatio('Node'), 4],

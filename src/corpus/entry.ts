@@ -54,7 +54,7 @@ export const membersOf = (object: Json): string => jsonText(object).slice(1, -1)
 export function inEveryPart(name: string, literal: () => string): Entry['parts'] {
   const schema = () => `{"type":"object","properties":{"text":{"type":"string","description":${literal()}}}}`;
   return {
-    arguments: () => `{"text":${literal()}}`,
+    arguments: () => `{"${name}":${literal()}}`,
     result: () => textResult(literal()),
     tools: () => `[${tool(name, `"inputSchema":${schema()}`)}]`,
   };

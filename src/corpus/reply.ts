@@ -30,14 +30,13 @@ export async function writeReply(
 ): Promise<void> {
   const { status = 200, contentType, reset } = framing;
   const headers: Header[] = contentType ? [['Content-Type', contentType]] : [];
-  const text = framing.spell(message);
+  const text = framing.spell(abridge(message));
   const events: StreamEvent[] = [];
-  if (mediaType(headers) === 'text/event-stream')
-    readSse((event) => events.push({ ...event, data: abridge(event.data) }))(text);
+  if (mediaType(headers) === 'text/event-stream') readSse((event) => events.push(event))(text);
   // A stream that holds no event is kept as the text that it was.
-  trip.response = events.length > 0 ? { status, headers, body: '', events } : { status, headers, body: abridge(text) };
+  trip.response = events.length > 0 ? { status, headers, body: '', events } : { status, headers, body: text };
 
-  const bytes = Buffer.from(text);
+  const bytes = Buffer.from(framing.spell(message));
   const cuts = framing.cuts?.(bytes) ?? [];
   const isWhole = cuts.length === 0 && !reset && events.length === 0;
   outgoing.writeHead(status, [...headers.flat(), ...(isWhole ? ['Content-Length', String(bytes.length)] : [])]);

@@ -58,6 +58,6 @@ export const TEXT: Entry[] = [
     parts: { ...inEveryPart('split-characters', () => '"é世😀"'), arguments: undefined },
     framings: { json: { ...ORDINARY.json, cuts: insideCharacters }, sse: { ...ORDINARY.sse, cuts: insideCharacters } },
   },
-  ...acrossBlocks(18),
+  ...acrossBlocks(16),
   ...acrossBlocks(132),
 ];

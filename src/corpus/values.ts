@@ -1,8 +1,8 @@
 import type { Entry } from './entry.ts';
 
-/** Its `members` stand at the top of the arguments or the structured content, and once more further in. */
+/** Its `members` stand at the top of the arguments or the structured content, and once more further in. No two entries share a key. */
 function entry(name: string, why: string, members: string): Entry {
-  const object = `{${members},"inner":[{${members}}]}`;
+  const object = `{${members},"in-${name}":[{${members}}]}`;
   const result = `{"content":[{"type":"text","text":"See the structured content."}],"structuredContent":${object}}`;
   return { name, why, parts: { arguments: () => object, result: () => result } };
 }
@@ -13,17 +13,21 @@ export const VALUES: Entry[] = [
   entry('integers-past-2-53', 'A double rounds them.', '"odd":9007199254740993,"least":-9223372036854775807'),
   entry('integers-past-64-bits', 'They overflow a 64-bit integer.', '"wide":18446744073709551617'),
   entry('integers-past-32-bits', 'They overflow a 32-bit integer.', '"over":4294967297,"safe":-9007199254740991'),
-  entry('exponents', 'A number may have an exponent.', '"a":1e21,"b":1E+2,"c":-1.5e-7,"d":1.5e300,"e":2.5e-300'),
+  entry(
+    'exponents',
+    'A number may have an exponent.',
+    '"large":1e21,"upper":1E+2,"small":-1.5e-7,"huge":1.5e300,"tiny":2.5e-300',
+  ),
   entry('fractions', 'They need every digit of a double.', '"sum":0.30000000000000004,"pi":3.141592653589793'),
-  entry('null', 'A null member gets taken for an absent one.', '"none":null,"list":[null,1,null]'),
-  entry('false-and-zero', 'Encoders omit what they take for a default.', '"no":false,"zero":0,"list":[0,false,0]'),
+  entry('null', 'A null member gets taken for an absent one.', '"none":null,"holes":[null,1,null]'),
+  entry('false-and-zero', 'Encoders omit what they take for a default.', '"no":false,"zero":0,"falsy":[0,false,0]'),
   entry('empty', 'Empty values get omitted, or turn into null or each other.', '"text":"","list":[],"object":{}'),
   entry(
     'strings-like-values',
     'Strings get converted to what they look like.',
     '"a":"007","b":"1e3","c":"true","d":"null","e":"[1]","f":"2020-01-02T03:04:05.000+02:00"',
   ),
-  entry('mixed-list', 'Lists get sorted, flattened or rid of repeats.', '"list":[3,1,1,"1",[2,[2]],true,{"a":1}]'),
+  entry('mixed-list', 'Lists get sorted, flattened or rid of repeats.', '"mixed":[3,1,1,"1",[2,[2]],true,{"a":1}]'),
   entry('proto-key', 'In JavaScript, assigning to it sets the prototype.', '"__proto__":{"kept":true}'),
   entry(
     'built-in-keys',

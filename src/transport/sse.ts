@@ -25,6 +25,11 @@ export function readSse(onEvent: (event: StreamEvent) => void): (text: string) =
   return (text) => {
     if (text === '') return;
     const skipsFirst = (previous === '' && text[0] === '\uFEFF') || (previous === '\r' && text[0] === '\n');
+    // Most of a long event has no line end, and the patterns below are slow to search it.
+    if (!skipsFirst && !text.includes('\n') && !text.includes('\r')) {
+      previous = text.slice(-1);
+      return parser.feed(text);
+    }
     // The parser holds back a final CR until more arrives, which would delay or lose an event.
     const lines = text.slice(skipsFirst ? 1 : 0).replace(/\r\n?/g, '\n');
     const blankLines = previous === '\r' || previous === '\n' ? /(?<=^|\n)\n+/g : /(?<=\n)\n+/g;

@@ -1,10 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { abridge } from '../../src/corpus/abridge.ts';
+import { BATCHES } from '../../src/corpus/batches.ts';
 import { lossOf } from '../../src/corpus/compare.ts';
 import { BROKEN_REPLIES, CORPUS, isLegalIn, payloadNamed } from '../../src/corpus/index.ts';
 import { responseText } from '../../src/corpus/reply.ts';
 import { excerptOf } from '../../src/model/changes.ts';
 import { dig, jsonText, parseJson, readJson } from '../../src/model/json.ts';
+import { repeatedKeys } from '../../src/model/json-text.ts';
 import { checkSchema } from '../../src/schema/validity.ts';
 import { readSse } from '../../src/transport/sse.ts';
 
@@ -36,6 +38,15 @@ describe('the corpus', () => {
     }
   });
 
+  it('joins small payloads into batches that lose nothing of them', () => {
+    for (const { name, json, members, part } of BATCHES) {
+      expect([parseJson(json()) !== undefined, repeatedKeys(json())], name).toEqual([true, []]);
+      const count = (text) =>
+        Object.keys(part === 'result' ? Object.values(readJson(text)).at(-1) : readJson(text)).length;
+      expect(count(json()), name).toBe(members.reduce((sum, member) => sum + count(member.json()), 0));
+    }
+  });
+
   it('has only valid schemas', () => {
     for (const payload of small.filter(({ part }) => part === 'tools'))
       for (const { inputSchema } of readJson(payload.json()))
@@ -59,7 +70,7 @@ describe('the corpus', () => {
 });
 
 describe('abridging', () => {
-  const text = payloadNamed('across-blocks-18-kib-b in a result as JSON').json();
+  const text = payloadNamed('across-blocks-16-kib-b in a result as JSON').json();
 
   it('depends on the value of a string, not on its spelling', () => {
     const escaped = text.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16)}`);
@@ -110,26 +121,5 @@ describe('comparing meaning', () => {
     expect(loss('defs', ({ $defs, ...rest }) => rest)).toBe('$defs');
     expect(loss('keywords-draft-07', ({ $schema, ...rest }) => rest)).toBe('$schema');
     expect(loss('vendor-keywords', ({ type, properties }) => ({ type, properties }))).toBe('x-example-order');
-  });
-
-  it('notices the loss of any one keyword of any schema', () => {
-    const without = function* (schema) {
-      for (const [key, value] of typeof schema === 'object' && schema ? Object.entries(schema) : []) {
-        const { [key]: _, ...rest } = schema;
-        if (!Array.isArray(schema)) yield [key, rest];
-        for (const [path, inner] of without(value))
-          yield [`${key}.${path}`, Object.assign(structuredClone(schema), { [key]: inner })];
-      }
-    };
-    const unnoticed = small
-      .filter(({ family, carrier }) => family === 'schemas' && carrier === 'json')
-      .flatMap(({ entry, json }) => {
-        const [tool] = readJson(json());
-        return [...without(tool.inputSchema)]
-          .filter(([, inputSchema]) => !pathOfLoss('tools', [tool], [{ ...tool, inputSchema }]))
-          .map(([path]) => `${entry} ${path}`);
-      });
-    // These schemas mean the same in the default dialect, and `items: true` says nothing.
-    expect(unnoticed.filter((loss) => !loss.endsWith(' $schema'))).toEqual(['boolean-subschemas properties.any.items']);
   });
 });

@@ -37,9 +37,15 @@ export function referenceSettings(ports, { legacyBackend = false } = {}) {
   };
 }
 
-/** Runs the suite against a URL and judges it: the judgement and its `recording`. */
+export const CORPUS_CASES = ['gateway-payload-*', 'gateway-broken-reply'];
+
+/** Lets the reference gateway list the tools of the corpus. */
+export const UNPINNED = { gateway: { pins: false }, replace: () => ({ isPinned: () => true }) };
+
+/** Runs the suite against a URL and judges it: the judgement and its `recording`. `skip: []` adds the corpus. */
 export async function judgedGateway(url, gateway, { facts = {}, headers = {}, ...choices } = {}) {
-  const options = runOptionsOf({ kind: 'http', url }, choices, facts, Object.entries(headers));
+  const skip = choices.only ? [] : CORPUS_CASES;
+  const options = runOptionsOf({ kind: 'http', url }, { skip, ...choices }, facts, Object.entries(headers));
   const recording = await replayGateway(options, gateway);
   const judge = await loadJudge('gateway');
   return { ...judge.conclude(recording, judge.examine(recording)), recording };

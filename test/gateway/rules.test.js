@@ -5,7 +5,10 @@ import { complaints } from '../support/judged.js';
 import { BROKEN, withIncoming } from './broken.js';
 import { failedRules, judgedReference, sealedAndVerified } from './rig.js';
 
-const RULES = [...(await loadJudge('gateway')).rules.keys()].filter((id) => id.startsWith('gateway.'));
+// test/slow/payloads.test.js proves the rules of the corpus.
+const RULES = [...(await loadJudge('gateway')).rules.keys()].filter((id) =>
+  /^gateway\.(?!payload-|broken-reply)/.test(id),
+);
 
 describe('the reference gateway', () => {
   const runs = {};

@@ -27,7 +27,7 @@ describe('the command', () => {
     relay.close();
     expect(code).toBe(0);
     const own = evidence.results.filter(({ name }) => name.startsWith('proxy-'));
-    expect(own.map(({ outcome }) => outcome)).toEqual(Array(10).fill('passed'));
+    expect(own.map(({ outcome }) => outcome)).toEqual(Array(16).fill('passed'));
     const { id, origin, response } = evidence.exchanges.find((exchange) => exchange.case === 'golden-discover');
     expect(origin[0].request.headers).toContainEqual(['x-forwarded-for', '192.0.2.1']);
     expect(response.headers).toContainEqual(['via', '1.1 relay']);

@@ -4,7 +4,7 @@ import { createGzip } from 'node:zlib';
 import { createParser } from 'eventsource-parser';
 import { runOptionsOf } from '../../src/config/resolve.ts';
 import { replayThroughProxy } from '../../src/jobs/proxy/run.ts';
-import { parseJson } from '../../src/model/json.ts';
+import { jsonText, parseJson } from '../../src/model/json.ts';
 import { freePort } from '../support/port.js';
 import { seal } from '../support/seal.js';
 
@@ -35,20 +35,22 @@ function relayStream(reply, out, call, hooks) {
       if (!message) return write({ id, data });
       hooks.message?.(message, call);
       for (const event of hooks.event?.({ id, message }, call) ?? [{ id, message }])
-        write({ id: event.id, data: JSON.stringify(event.message, null, 1) });
+        write({ id: event.id, data: jsonText(event.message, 1) });
     },
   });
-  reply.setEncoding('utf8').on('data', (text) => parser.feed(text));
+  // It also takes a byte order mark off.
+  const decoder = new TextDecoder();
+  reply.on('data', (bytes) => parser.feed(decoder.decode(bytes, { stream: true })));
   reply.on('end', () => out.end());
 }
 
 async function relayReply(reply, response, call, hooks) {
   const head = { status: reply.statusCode, headers: { ...unframed(reply.headers), via: '1.1 relay' } };
-  if (!head.headers['content-type']?.includes('event-stream') || hooks.buffers?.(call)) {
+  if (!head.headers['content-type']?.toLowerCase().includes('event-stream') || hooks.buffers?.(call)) {
     head.body = Buffer.concat(await reply.toArray()).toString();
     const message = parseJson(head.body);
     if (message) hooks.message?.(message, call);
-    if (message) head.body = JSON.stringify(message, null, 2);
+    if (message) head.body = jsonText(message, 2);
     hooks.response?.(head, call);
     return response.writeHead(head.status, head.headers).end(head.body);
   }
@@ -79,7 +81,7 @@ export function startRelay(originPort, hooks = {}, wrap = (listener) => listener
       const outgoing = send({ port: originPort, host: '127.0.0.1', method, path, headers }, onReply);
       outgoing.on('error', () => response.headersSent || response.writeHead(502).end());
       if (!hooks.ignoresDisconnect) response.on('close', () => response.writableEnded || outgoing.destroy());
-      outgoing.end(call.message === undefined ? body : JSON.stringify(call.message, null, 1));
+      outgoing.end(call.message === undefined ? body : jsonText(call.message, 1));
     };
     const relay = (reply) => relayReply(reply, response, call, hooks).catch(() => response.destroy());
     forward((reply) => (hooks.again?.(reply, call) ? reply.resume() && forward(relay) : relay(reply)));
@@ -87,13 +89,18 @@ export function startRelay(originPort, hooks = {}, wrap = (listener) => listener
   return serve(wrap(listener));
 }
 
-/** The evidence of a proxy run through a relay with these hooks. */
+/** The evidence of a proxy run through a relay with these hooks. The corpus takes long, so `skip: []` asks for it. */
 export async function judgeRelay(hooks, { config, headers = [], facts = {}, ...choices } = {}) {
   const originPort = await freePort();
   const relay = await startRelay(originPort, hooks);
   const stop = hooks.start?.(originPort);
   try {
-    const options = runOptionsOf({ kind: 'http', url: relay.url }, choices, facts, headers);
+    const options = runOptionsOf(
+      { kind: 'http', url: relay.url },
+      { skip: ['proxy-payload-*'], ...choices },
+      facts,
+      headers,
+    );
     const recording = await replayThroughProxy(options, { originPort, idle: 0, ...config });
     return (await seal(recording, { secrets: { headers } })).evidence;
   } finally {

@@ -18,6 +18,10 @@ const header = ({ exchange }, name) => headerValue(exchange.request.headers, nam
 const behind = ({ exchange: { sentAt, endedAt } }) =>
   wire.filter(({ exchange }) => exchange.link && exchange.sentAt >= sentAt && exchange.sentAt <= endedAt);
 
+/** The result that a backend gave for a payload. */
+const given = (view) => wire.find(({ exchange }) => exchange.link && exchange.label === view.exchange.label).result;
+const backendsIn = ({ result }) => [...new Set(result.tools.map(({ name }) => name.split('_')[0]))];
+
 function expectOnlyAcknowledged(stream, notifications) {
   expect(stream.messages).toMatchObject([{ params: { notifications } }]);
   expect(wire.filter(({ exchange, method }) => exchange.link && method === 'subscriptions/listen')).toEqual([]);
@@ -38,12 +42,25 @@ const ON_THE_WIRE = {
     expect(header(view, 'mcp-param-region')).toMatch(/[^ -~]/);
     expect(view).toMatchObject({ status: 200, result: { isError: false } });
   },
+  'policy gateway.broken-reply': (view) => expect(view).toMatchObject({ status: 200, result: { tools: [] } }),
   'policy gateway.change-announced': (stream) => expectOnlyAcknowledged(stream, { toolsListChanged: true }),
   'policy gateway.failure-visible'(view) {
     expect(new Set(behind(view).map(({ status }) => status))).toEqual(new Set([401]));
     expect(view).toMatchObject({ status: 200, result: { tools: [] } });
   },
+  'policy gateway.payload-framing'(view) {
+    expect(view.exchange.label).toMatch(/^byte-order-mark in a result/);
+    expect([given(view).isError, view.result.isError]).toEqual([undefined, true]);
+  },
+  'policy gateway.payload-results'(view) {
+    expect([given(view).structuredContent, view.result.structuredContent]).toEqual([null, undefined]);
+  },
+  'policy gateway.payload-size'(view) {
+    expect(given(view).tools[0].name).toBe('payload_1025_kib');
+    expect(backendsIn(view)).toEqual(['alpha']);
+  },
   'policy gateway.subscription-routed': (stream) => expectOnlyAcknowledged(stream, stream.params.notifications),
+  'warning gateway.broken-reply': (view) => expect(backendsIn(view)).toEqual(['alpha']),
   'warning gateway.descriptor-kept'({ frames }) {
     expect(wire.some(({ exchange, result }) => exchange.link && result?.tools?.[1]?.conformExtra)).toBe(true);
     expect(frames[0].text).toContain('alpha_echo');
@@ -51,7 +68,11 @@ const ON_THE_WIRE = {
   },
   'warning gateway.failure-visible'(view) {
     expect(behind(view).map(({ exchange, status }) => `${exchange.link} ${status}`)).toContain('alpha 500');
-    expect(new Set(view.result.tools.map(({ name }) => name.split('_')[0]))).toEqual(new Set(['beta']));
+    expect(backendsIn(view)).toEqual(['beta']);
+  },
+  'warning gateway.payload-results'(view) {
+    expect(given(view)).toHaveProperty('futureMember');
+    expect(view.frames[0].text).not.toContain('futureMember');
   },
   'warning gateway.result-validated': ({ result }) =>
     expect(result).toMatchObject({ isError: false, structuredContent: { answer: 42 } }),
@@ -68,10 +89,10 @@ beforeAll(async () => {
     },
   );
   // Eight calls at once queue for about a second here, and a call that slow is not repeated.
-  const choices = { timeout: 30_000, concurrency: 2 };
+  const choices = { timeout: 30_000, concurrency: 2, skip: [] };
   run = await judgedGateway(backendUrl(port), { backendPorts, wait: 60_000 }, choices).finally(gateway.stop);
   wire = run.recording.exchanges.map((exchange) => viewOf(exchange));
-}, 300_000);
+}, 900_000);
 
 it("FastMCP's proxy has the findings and the version that the docs list", () => {
   const listed = [...DOCS.matchAll(/^\| `([\w.-]+)` \((error|policy|warning)\) \|/gm)];

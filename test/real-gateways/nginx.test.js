@@ -40,7 +40,8 @@ it('two instances behind round-robin nginx pass gateway under the hardened profi
   expectCleanPass(run);
   expect(
     run.evidence.results.filter(({ name, outcome }) => name.startsWith('gateway-') && outcome !== 'passed'),
-  ).toEqual([]);
+    // Its pins keep out the tools that carry the schemas.
+  ).toMatchObject([{ name: 'gateway-payload-schemas', outcome: 'not-applicable' }]);
 });
 
 it('and run', async () => {

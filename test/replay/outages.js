@@ -64,7 +64,7 @@ const server = (faulty, options) => mutantHandler({ ...(faulty && FAULT), option
 async function throughProxy(hooks, upstream, wrap) {
   const originPort = await freePort();
   const relay = await startRelay(originPort, hooks, wrap);
-  const options = runOptionsOf({ kind: 'http', url: relay.url }, {}, {}, []);
+  const options = runOptionsOf({ kind: 'http', url: relay.url }, { skip: ['proxy-payload-*'] }, {}, []);
   return judgedAs('proxy', await replayThroughProxy(options, { originPort, idle: 0, upstream }).finally(relay.close));
 }
 

@@ -24,6 +24,7 @@ const PURPOSES = {
   admin: 'Is there to be hidden from some callers.',
   drift: 'Changes its descriptor late in a run.',
   metered: 'Is there to be rate limited.',
+  payload: 'Takes and gives awkward payloads.',
 };
 export type ToolKind = keyof typeof PURPOSES;
 export type Kind = ToolKind | 'prompt' | 'note';
@@ -31,7 +32,7 @@ export type Kind = ToolKind | 'prompt' | 'note';
 export const TOOL_PAGES: ToolKind[][] = [
   ['search', 'echo', 'stream'],
   ['ask', 'task', 'admin'],
-  ['drift', 'metered'],
+  ['drift', 'metered', 'payload'],
 ];
 
 export interface Mark {
@@ -79,10 +80,14 @@ export function toolDescriptor(backend: BackendName, kind: ToolKind, drifted = f
       type: 'object',
       properties: kind === 'echo' ? { query, region } : { query },
       required: ['query'],
-      additionalProperties: false,
+      additionalProperties: kind === 'payload',
     },
-    // The server cases call only what says it is read-only, and so leave these two alone.
-    annotations: { readOnlyHint: kind !== 'drift' && kind !== 'metered', destructiveHint: false, openWorldHint: false },
+    // The server cases call only what says it is read-only, and so leave these three alone.
+    annotations: {
+      readOnlyHint: !['drift', 'metered', 'payload'].includes(kind),
+      destructiveHint: false,
+      openWorldHint: false,
+    },
   };
   if (kind !== 'echo') return tool;
   return {

@@ -13,6 +13,7 @@ export const Case = {
   advertised: 'gateway-advertised',
   invalid: 'gateway-invalid-result',
   outage: 'gateway-backend-outage',
+  broken: 'gateway-broken-reply',
   hidden: 'gateway-hidden-items',
   session: 'gateway-session-id',
   limit: 'gateway-rate-limit',

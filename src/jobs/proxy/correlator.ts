@@ -30,6 +30,7 @@ export class Correlator {
   readonly #run = randomUUID().slice(0, 8);
   readonly #byMark = new Map<string, ProxiedRequest>();
   readonly #latest = new WeakMap<Connection, ProxiedRequest>();
+  readonly #scripts = new WeakMap<Connection, ProxiedRequest['script']>();
   readonly #leaving: Promise<void>[] = [];
   /** The forms of requests that were not ours. A health check repeats, and may come just as we send its like. */
   readonly #strangers = new Set<string>();
@@ -39,6 +40,7 @@ export class Correlator {
   #underWay?: ProxiedRequest;
   #isHealthChecked = false;
   #hasArrivals = false;
+  #sent = 0;
 
   constructor(options: CorrelatorOptions) {
     this.#options = options;
@@ -52,6 +54,11 @@ export class Correlator {
     this.#hasArrivals ||= proxied !== undefined;
     if (!proxied && answersHealthChecks && method !== 'POST') {
       passage.answer(200);
+      return;
+    }
+    if (proxied?.script) {
+      proxied.receive(passage);
+      void proxied.script(passage);
       return;
     }
     // The proxy may put the endpoint at any path.
@@ -73,6 +80,7 @@ export class Correlator {
         send: (request, options) => {
           const { proxied, ...call } = this.#send(connection, request, options);
           this.#latest.set(marking, proxied);
+          if (request.method === 'POST') proxied.script = this.#scripts.get(marking);
           return call;
         },
       };
@@ -85,6 +93,11 @@ export class Correlator {
   /** Resolves when each request that the client has left has ended at the origin too. */
   settled(): Promise<unknown> {
     return Promise.all(this.#leaving);
+  }
+
+  /** From now on, `script` answers what is posted on this connection, in place of the upstream. */
+  script(connection: Connection, script?: ProxiedRequest['script']): void {
+    this.#scripts.set(connection, script);
   }
 
   latestOn(connection: Connection): ProxiedRequest | undefined {
@@ -112,8 +125,8 @@ export class Correlator {
   }
 
   #send(connection: Connection, request: WireRequest, options: SendOptions): Call & { proxied: ProxiedRequest } {
-    const mark = `${this.#run}-${this.#byMark.size}`;
-    const isFirst = this.#byMark.size === 0;
+    const mark = `${this.#run}-${this.#sent++}`;
+    const isFirst = this.#sent === 1;
     const turn = this.#marksSurvive ? undefined : this.#queue;
     let release = (): void => {};
     this.#queue = new Promise((resolve) => {
@@ -152,6 +165,8 @@ export class Correlator {
       while (isFirst && isWarmingUp(trip)) trip = await sleep(WARM_UP_STEP_MS).then(attempt);
       release();
       this.#leaving.push(proxied.leave());
+      // It holds the whole of a payload, which may be large.
+      if (proxied.script) this.#byMark.delete(mark);
       return Object.assign(trip, { origin: proxied.origin });
     };
     return {

@@ -24,6 +24,8 @@ export class ProxiedRequest {
   readonly origin: Trip[] = [];
   /** The client still listens. */
   open = true;
+  /** Answers it in place of the upstream. */
+  script?: (passage: Passage) => Promise<void>;
   readonly #passages: Passage[] = [];
   readonly #message: Json | undefined;
   #seen = 0;

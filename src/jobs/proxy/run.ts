@@ -12,6 +12,9 @@ import { Correlator } from './correlator.ts';
 import { ANNOUNCER, proxyFlows } from './flows.ts';
 import { DEFAULT_IDLE_MS, idleFlows } from './idle.ts';
 import { referenceOrigin } from './origin.ts';
+import { hopCourier } from './payloads/courier.ts';
+import { familyOfCase } from './payloads/labels.ts';
+import { payloadFlows } from './payloads/send.ts';
 import { jobRules } from './rules/index.ts';
 import { openTap } from './tap.ts';
 
@@ -43,8 +46,10 @@ export async function replayThroughProxy(
       }
     : options.facts;
   const proxyAuthenticates = reference && headers.some(([name]) => isCredentialName(name));
-  const leaveOut = (flow: Flow): string | undefined =>
-    proxyAuthenticates && isAuthCase(flow) ? 'the reference origin asks for no credentials' : undefined;
+  const leaveOut = (flow: Flow): string | undefined => {
+    if (!reference && familyOfCase('proxy', flow.name)) return 'it needs the reference origin';
+    return proxyAuthenticates && isAuthCase(flow) ? 'the reference origin asks for no credentials' : undefined;
+  };
 
   const upstream = await endpointOf(url ?? new URL(reference?.origin as string));
   const tap = await openTap({
@@ -62,7 +67,7 @@ export async function replayThroughProxy(
     { ...options, facts, settings: { ...settings, intermediary: true } },
     {
       ...(await serverSuite('proxy', jobRules)),
-      further: [...proxyFlows(reference), ...idleFlows(idle, correlator)],
+      further: [...proxyFlows(reference), ...payloadFlows(hopCourier(correlator)), ...idleFlows(idle, correlator)],
       leaveOut,
       whyGiveUp: correlator.whyGiveUp,
       wrap: correlator.wrap,

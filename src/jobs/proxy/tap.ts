@@ -87,6 +87,12 @@ export class Passage {
     this.end({ end: 'complete' });
   }
 
+  /** Replies without the upstream. `write` also records the reply. */
+  async answerWith(write: (response: ServerResponse, trip: Trip) => Promise<void>): Promise<void> {
+    await write(this.#response, this.trip);
+    this.end({ end: 'complete' });
+  }
+
   /** Writes an SSE comment. Some proxies notice that their client has left only when they write to it. */
   nudge(): void {
     if (this.open && this.trip.response?.events) this.#response.write(':\n');

@@ -14,6 +14,7 @@ import {
 } from '../../../reference/front/messages.ts';
 import { ANYONE } from '../../../reference/server/auth.ts';
 import { LegacySession } from '../../../reference/server/legacy/session.ts';
+import { answerWith, takes } from './payloads.ts';
 import type { RecordedReply } from './reply.ts';
 import type { Script } from './script.ts';
 
@@ -62,6 +63,8 @@ export class BackendHttp {
     const body = parseJson(text);
     const modern = isModern(exchange, body);
     if (modern) exchange.era = 'modern';
+    const cue = [...this.script.payloads].find((each) => takes(each, exchange, body));
+    if (cue) reply.instead = (usual) => answerWith(cue, usual, exchange, reply);
     const { outage } = this.script;
     if (outage === 401) reply.headers.push(['WWW-Authenticate', 'Bearer error="invalid_token"']);
     if (outage) return reply.end(outage);
@@ -80,7 +83,8 @@ export class BackendHttp {
     reply: RecordedReply,
     { response, error }: { response: Json; error?: RpcError },
     status = error?.status,
-  ): void {
+  ): void | Promise<void> {
+    if (reply.instead && !error && !reply.trip.response) return reply.instead(response);
     if (this.manner.streams && !error) reply.openStream();
     reply.end(status ?? 200, response);
   }
@@ -94,7 +98,7 @@ export class BackendHttp {
         emit: async (method, params) => reply.send(notification(method, params)),
       }),
     );
-    this.#finish(reply, outcome);
+    return this.#finish(reply, outcome);
   }
 
   #enter({ number, speaker }: Session, exchange: Exchange, reply: RecordedReply): void {

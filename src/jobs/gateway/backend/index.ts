@@ -10,7 +10,7 @@ import { RecordedReply } from './reply.ts';
 import { Script } from './script.ts';
 
 const MAX_REQUESTS = 20_000;
-const MAX_REQUEST_BYTES = 4 * 2 ** 20;
+const MAX_REQUEST_BYTES = 16 * 2 ** 20;
 
 export interface Backend {
   name: BackendName;
@@ -79,10 +79,11 @@ export class Backends {
       connection,
       ...trip,
     };
-    this.#record(exchange);
     const reply = new RecordedReply(response, exchange);
-    if (body) await http.serve(exchange, reply);
-    else reply.end(413);
+    const serving = body ? http.serve(exchange, reply) : reply.end(413);
+    // By now a payload has been abridged.
+    this.#record(exchange);
+    await serving;
   }
 
   #record(exchange: Exchange): void {

@@ -11,6 +11,8 @@ export class RecordedReply {
   readonly abandoned: AbortSignal;
   /** The stream opens with an event that has this id and no data, as the newest legacy revision recommends. */
   primingId?: string;
+  /** Sends something else in place of a successful response. */
+  instead?: (usual: Json) => Promise<void>;
 
   constructor(
     readonly response: ServerResponse,

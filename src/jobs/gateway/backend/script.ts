@@ -24,6 +24,7 @@ import {
   toolDescriptor,
   toolName,
 } from '../catalogue.ts';
+import type { PayloadCue } from './payloads.ts';
 
 /** Runs in place of the last step of one call, and gives its result. */
 export type Cue = (usual: JsonObject, signal: AbortSignal) => JsonObject | Promise<JsonObject>;
@@ -42,6 +43,7 @@ export class Script implements Core {
   readonly changes = new Changes();
   /** By the query of the call. */
   readonly cues = new Map<string, Cue>();
+  readonly payloads = new Set<PayloadCue>();
   drifted = false;
   listDelayMs = 0;
   /** The HTTP status that every request gets. */
@@ -129,7 +131,9 @@ export class Script implements Core {
     if (!isObject(args)) throw invalidParams('arguments must be an object');
     const { query } = args;
     const known = kind === 'echo' ? ['query', 'region'] : ['query'];
-    const fits = Object.entries(args).every(([key, value]) => known.includes(key) && typeof value === 'string');
+    const fits =
+      kind === 'payload' ||
+      Object.entries(args).every(([key, value]) => known.includes(key) && typeof value === 'string');
     if (typeof query !== 'string' || !fits) {
       const answer = `The arguments must be texts, among them query, and only: ${known.join(', ')}`;
       return { ...toolError(answer), ...(kind === 'echo' && { structuredContent: { answer } }) };

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { defineRules } from '../../../judge/define.ts';
-import { dig, entriesOf } from '../../../model/json.ts';
-import { MetaKey } from '../../../protocol/constants.ts';
+import { dig } from '../../../model/json.ts';
 import type { Listing } from '../../../protocol/listing.ts';
 import { describeReply, notificationsOf, type View } from '../../../protocol/view.ts';
+import { hasRemark } from '../../proxy/payloads/fate.ts';
 import { DRIFT_TEXT, marked, markOf } from '../catalogue.ts';
 import { Case, Label } from '../names.ts';
 import { gatewayRule, mentions, onBothSides, type Sides, succeeded, TO_CALLER, toBackend } from './sides.ts';
@@ -38,8 +38,6 @@ const rules = defineRules(
     ),
   },
 );
-
-const hasRemark = ({ result }: View): boolean => entriesOf(result?._meta).some(([key]) => key !== MetaKey.serverInfo);
 
 function outage(sides: Sides): void {
   const report = (view: View, holds: boolean, message: string): void => {

@@ -9,6 +9,7 @@ import { callers } from './callers.ts';
 import { catalogue } from './catalogue.ts';
 import { credentialRules } from './credentials.ts';
 import { faults } from './faults.ts';
+import { payloads } from './payloads.ts';
 import { relay } from './relay.ts';
 import { routing } from './routing.ts';
 
@@ -37,6 +38,6 @@ function verdict({ exchanges, input, era }: Recording): Partial<Judgement> {
 }
 
 export const jobRules: JobRules = {
-  sets: [...serverRules, back, catalogue, routing, credentialRules, faults, callers, relay, summary],
+  sets: [...serverRules, back, catalogue, routing, credentialRules, faults, callers, relay, summary, payloads],
   verdict,
 };

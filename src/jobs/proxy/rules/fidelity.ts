@@ -2,6 +2,7 @@ import type { Reporter, RuleSet } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
 import { nestsDeeperThan, parseJson } from '../../../model/json.ts';
 import { type View, viewOf } from '../../../protocol/view.ts';
+import { familyOfCase } from '../payloads/labels.ts';
 import { proxyRules } from './catalogue.ts';
 import { judgeOwnAnswer, judgePrivacy, judgeRedirect } from './own-answers.ts';
 import { judgeRequest } from './request.ts';
@@ -88,6 +89,7 @@ export const fidelity: RuleSet = {
   traffic(traffic, reporter) {
     const views = traffic.all
       .filter(({ exchange }) => exchange.origin && exchange.end !== 'interrupted')
+      .filter(({ exchange }) => !familyOfCase('proxy', exchange.case))
       .filter(({ exchange }) => ![exchange, ...(exchange.origin ?? [])].some(({ response }) => response?.clipped))
       .map((view) => (view.exchange.resumed ? viewOf(view.exchange) : view))
       .filter((view) => !isTooDeep(view, traffic));

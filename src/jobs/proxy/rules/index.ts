@@ -1,11 +1,14 @@
 import type { JobRules } from '../../../judge/define.ts';
+import { joinedSummary } from '../../../judge/ledger.ts';
 import { isFailure } from '../../../judge/verdict.ts';
-import type { Finding, Judgement } from '../../../model/evidence.ts';
+import type { Finding, Judgement, Summary } from '../../../model/evidence.ts';
+import type { Json } from '../../../model/json.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { describeReply, viewOf } from '../../../protocol/view.ts';
 import { serverRules } from '../../server/rules/index.ts';
 import { withBoundaries } from './blame.ts';
 import { fidelity } from './fidelity.ts';
+import { payloads } from './payloads.ts';
 import { hopTable, summaryOf } from './summary.ts';
 import { Boundary, setUp } from './views.ts';
 
@@ -24,7 +27,9 @@ function whyNotConnected(recording: Recording, usual: Judgement): string | undef
 
 function verdict(recording: Recording, usual: Judgement): Partial<Judgement> {
   const findings = withBoundaries(recording, usual.findings, { sets: serverRules });
-  const derived = { ...usual.derived, hops: hopTable(recording), summary: summaryOf(recording, findings) };
+  const { lines = [], tables = [] } = (usual.derived.summary ?? {}) as Summary;
+  const summary = joinedSummary(summaryOf(recording, findings), { lines, tables }) as Json;
+  const derived = { ...usual.derived, hops: hopTable(recording), summary };
   const isProxyFault = (finding: Finding): boolean =>
     finding.rule.startsWith('proxy.') && finding.boundary !== Boundary.origin && isFailure(finding, recording.settings);
   // The fault may be the very reason why no era was established.
@@ -33,4 +38,4 @@ function verdict(recording: Recording, usual: Judgement): Partial<Judgement> {
   return { findings, derived, ...(reason && { verdict: 'inconclusive', reason }) };
 }
 
-export const jobRules: JobRules = { sets: [...serverRules, fidelity], verdict };
+export const jobRules: JobRules = { sets: [...serverRules, fidelity, payloads], verdict };

@@ -1,5 +1,5 @@
 import { sha256 } from '../../../evidence/digest.ts';
-import type { Finding } from '../../../model/evidence.ts';
+import type { Finding, Summary } from '../../../model/evidence.ts';
 import type { JsonObject } from '../../../model/json.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { answeringTrip, Boundary, setUp } from './views.ts';
@@ -30,7 +30,7 @@ export function hopTable({ exchanges, target }: Recording): JsonObject[] {
   });
 }
 
-export function summaryOf(recording: Recording, findings: Finding[]): JsonObject {
+export function summaryOf(recording: Recording, findings: Finding[]): Summary {
   const { exchanges } = recording;
   const reached = exchanges.filter(({ origin }) => origin?.length).length;
   const behind = setUp(recording, 'upstream') ?? 'the reference server';

@@ -1,0 +1,26 @@
+import { groupBy } from '../model/collections.ts';
+import { CORPUS, type Payload } from './index.ts';
+
+/** Several small payloads in one message. If that arrives, its `members` need not be sent one by one. */
+export interface Batch extends Payload {
+  members: Payload[];
+}
+
+/** What opens a part, the members or items that can be joined with another's, and what closes it. */
+const JOINABLE = { result: /^(.*"structuredContent":\{|\{"content":\[)(.*)(..)$/s, other: /^(.)(.*)(.)$/s };
+
+function joined(members: Payload[]): string {
+  const parts = members.map(({ part, json }) => JOINABLE[part === 'result' ? part : 'other'].exec(json()) ?? []);
+  return `${parts[0]?.[1]}${parts.map(([, , inner]) => inner).join()}${parts[0]?.[3]}`;
+}
+
+const canJoin = ({ part, family, bytes }: Payload): boolean =>
+  !bytes && (family === 'text' || family === 'values' || (part === 'tools' && family !== 'framing'));
+
+export const BATCHES: Batch[] = [...groupBy(CORPUS.filter(canJoin), ({ family, route }) => `${family} in ${route}`)]
+  .map(([name, alike]) => {
+    const [first] = alike as [Payload];
+    const members = alike.filter(({ framing, needs }) => framing === first.framing && needs === first.needs);
+    return { ...first, name: `all ${name}`, entry: `all ${first.family}`, json: () => joined(members), members };
+  })
+  .filter(({ members }) => members.length > 1);
