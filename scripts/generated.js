@@ -7,6 +7,8 @@ import { pinsSchema } from '../src/evidence/pins-file.ts';
 import { loadCatalogue } from '../src/jobs/index.ts';
 import { attestationSchema, figuresSchema, policySchema, rollbackRecordSchema } from '../src/jobs/release/formats.ts';
 import { admissionSchema, gatewayConfigSchema } from '../src/reference/gateway/config.ts';
+import { coveragePage } from './coverage.js';
+import { cell, table } from './markdown.js';
 
 const SCHEMAS = {
   admission: admissionSchema,
@@ -21,18 +23,15 @@ const SCHEMAS = {
   transcript: transcriptSchema,
 };
 
-const cell = (text) => String(text).replace(/[\\|<*_[]/g, '\\$&');
-const table = (head, rows) => [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
-
 function reachOf({ outOfReach, needs }) {
   if (outOfReach) return 'out of reach';
   return needs ? 'conditional' : 'automatic';
 }
 
 function rowOf(rule) {
-  const { id, level, severity, era, since, transport, clause, summary, fix, needs, outOfReach } = rule;
+  const { id, level, severity, era, since, until, transport, clause, summary, fix, needs, outOfReach } = rule;
   const hardened = (level === 'POLICY' && !rule.always && 'hardened only') || (rule.hardened && 'fails hardened');
-  const scope = [era === 'both' ? 'any era' : era, since && `since ${since}`, transport];
+  const scope = [era === 'both' ? 'any era' : era, since && `since ${since}`, until && `until ${until}`, transport];
   const advice = outOfReach ? `Not judged: ${outOfReach}` : `Fix: ${fix}${needs ? ` Needs: ${needs}.` : ''}`;
   return [
     `[\`${id}\`](${clause.replace(/^docs\//, '')})`,
@@ -52,6 +51,7 @@ function ruleReference(rules) {
     '<!-- Made by "npm run generate". Edit the rules, not this page. -->',
     'Each id links to its clause. [Severities and profiles](profiles.md) explains the levels. An automatic rule is judged whenever the target offers what it is about; a conditional one says what it needs: some behaviour of the target, or a fact in the [config](config.md).',
     '## Coverage',
+    '[Coverage by revision](coverage.md) shows which of the rules for servers hold in each revision.',
     table(
       ['Area', 'Automatic', 'Conditional', 'Out of reach'],
       [...areas.map(([area, some]) => [`[${area}](#${area})`, ...counts(some)]), ['all', ...counts(rules)]],
@@ -67,5 +67,5 @@ export async function generatedFiles() {
     `schemas/${name}.json`,
     `${JSON.stringify({ $schema: 'http://json-schema.org/draft-07/schema#', ...schema }, null, 2)}\n`,
   ]);
-  return { ...Object.fromEntries(schemas), 'docs/rules.md': ruleReference(rules) };
+  return { ...Object.fromEntries(schemas), 'docs/rules.md': ruleReference(rules), 'docs/coverage.md': coveragePage() };
 }

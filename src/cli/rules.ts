@@ -16,7 +16,7 @@ function profileOf(rule: Rule): string | undefined {
 function explain(rule: Rule): string[] {
   const fields = {
     level: `${rule.level} (${rule.severity})`,
-    era: rule.era + (rule.since ? `, since ${rule.since}` : ''),
+    era: rule.era + (rule.since ? `, since ${rule.since}` : '') + (rule.until ? `, until ${rule.until}` : ''),
     transport: rule.transport,
     profile: profileOf(rule),
     needs: rule.needs,

@@ -15,6 +15,8 @@ export interface Rule {
   era: Era | 'both';
   /** The oldest revision it holds for, when that is not the oldest of its era. */
   since?: string;
+  /** The newest revision it holds for, when that is not the newest of its era. */
+  until?: string;
   transport?: 'http' | 'stdio';
   clause: string;
   summary: string;
@@ -66,9 +68,12 @@ export function defineRules(shared: Traits & Pick<Rule, 'era'>, statements: Reco
   return Object.entries(statements).map(([id, statement]) => ({ id, ...shared, ...statement }));
 }
 
+export const holdsIn = ({ era, since, until }: Rule, itsEra: Era, revision: string): boolean =>
+  (era === 'both' || era === itsEra) && isAtLeast(revision, since) && isAtLeast(until ?? revision, revision);
+
 export function appliesTo(rule: Rule, view: View): boolean {
   if (rule.transport && view.http !== (rule.transport === 'http')) return false;
-  return (rule.era === 'both' || rule.era === view.exchange.era) && isAtLeast(view.revision, rule.since);
+  return holdsIn(rule, view.exchange.era, view.revision);
 }
 
 export interface Detail extends Pick<Finding, 'place' | 'diff' | 'said' | 'acceptable'> {

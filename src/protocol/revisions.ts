@@ -11,6 +11,7 @@ const TABLE = [
       'elicitation',
       'resourceLinks',
       'titles',
+      'embeddedNeedsResources',
       'lastModified',
       'metaKeys', // `_meta` is on descriptors and content too, and its keys have a format.
       'resourceServer', // Protected resource metadata, and tokens bound to an audience.
@@ -29,13 +30,17 @@ const TABLE = [
       'originStatus', // A foreign Origin gets 403, not just any refusal.
       'streamPolling', // A stream opens with a priming event, and may be closed before its response.
       'builtInTasks',
+      'elicitationModes', // URL mode; in a form, defaults for every type and choices of several.
+      'elicitationIds',
+      'samplingTools', // Also lists of blocks, and the sampling.context capability.
+      'reverseDnsKeys',
     ],
     drops: ['metadataInChallenge'],
   },
   {
     revision: '2026-07-28',
     adds: ['stateless', 'mirroredHeaders', 'cacheHints', 'extensions', 'resultServerInfo', 'anyJsonSchema'],
-    drops: ['builtInTasks', 'streamPolling'],
+    drops: ['builtInTasks', 'streamPolling', 'elicitationIds'],
   },
 ] as const;
 

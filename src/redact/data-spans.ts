@@ -25,7 +25,7 @@ type Part =
 const members = (part: Part, names: string): [string, Part][] => names.split(' ').map((name) => [name, part]);
 
 const PAYLOADS = [
-  ...members('block', 'content contents messages completion inputRequests'),
+  ...members('block', 'content contents messages completion inputRequests tasks'),
   ...members('data', 'structuredContent'),
   ...members('result', 'result'),
   ...members('error', 'error statusMessage'),
@@ -44,7 +44,7 @@ const MEMBERS: Partial<Record<Part, Map<string, Part>>> = {
   ]),
   block: new Map([
     ...members('protocol', 'type mimeType role annotations method mode url elicitationId requestedSchema'),
-    ...members('protocol', 'id toolUseId tools toolChoice includeContext modelPreferences theme sizes'),
+    ...members('protocol', 'status id toolUseId tools toolChoice includeContext modelPreferences theme sizes'),
     ...members('data', 'structuredContent input'),
     ...members('meta', '_meta'),
   ]),

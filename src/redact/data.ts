@@ -75,6 +75,8 @@ export class TargetData {
           if (marked.includes(value) || this.#values.has(value)) found.add(value);
           else shown.add(value);
         }
+        // A list of tasks may hold those of other callers. Ours stay.
+        shown.add(String(dig(readRequest(trip.request), 'params', 'taskId') ?? ''));
         for (const name of trip.request.headers.map(nameIn))
           if (name && this.#values.has(name.text)) found.add(name.text);
         for (const value of found) shown.delete(value);

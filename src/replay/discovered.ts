@@ -40,6 +40,8 @@ export class Discovered {
   /** Client capabilities without which the server answers nothing. */
   demanded: JsonObject = {};
   modernOnly = false;
+  /** A second legacy session is refused, or ends the first. */
+  servesOneClient = false;
   readonly listings = new Map<ListMethod, Listing>();
   /** One request for each thing that was asked for: its first success, or else a refusal that was a result. */
   readonly served: Served[] = [];

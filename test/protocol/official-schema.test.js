@@ -52,8 +52,8 @@ const messages = [
     shape: notificationParams(method),
   })),
   { name: 'InputRequiredResult', shape: inputRequiredResult, modernOnly: true },
-  { name: 'ElicitRequest', member: 'params', shape: elicitParams, modernOnly: true },
-  { name: 'CreateMessageRequest', member: 'params', shape: samplingParams, modernOnly: true },
+  { name: 'ElicitRequest', member: 'params', shape: elicitParams },
+  { name: 'CreateMessageRequest', member: 'params', shape: samplingParams },
 ];
 
 const parts = [
@@ -173,6 +173,8 @@ const LAXER = {
   'the authoritative TypeScript schema allows null and fractions in settings': (at, replacement) =>
     /^capabilities\.(logging|completions|(experimental|extensions)\[.*\])\[|(^|\.)metadata\[/.test(at) &&
     [null, 0.5].includes(replacement),
+  'we never declare tasks, or pass on progress, for the requests of a legacy server': (at) =>
+    /^(task\b|_meta$|_meta\.progressToken)/.test(at),
 };
 
 describe.skipIf(!existsSync(folder))('our shapes and the official schema', () => {

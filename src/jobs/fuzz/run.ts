@@ -10,8 +10,8 @@ import { CALLS_CASE } from './player.ts';
 import { jobRules } from './rules.ts';
 
 /** The cases that list what the server offers, and that fill the pool of values. */
-const prepares = ({ phase, name }: Flow): boolean =>
-  (phase === 'survey' || phase === 'exercise') && name.startsWith('golden-');
+const prepares = ({ phase, name, selfContained }: Flow): boolean =>
+  (phase === 'survey' || (phase === 'exercise' && !selfContained)) && name.startsWith('golden-');
 
 /** Only some exchanges, numbered afresh, with every reference between them following. */
 function renumbered(exchanges: Exchange[]): Exchange[] {

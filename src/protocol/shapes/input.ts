@@ -5,6 +5,8 @@ import {
   boolean,
   depending,
   fraction,
+  given,
+  ifObject,
   integer,
   is,
   type Members,
@@ -27,14 +29,14 @@ function field(required: Members, optionals: Members): Shape {
   return object(required, { title: string, description: string, ...optionals });
 }
 
-const numeric = field({}, { minimum: number, maximum: number, default: number });
+const numeric = field({}, { minimum: number, maximum: number, default: given('elicitationModes', number) });
 const plainText = field(
   {},
   {
     minLength: integer,
     maxLength: integer,
     format: oneOf('email', 'uri', 'date', 'date-time'),
-    default: string,
+    default: given('elicitationModes', string),
   },
 );
 const choices = depending((items) =>
@@ -48,20 +50,28 @@ function singleChoice(member: string, options: Shape): Shape {
     object({ [member]: options })(value, walk);
     const malformed = walk.departures.slice(before);
     for (const departure of malformed) departure.tolerated = true;
-    (malformed.length > 0 ? plainText : field({}, { default: string }))(value, walk);
+    (malformed.length > 0 ? plainText : field({}, { default: given('elicitationModes', string) }))(value, walk);
   };
 }
 
-export const formField = tagged('type', {
+const primitiveFields = {
   string: depending((value) => {
     if (value.enum !== undefined) return singleChoice('enum', array(string));
-    return value.oneOf === undefined ? plainText : singleChoice('oneOf', titledOptions);
+    return value.oneOf === undefined
+      ? plainText
+      : given('elicitationModes', singleChoice('oneOf', titledOptions), plainText);
   }),
   number: numeric,
   integer: numeric,
   boolean: field({}, { default: boolean }),
-  array: field({ items: choices }, { minItems: integer, maxItems: integer, default: array(string) }),
-});
+};
+const severalChoices = field({ items: choices }, { minItems: integer, maxItems: integer, default: array(string) });
+
+export const formField = given(
+  'elicitationModes',
+  tagged('type', { ...primitiveFields, array: severalChoices }),
+  tagged('type', primitiveFields),
+);
 
 const form = under(
   'elicit.form-shape',
@@ -70,16 +80,17 @@ const form = under(
       message: string,
       requestedSchema: object(
         { type: oneOf('object'), properties: record(() => formField) },
-        { required: array(string), $schema: string },
+        { required: array(string), $schema: given('elicitationModes', string) },
       ),
     },
-    { mode: oneOf('form') },
+    { mode: given('elicitationModes', oneOf('form')) },
   ),
 );
 const link = under(
   'elicit.url-shape',
   object({
     message: string,
+    elicitationId: given('elicitationIds', string),
     url: all(
       string,
       text('a URL', (url) => URL.canParse(url)),
@@ -89,7 +100,13 @@ const link = under(
 
 export const elicitParams = under(
   'elicit.form-shape',
-  depending(({ mode }) => (mode === 'url' ? link : form)),
+  depending(({ mode }) => (mode === 'url' ? given('elicitationModes', link, form) : form)),
+);
+
+/** The error with which a server of 2025-11-25 asks for URL elicitations. */
+export const requiredElicitations = under(
+  'elicit.url-shape',
+  object({ data: object({ elicitations: array(all(object({ mode: oneOf('url') }), ifObject(link))) }) }),
 );
 
 const samplingBlock = tagged('type', {
@@ -103,7 +120,16 @@ const samplingContent: Shape = (value, walk) =>
 export const samplingParams = under(
   'sampling.request-shape',
   object(
-    { maxTokens: integer, messages: array(object({ role, content: samplingContent }, { _meta: meta })) },
+    {
+      maxTokens: integer,
+      messages: array(
+        given(
+          'samplingTools',
+          object({ role, content: samplingContent }, { _meta: meta }),
+          object({ role, content: tagged('type', basicBlocks) }),
+        ),
+      ),
+    },
     {
       modelPreferences: object(
         {},
@@ -119,8 +145,8 @@ export const samplingParams = under(
       temperature: number,
       stopSequences: array(string),
       metadata: anyObject,
-      tools: array(tool),
-      toolChoice: object({}, { mode: oneOf('auto', 'required', 'none') }),
+      tools: given('samplingTools', array(tool)),
+      toolChoice: given('samplingTools', object({}, { mode: oneOf('auto', 'required', 'none') })),
     },
   ),
 );

@@ -15,7 +15,7 @@ import {
   under,
 } from '../shape.ts';
 import { messageMeta, uri } from './common.ts';
-import { taskNotification } from './tasks.ts';
+import { builtInTask, taskNotification } from './tasks.ts';
 
 const filter = object(
   {},
@@ -40,6 +40,7 @@ const paramsByMethod = new Map<unknown, Shape>(
     'notifications/subscriptions/acknowledged': under('subscribe.ack-shape', object({ notifications: filter })),
     'notifications/resources/updated': under('subscribe.updated-shape', object({ uri })),
     'notifications/tasks': taskNotification,
+    'notifications/tasks/status': builtInTask,
   }),
 );
 

@@ -2,6 +2,7 @@ import { isInteger } from '../../model/json.ts';
 import {
   all,
   anyObject,
+  array,
   depending,
   ifObject,
   integer,
@@ -25,13 +26,14 @@ const timestamp = all(
   text('an ISO 8601 timestamp', (value) => ISO_8601.test(value)),
 );
 
-const required: Members = {
+const identity: Members = {
   taskId: string,
   status: oneOf('working', 'input_required', ...TERMINAL_STATUSES),
   createdAt: timestamp,
   lastUpdatedAt: timestamp,
-  ttlMs: is('an integer or null', (value) => value === null || isInteger(value)),
 };
+const lifetime = is('an integer or null', (value) => value === null || isInteger(value));
+const required: Members = { ...identity, ttlMs: lifetime };
 const optionals: Members = { pollIntervalMs: integer, statusMessage: string };
 
 const byStatus = new Map<unknown, Shape>([
@@ -47,3 +49,17 @@ export const getTaskResult = all(
   details,
 );
 export const taskNotification = under('tasks.notification-shape', all(object(required, optionals), details));
+
+// The tasks that are built into 2025-11-25.
+
+export const builtInTask = under(
+  'legacy.task-shape',
+  object({ ...identity, ttl: lifetime }, { pollInterval: integer, statusMessage: string }),
+);
+export const builtInTaskHandle = result('legacy.task-shape', { task: builtInTask });
+export const builtInTaskResults = new Map<unknown, Shape>([
+  ['tasks/get', builtInTask],
+  ['tasks/cancel', builtInTask],
+  ['tasks/list', result('legacy.task-shape', { tasks: array(builtInTask) }, { nextCursor: string })],
+  ['tasks/result', callToolResult],
+]);

@@ -1,12 +1,16 @@
 import auth from './auth.js';
+import clients from './clients.js';
 import handlers from './handlers.js';
 import headers from './headers.js';
 import legacy from './legacy.js';
+import legacyMessages from './legacy-messages.js';
 import legacyStreams from './legacy-streams.js';
+import legacyTasks from './legacy-tasks.js';
 import lists from './lists.js';
 import messages from './messages.js';
 import metadata from './metadata.js';
 import notifications from './notifications.js';
+import offers from './offers.js';
 import policy from './policy.js';
 import resources from './resources.js';
 import rounds from './rounds.js';
@@ -29,6 +33,10 @@ const areas = {
   auth,
   legacy,
   legacyStreams,
+  legacyMessages,
+  legacyTasks,
+  offers,
+  clients,
   policy,
 };
 

@@ -5,7 +5,6 @@ import {
   answers,
   both,
   capabilities,
-  descriptor,
   EMPTY,
   errors,
   failure,
@@ -75,14 +74,6 @@ function numbersItsTasks() {
 
 const TIME = '2026-01-01T00:00:00Z';
 const OLD_TASK = { taskId: 'old', status: 'working', createdAt: TIME, lastUpdatedAt: TIME, ttl: null };
-/** The tasks of 2025-11-25, with this answer to a poll. */
-const oldDesign = (poll) =>
-  both(
-    capabilities({ tasks: { requests: { tools: { call: {} } } } }),
-    descriptor('report', { execution: { taskSupport: 'optional' } }),
-    answers(({ params }) => params.task, { result: { task: OLD_TASK } }),
-    answers('tasks/get', poll),
-  );
 
 const STORE_DOWN = { method: 'tasks/get', params: { taskId: 'store-down' } };
 const storeDown = (code) => answers(({ params }) => params.taskId === 'store-down', failure(code));
@@ -182,10 +173,6 @@ export default {
     OLD_DESIGN,
     assumesExtension('report', ({ tasks }) => tasks),
   ),
-  'tasks.legacy-flow-access': warning('golden-legacy-task', oldDesign(failure(-32601)), {
-    ...LEGACY,
-    lawful: oldDesign({ result: OLD_TASK }),
-  }),
   'tasks.not-in-legacy': error(
     'golden-legacy-capabilities',
     result('report', { resultType: 'task', ...OLD_TASK }),

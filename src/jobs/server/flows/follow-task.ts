@@ -8,7 +8,7 @@ import { expecting } from '../../../replay/outgoing.ts';
 import type { Sender } from '../../../replay/sender.ts';
 
 /** How long a task is followed before it is cancelled. */
-const TASK_PATIENCE_MS = 3_000;
+export const TASK_PATIENCE_MS = 3_000;
 
 /** Polls a task and answers what it asks, as a client would. Returns the poll that found it finished, if one did. */
 export async function followTask(

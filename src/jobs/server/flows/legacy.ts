@@ -1,55 +1,25 @@
-import type { Answer } from '../../../model/case.ts';
 import { ErrorCode } from '../../../protocol/constants.ts';
 import { firstWith } from '../../../protocol/revisions.ts';
 import { isResponse } from '../../../protocol/view.ts';
+import type { Live } from '../../../replay/attempt.ts';
 import type { Flow } from '../../../replay/flow.ts';
-import { FULL_CAPABILITIES } from '../../../replay/input-answers.ts';
 import { expecting } from '../../../replay/outgoing.ts';
 import { nameIn } from '../../../replay/requests.ts';
 import { notApplicable } from '../../../replay/run-state.ts';
 import type { Sender } from '../../../replay/sender.ts';
-import { confirm, endSession, initialize, type Opening, openSession } from '../../../replay/session.ts';
-import { EARLY_PING } from '../rules/latitude.ts';
-import { ANSWERED } from './exercise.ts';
+import { endSession, initialize, openSession } from '../../../replay/session.ts';
+import { HEADERS_OVERDUE } from '../rules/withheld.ts';
+import { inOwnSession, legacyFlow, QUIET_MS, STREAM_HEAD_MS, withStream } from './legacy-session.ts';
+import { useAgreedRevision } from './versions.ts';
 
-/** How long a silent server is given to send what it should not. */
-const QUIET_MS = 100;
-const EARLY_PING_MS = 1_000;
-const STREAM_HEAD_MS = 1_000;
-const STREAM_OR_405: Answer[] = [{ status: 200, reply: 'stream' }, { status: 405 }];
+const STREAM_OR_405 = expecting('legacy.get-stream-or-405', { status: 200, reply: 'stream' }, { status: 405 });
 
-/** Works in a session of the case's own, and ends it. */
-async function inOwnSession(sender: Sender, opening: Opening, work: () => Promise<unknown>): Promise<void> {
-  await openSession(sender, opening);
-  if (!sender.channel.session) notApplicable('the server opened no further session');
-  await work();
-  await endSession(sender);
-}
-
-/** Delays `notifications/initialized` and pings meanwhile. Until then the server may send only pings and logs. */
-async function confirmLate(sender: Sender): Promise<void> {
-  let confirmed: Promise<void> | undefined;
-  const outgoing = { request: sender.run.discovered.simplest, label: EARLY_PING };
-  await sender.send(outgoing, async (live) => {
-    // The Java SDK answers no request before the notification, so the wait for this reply is limited.
-    await live.until(() => false, EARLY_PING_MS);
-    confirmed ??= sender.run.pause(QUIET_MS).then(() => confirm(sender));
-    await confirmed;
-    await live.until(() => false, EARLY_PING_MS);
-  });
-}
-
-/** Opens the GET stream, and acts while it is open. */
-async function withStream(sender: Sender, second: boolean, act: () => Promise<unknown>): Promise<void> {
-  const expect = second ? undefined : expecting('legacy.get-stream-or-405', ...STREAM_OR_405);
-  await sender
-    .fork()
-    .send({ httpMethod: 'GET', label: second ? 'second GET stream' : 'GET stream', expect }, async (live) => {
-      await live.until(() => live.status !== undefined, STREAM_HEAD_MS);
-      if (live.status !== undefined && live.status !== 200) await live.until(() => false);
-      await act();
-      await live.until(() => false, QUIET_MS / 2);
-    });
+/** Shows whether the server goes on serving while a stream has no headers. */
+async function awaitHeaders(sender: Sender, live: Live): Promise<void> {
+  const isOpen = (): boolean => live.status !== undefined || live.ended;
+  const request = sender.run.discovered.simplest;
+  if (isOpen() || !(await sender.send({ request })).result) return;
+  if (!(await live.until(isOpen, STREAM_HEAD_MS))) await sender.send({ request, label: HEADERS_OVERDUE });
 }
 
 async function callChattyTools(sender: Sender): Promise<void> {
@@ -59,31 +29,15 @@ async function callChattyTools(sender: Sender): Promise<void> {
   }
 }
 
-const legacyFlow = (name: string, play: Flow['play'], traits: Partial<Flow> = {}): Flow => ({
-  name,
-  era: 'legacy',
-  ownProcess: true,
-  play,
-  ...traits,
-});
-
 export const legacyFlows: Flow[] = [
-  legacyFlow('golden-legacy-capabilities', async (sender) => {
-    const { discovered } = sender.run;
-    await initialize(sender, { capabilities: FULL_CAPABILITIES });
-    if (!sender.channel.session) notApplicable('the server opened no further session');
-    await confirmLate(sender);
-    if (discovered.advertises('logging'))
-      await sender.send({ request: { method: 'logging/setLevel', params: { level: 'debug' } } });
-    for (const { request } of sender.run.variableCalls)
-      await sender.send({ request, label: nameIn(request), expect: ANSWERED });
-    await endSession(sender);
-  }),
   legacyFlow(
     'golden-legacy-get-stream',
     (sender) =>
       inOwnSession(sender, {}, () =>
-        withStream(sender, false, () => withStream(sender, true, () => callChattyTools(sender))),
+        withStream(sender, { label: 'GET stream', expect: STREAM_OR_405 }, async (live) => {
+          await awaitHeaders(sender, live);
+          await withStream(sender, { label: 'second GET stream' }, () => callChattyTools(sender));
+        }),
       ),
     { transport: 'http' },
   ),
@@ -106,7 +60,7 @@ export const legacyFlows: Flow[] = [
   legacyFlow('golden-legacy-batch', async (sender) => {
     const revision = firstWith('batches');
     await inOwnSession(sender, { revision }, async () => {
-      if (sender.channel.session?.revision !== revision) return;
+      if (sender.channel.session?.revision !== revision || !(await useAgreedRevision(sender))) return;
       const pings = [0, 1].map(() => ({ jsonrpc: '2.0', id: sender.run.nextRequestId(), method: 'ping' }));
       await sender.send({
         body: JSON.stringify(pings),

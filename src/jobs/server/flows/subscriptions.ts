@@ -13,7 +13,7 @@ import { configuredCalls } from './configured.ts';
 /** How long a subscription is kept open, to catch messages that should not be on it. */
 const LINGER_MS = 150;
 /** No deadline applies to a change notification, so this is generous. */
-const CHANGE_MS = 3_000;
+export const CHANGE_MS = 3_000;
 const KINDS = ['tools', 'prompts', 'resources'] as const;
 
 function everything({ discovered }: RunState): JsonObject {

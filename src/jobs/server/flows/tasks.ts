@@ -6,12 +6,10 @@ import { secondIdentity } from '../../../replay/identities.ts';
 import { FULL_CAPABILITIES } from '../../../replay/input-answers.ts';
 import { expecting } from '../../../replay/outgoing.ts';
 import { INVENTED } from '../../../replay/permits.ts';
-import { toolRequest } from '../../../replay/requests.ts';
-import { notApplicable } from '../../../replay/run-state.ts';
 import type { Sender } from '../../../replay/sender.ts';
 import { listen } from './subscriptions.ts';
 
-const { invalidParams, missingCapability } = ErrorCode;
+const { missingCapability } = ErrorCode;
 const METHODS = ['tasks/get', 'tasks/update', 'tasks/cancel'];
 const UNASKED = { inputResponses: { [`${INVENTED}unasked`]: { action: 'decline' } } };
 const TASK_LISTEN_MS = 50;
@@ -81,39 +79,6 @@ export const taskFlows: Flow[] = [
         label: 'the old tasks capability',
         expect,
       });
-    },
-  },
-  {
-    name: 'golden-legacy-task',
-    era: 'legacy',
-    rule: 'tasks.legacy-flow-access',
-    async play(sender) {
-      const { discovered, permits } = sender.run;
-      const tool = discovered
-        .items('tools/list')
-        .find(
-          (candidate) =>
-            permits.mayCall(candidate.name as string) &&
-            /^(optional|required)$/.test(String(dig(candidate, 'execution', 'taskSupport'))),
-        );
-      const request =
-        tool &&
-        discovered.advertises('tasks', 'requests', 'tools', 'call') &&
-        toolRequest(sender.run, tool.name as string);
-      if (!request) notApplicable('no callable tool has execution.taskSupport');
-      const { result } = await sender.send({ request, set: { 'params.task': { ttl: 60_000 } } });
-      const taskId = dig(result, 'task', 'taskId') ?? notApplicable('the call made no task');
-      await sender.send({
-        request: { method: 'tasks/get', params: { taskId } },
-        expect: expecting('tasks.legacy-flow-access', { reply: 'result' }),
-      });
-      if (!discovered.advertises('tasks', 'cancel')) return;
-      const expect = expecting(
-        'tasks.legacy-flow-access',
-        { reply: 'result' },
-        { error: invalidParams, because: 'it may have ended' },
-      );
-      await sender.send({ request: { method: 'tasks/cancel', params: { taskId } }, expect });
     },
   },
 ];

@@ -40,6 +40,7 @@ const rules = defineRules(
       'schema#clientcapabilities',
       'Unknown capabilities and _meta keys are tolerated.',
       'Ignore members you do not know.',
+      { era: 'both' },
     ),
     'capability.undeclared-method': should(
       'schema#methodnotfounderror',

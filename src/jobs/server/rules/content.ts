@@ -30,7 +30,7 @@ const rules = defineRules(
       'server/tools#embedded-resources',
       'A server that embeds resources advertises resources.',
       'Add the resources capability.',
-      { era: 'modern' },
+      { since: firstWith('embeddedNeedsResources') },
     ),
   },
 );

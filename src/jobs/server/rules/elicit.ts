@@ -1,18 +1,20 @@
 import { type Check, defineRules, must, type Rule, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { dig, entriesOf, type JsonObject } from '../../../model/json.ts';
-import { MetaKey } from '../../../protocol/constants.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { isLoopbackUrl } from '../../../protocol/loopback.ts';
-import { declares, type View } from '../../../protocol/view.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
+import type { View } from '../../../protocol/view.ts';
 import { looksSensitive } from '../../../schema/header-annotations.ts';
 import { reveals, suppliedSecrets } from './secrets.ts';
 
 const ELICITATION = 'client/elicitation';
 const SAFE_URLS = `${ELICITATION}#safe-url-handling`;
 const FORM_SECURITY = `${ELICITATION}#form-mode-security`;
+const FIRST = { since: firstWith('elicitation') };
+const MODERN = { era: 'modern', since: undefined } as const;
 
 export const elicitRules: Rule[] = defineRules(
-  { era: 'modern', needs: 'a tool, prompt or resource that elicits' },
+  { era: 'both', since: firstWith('elicitationModes'), needs: 'a tool, prompt or resource that elicits' },
   {
     'elicit.mode-supported': must(
       `${ELICITATION}#capabilities`,
@@ -23,6 +25,7 @@ export const elicitRules: Rule[] = defineRules(
       'schema#elicitrequestformparams',
       'A form has a message and flat, primitive fields.',
       'Flatten the requestedSchema.',
+      FIRST,
     ),
     'elicit.url-shape': must(
       `${ELICITATION}#url-mode-elicitation-requests`,
@@ -41,30 +44,40 @@ export const elicitRules: Rule[] = defineRules(
       FORM_SECURITY,
       'A form does not ask for secrets.',
       'Use URL mode for passwords, keys and payment details.',
-      { severity: 'warning' },
+      { severity: 'warning', ...FIRST },
     ),
     'elicit.form-no-links': should(SAFE_URLS, 'A form holds no links.', 'Use URL mode to send the user somewhere.'),
     'elicit.refusal-handled': must(
       `${ELICITATION}#error-handling`,
       'Decline and cancel are handled.',
       'Check action before reading content.',
+      MODERN,
     ),
     'elicit.content-validated': should(
       FORM_SECURITY,
       'Form answers are validated.',
       'Validate content against the requestedSchema.',
+      MODERN,
     ),
   },
 );
 
 const SECRET_FIELD = /pass(word|phrase|code)|secret|token|key|card|cv[cv]|pin/i;
 
-export function checkElicitation(params: JsonObject, path: string, view: View, check: Check, traffic: Traffic): void {
+/** A request for input, in either era. */
+export interface Asked {
+  params: JsonObject;
+  path: string;
+  /** The capabilities of the client that it was put to, if they are known. */
+  declared: Json | undefined;
+}
+
+export function checkElicitation({ params, path, declared }: Asked, view: View, check: Check, traffic: Traffic): void {
   const mode = params.mode === 'url' ? 'url' : 'form';
-  if (view.method !== 'tasks/get') {
-    const implicitForm = mode === 'form' && entriesOf(dig(view.meta, MetaKey.capabilities, 'elicitation')).length === 0;
-    check('elicit.mode-supported', implicitForm || declares(view, 'elicitation', mode), {
-      message: `the request did not declare ${mode} mode`,
+  if (declared !== undefined) {
+    const implicitForm = mode === 'form' && entriesOf(dig(declared, 'elicitation')).length === 0;
+    check('elicit.mode-supported', implicitForm || isObject(dig(declared, 'elicitation', mode)), {
+      message: `the ${view.modern ? 'request' : 'client'} did not declare ${mode} mode`,
       path,
     });
   }

@@ -5,6 +5,7 @@ import { auth } from './auth.ts';
 import { cache } from './cache.ts';
 import { cancel } from './cancel.ts';
 import { capability } from './capability.ts';
+import { clients } from './clients.ts';
 import { content } from './content.ts';
 import { coverageRules } from './coverage.ts';
 import { elicitRules } from './elicit.ts';
@@ -16,10 +17,13 @@ import { http } from './http.ts';
 import { inputEncoding } from './input-encoding.ts';
 import { latitude } from './latitude.ts';
 import { legacy } from './legacy.ts';
+import { legacyMessages } from './legacy-messages.ts';
 import { legacyStreams } from './legacy-streams.ts';
+import { legacyTasks } from './legacy-tasks.ts';
 import { log } from './log.ts';
 import { meta } from './meta.ts';
 import { mrtr } from './mrtr.ts';
+import { offers } from './offers.ts';
 import { page } from './page.ts';
 import { pinRules } from './pins.ts';
 import { policy } from './policy.ts';
@@ -37,6 +41,7 @@ import { subscribe } from './subscribe.ts';
 import { tasks } from './tasks.ts';
 import { tools } from './tools.ts';
 import { version } from './version.ts';
+import { withheld } from './withheld.ts';
 
 /** A rule with no logic of its own is judged through the expectation of a case in golden/, negative/ or flows/. */
 export const serverRules: RuleSet[] = [
@@ -70,7 +75,12 @@ export const serverRules: RuleSet[] = [
   tasks,
   auth,
   legacy,
+  legacyMessages,
   legacyStreams,
+  legacyTasks,
+  offers,
+  clients,
+  withheld,
   policy,
   caseRules,
   latitude,

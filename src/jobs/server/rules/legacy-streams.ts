@@ -23,6 +23,7 @@ const rules = defineRules(
       `${lastBefore('streamPolling')}/basic/transports#sending-messages-to-the-server`,
       `Up to ${lastBefore('streamPolling')} a stream stays open until its response.`,
       `Close early only under ${firstWith('streamPolling')}.`,
+      { until: lastBefore('streamPolling') },
     ),
     'legacy.sse-ends-after-response': should(
       SENDING,

@@ -1,6 +1,5 @@
 import { defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { dig, isInteger, isObject, type JsonObject, jsonText } from '../../../model/json.ts';
 import type { Header } from '../../../model/wire.ts';
 import { headerValue } from '../../../protocol/headers.ts';
 import {
@@ -12,7 +11,7 @@ import {
   lastBefore,
   NEWEST_LEGACY,
 } from '../../../protocol/revisions.ts';
-import { describeReply, isResponse, type View } from '../../../protocol/view.ts';
+import { describeReply, type View } from '../../../protocol/view.ts';
 import { areGuessable } from './guessable.ts';
 import { unlessOriginIsKnownBad } from './http.ts';
 import { surplusMembers } from './tasks.ts';
@@ -75,6 +74,7 @@ const rules = [
         `Under ${firstWith('batches')} a batch is served.`,
         `Accept arrays, or stop agreeing to ${firstWith('batches')}.`,
         {
+          until: firstWith('batches'),
           // Only a warning if the server prefers a revision without batches, and merely agrees to this one.
           soften: (traffic) => (has(traffic.opening?.revision ?? '', 'batches') ? undefined : 'warning'),
         },
@@ -141,14 +141,6 @@ const rules = [
   ),
 ];
 
-const CLIENT_CAPABILITY = new Map<unknown, string>([
-  ['sampling/createMessage', 'sampling'],
-  ['elicitation/create', 'elicitation'],
-  ['roots/list', 'roots'],
-]);
-const isServerRequest = (message: JsonObject): boolean =>
-  typeof message.method === 'string' && 'id' in message && !isResponse(message);
-
 function checkNegotiation(traffic: Traffic, reporter: Reporter): void {
   const handshakes = traffic.views.filter(({ method, modern, result }) => method === 'initialize' && !modern && result);
   const agreed = handshakes.map(({ result }) => String(result?.protocolVersion));
@@ -204,42 +196,6 @@ export function idScopeOf({ http, exchange }: View, { fromFile }: Traffic): stri
   return idIn(exchange.request.headers) ?? idIn(exchange.response?.headers) ?? exchange.id;
 }
 
-function checkServerRequests(session: View[], traffic: Traffic, reporter: Reporter): void {
-  const handshake = session.find(({ method }) => method === 'initialize');
-  const initialized = session.find(({ method }) => method === 'notifications/initialized');
-  if (handshake && initialized) reporter.on(handshake)('legacy.quiet-until-initialized', true, '');
-  const ids = new Set<string>();
-  for (const view of session.filter(
-    ({ exchange }) => headerValue(exchange.request.headers, 'last-event-id') === undefined,
-  )) {
-    for (const { value: request, at } of view.frames) {
-      if (!isObject(request) || !isServerRequest(request)) continue;
-      const { id, method } = request;
-      const check = reporter.on(view);
-      const scoped = jsonText([idScopeOf(view, traffic), id]);
-      check('legacy.server-request-id', (typeof id === 'string' || isInteger(id)) && !ids.has(scoped), {
-        message: 'a request id is reused or has the wrong type',
-        path: 'id',
-        actual: id,
-      });
-      ids.add(scoped);
-      const capability = CLIENT_CAPABILITY.get(method);
-      if (handshake && capability)
-        check('legacy.negotiated-only', dig(handshake.params, 'capabilities', capability) !== undefined, {
-          message: `the client did not declare ${capability}`,
-          path: 'method',
-          actual: method,
-        });
-      if (initialized && method !== 'ping')
-        check('legacy.quiet-until-initialized', at >= initialized.exchange.sentAt, {
-          message: 'a request came before notifications/initialized',
-          path: 'method',
-          actual: method,
-        });
-    }
-  }
-}
-
 export function sessionsOf(traffic: Traffic): View[][] {
   const legacy = traffic.views.filter(({ modern }) => !modern);
   return [...new Set(legacy.map(({ exchange }) => exchange.session))].map((session) =>
@@ -273,8 +229,5 @@ export const legacy: RuleSet = {
         actual: view.result,
       });
   },
-  traffic(traffic, reporter) {
-    checkNegotiation(traffic, reporter);
-    for (const session of sessionsOf(traffic)) checkServerRequests(session, traffic, reporter);
-  },
+  traffic: checkNegotiation,
 };

@@ -31,7 +31,8 @@ const rules = defineRules(
     'log.threshold': should(
       PER_REQUEST,
       'Logs respect the requested level and precede the response.',
-      'Filter by the logLevel of the request.',
+      'Filter by the logLevel of the request or, in the legacy era, by the level of the session.',
+      { era: 'both' },
     ),
     'log.shape': must(
       'schema#loggingmessagenotificationparams',
@@ -39,7 +40,12 @@ const rules = defineRules(
       'Use a syslog level name such as "warning", and put the text in data.',
       { era: 'both' },
     ),
-    'log.invalid-level': should(`${LOGGING}#error-handling`, 'An unknown logLevel gets -32602.', 'Validate logLevel.'),
+    'log.invalid-level': should(
+      `${LOGGING}#error-handling`,
+      'An unknown log level gets -32602.',
+      'Validate the level.',
+      { era: 'both' },
+    ),
     'log.no-secrets': must(
       `${LOGGING}#security`,
       'Logs hold no credentials.',
@@ -90,6 +96,7 @@ export const log: RuleSet = {
           path: 'params.data',
         });
 
+      if (!view.modern) continue;
       const onSubscription =
         dig(entry, 'params', '_meta', MetaKey.subscriptionId) !== undefined ||
         (view.http && view.method === 'subscriptions/listen');

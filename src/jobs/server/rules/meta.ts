@@ -1,4 +1,5 @@
 import { defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
 import { alternatingDifference } from './repeatable.ts';
 
 const META = 'basic/index#meta';
@@ -31,8 +32,11 @@ const rules = defineRules(
       META,
       '_meta keys follow the key grammar.',
       'Write keys as com.example/name, starting and ending with a letter or digit.',
+      { era: 'both', since: firstWith('metaKeys') },
     ),
     'meta.key-reverse-dns': should(META, '_meta prefixes read like com.example.', 'Reverse the labels of the prefix.', {
+      era: 'both',
+      since: firstWith('reverseDnsKeys'),
       severity: 'info',
     }),
     'meta.trace-format': must(

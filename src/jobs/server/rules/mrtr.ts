@@ -1,6 +1,7 @@
 import { defineRules, must, type RuleSet, should } from '../../../judge/define.ts';
 import { childPath, entriesOf, isObject } from '../../../model/json.ts';
 import { repeatedKeys } from '../../../model/json-text.ts';
+import { MetaKey } from '../../../protocol/constants.ts';
 import { declares } from '../../../protocol/view.ts';
 import { checkElicitation } from './elicit.ts';
 import { checkSampling } from './sampling.ts';
@@ -96,7 +97,7 @@ const rules = defineRules(
   },
 );
 
-const CAPABILITY_FOR = new Map<unknown, string>([
+export const CAPABILITY_FOR = new Map<unknown, string>([
   ['elicitation/create', 'elicitation'],
   ['sampling/createMessage', 'sampling'],
   ['roots/list', 'roots'],
@@ -134,8 +135,14 @@ export const mrtr: RuleSet = {
           path,
         });
       if (!declared || !isObject(request.params)) continue;
-      if (capability === 'elicitation') checkElicitation(request.params, `${path}.params`, view, check, traffic);
-      if (capability === 'sampling') checkSampling(request.params, `${path}.params`, view, check);
+      // A task's requests were made for the call that created it, not for this poll.
+      const asked = {
+        params: request.params,
+        path: `${path}.params`,
+        declared: method === 'tasks/get' ? undefined : (view.meta[MetaKey.capabilities] ?? {}),
+      };
+      if (capability === 'elicitation') checkElicitation(asked, view, check, traffic);
+      if (capability === 'sampling') checkSampling(asked, view, check);
     }
   },
 };

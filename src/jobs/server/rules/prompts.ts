@@ -56,7 +56,7 @@ const rules = defineRules(
       `${PROMPTS}#list-changed-notification`,
       'Listeners hear when the prompts change.',
       'Send notifications/prompts/list_changed to subscribers.',
-      { era: 'modern', needs: 'tools.<name>.changes' },
+      { era: 'both', needs: 'tools.<name>.changes' },
     ),
     'completion.capability-declared': must(
       `${COMPLETION}#capabilities`,

@@ -67,7 +67,7 @@ const rules = defineRules(
       `${RESOURCES}#list-changed-notification`,
       'Listeners hear when the resources change.',
       'Send notifications/resources/list_changed to subscribers.',
-      { era: 'modern', needs: 'tools.<name>.changes' },
+      { era: 'both', needs: 'tools.<name>.changes' },
     ),
   },
 );

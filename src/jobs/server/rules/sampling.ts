@@ -1,16 +1,19 @@
 import { type Check, defineRules, must, type Rule, should } from '../../../judge/define.ts';
-import { type JsonObject, objectsOf } from '../../../model/json.ts';
-import { declares, type View } from '../../../protocol/view.ts';
+import { dig, isObject, type JsonObject, objectsOf } from '../../../model/json.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
+import type { View } from '../../../protocol/view.ts';
+import type { Asked } from './elicit.ts';
 
 const SAMPLING = 'client/sampling';
 
 export const samplingRules: Rule[] = defineRules(
-  { era: 'modern', needs: 'a tool, prompt or resource that samples' },
+  { era: 'both', since: firstWith('samplingTools'), needs: 'a tool, prompt or resource that samples' },
   {
     'sampling.request-shape': must(
       'schema#createmessagerequestparams',
       'A sampling request has messages and maxTokens.',
       'Send both, and keep priorities from 0 to 1.',
+      { since: undefined },
     ),
     'sampling.tools-declared': must(
       `${SAMPLING}#tools-in-sampling`,
@@ -39,10 +42,10 @@ function blocksOf(message: JsonObject | undefined, type?: string): JsonObject[] 
   return objectsOf([message?.content ?? null].flat()).filter((block) => type === undefined || block.type === type);
 }
 
-export function checkSampling(params: JsonObject, path: string, view: View, check: Check): void {
-  if (view.method !== 'tasks/get' && (params.tools !== undefined || params.toolChoice !== undefined)) {
-    check('sampling.tools-declared', declares(view, 'sampling', 'tools'), {
-      message: 'the request did not declare sampling.tools',
+export function checkSampling({ params, path, declared }: Asked, view: View, check: Check): void {
+  if (declared !== undefined && (params.tools !== undefined || params.toolChoice !== undefined)) {
+    check('sampling.tools-declared', isObject(dig(declared, 'sampling', 'tools')), {
+      message: `the ${view.modern ? 'request' : 'client'} did not declare sampling.tools`,
       path,
     });
   }

@@ -4,7 +4,12 @@ import { type Shape, walkShape } from '../../../protocol/shape.ts';
 import { inputRequiredResult } from '../../../protocol/shapes/input.ts';
 import { notificationParams } from '../../../protocol/shapes/notifications.ts';
 import { completeResults, plainResult } from '../../../protocol/shapes/results.ts';
-import { createTaskResult, getTaskResult } from '../../../protocol/shapes/tasks.ts';
+import {
+  builtInTaskHandle,
+  builtInTaskResults,
+  createTaskResult,
+  getTaskResult,
+} from '../../../protocol/shapes/tasks.ts';
 import { notificationsOf, type View } from '../../../protocol/view.ts';
 
 export function resultShape({
@@ -18,11 +23,9 @@ export function resultShape({
   if (modern && type === 'task') return createTaskResult;
   if (modern && type === 'input_required') return inputRequiredResult;
   // With the legacy era's built-in tasks, a call that asks for a task is answered with the task's handle.
-  const isHandle = !modern && params.task !== undefined && isObject(result?.task);
-  return (
-    ((typeof type === 'string' && type !== 'complete') || isHandle ? undefined : completeResults.get(method)) ??
-    plainResult
-  );
+  if (!modern && params.task !== undefined && isObject(result?.task)) return builtInTaskHandle;
+  if (typeof type === 'string' && type !== 'complete') return plainResult;
+  return completeResults.get(method) ?? (modern ? undefined : builtInTaskResults.get(method)) ?? plainResult;
 }
 
 /** The listed item that a path such as `result.tools[3].name` lies in, or else what the request named. */

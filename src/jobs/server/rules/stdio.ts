@@ -20,11 +20,7 @@ const rules = defineRules(
     'stdio.exit-on-eof': should(
       `${STDIO}#shutdown`,
       'The process exits when stdin closes.',
-      'Shut down on end of input.',
-      {
-        // The legacy revisions tell the client to close stdin, but do not tell the server to exit.
-        soften: (traffic) => (traffic.recording.era?.chosen === 'legacy' ? 'info' : undefined),
-      },
+      'Exit at the end of input, even while a timer, a socket or a thread is pending.',
     ),
   },
 );
@@ -57,7 +53,11 @@ export const stdio: RuleSet = {
   },
   traffic(traffic, reporter) {
     for (const [name, exited] of traffic.observations('exitedAtEof')) {
-      reporter.on(name)('stdio.exit-on-eof', exited === true, 'the process kept running after stdin closed');
+      reporter.on(name)(
+        'stdio.exit-on-eof',
+        exited === true,
+        'the process kept running after stdin closed, and had to be ended by a signal',
+      );
     }
   },
 };

@@ -58,7 +58,8 @@ const rules = defineRules(
     'subscribe.updated-shape': must(
       'schema#resourceupdatednotificationparams',
       'A resource update has a uri, and was subscribed to.',
-      'Send params.uri, and only to resourceSubscriptions listeners.',
+      'Send params.uri, and only to those who subscribed.',
+      { era: 'both' },
     ),
     'subscribe.graceful-close': should(
       `${SUBSCRIPTIONS}#graceful-closure`,

@@ -131,7 +131,7 @@ const rules = defineRules(
       `${TOOLS}#list-changed-notification`,
       'Listeners hear when the tools change.',
       'Send notifications/tools/list_changed to subscribers.',
-      { era: 'modern', needs: 'tools.<name>.changes' },
+      { era: 'both', needs: 'tools.<name>.changes' },
     ),
     'schema.no-network-ref': must(
       'basic/index#ref-resolution',

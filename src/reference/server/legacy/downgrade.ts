@@ -1,5 +1,6 @@
 import { dig, isObject, type JsonObject, objectsOf } from '../../../model/json.ts';
 import { has } from '../../../protocol/revisions.ts';
+import { TASK_TOOL } from './tasks.ts';
 
 /** Rewrites a modern result with only what the legacy `version` has. */
 export function downgrade(modern: JsonObject, version: string): JsonObject {
@@ -8,9 +9,11 @@ export function downgrade(modern: JsonObject, version: string): JsonObject {
   // In the legacy era, structured output must be an object.
   if (!structured || !isObject(result.structuredContent)) delete result.structuredContent;
   if (result.tools) {
-    result.tools = objectsOf(result.tools).map(({ outputSchema, ...tool }) =>
-      structured && dig(outputSchema, 'type') === 'object' ? { ...tool, outputSchema } : tool,
-    );
+    result.tools = objectsOf(result.tools).map(({ outputSchema, ...tool }) => ({
+      ...tool,
+      ...(structured && dig(outputSchema, 'type') === 'object' && { outputSchema }),
+      ...(has(version, 'builtInTasks') && tool.name === TASK_TOOL && { execution: { taskSupport: 'optional' } }),
+    }));
   }
   if (!has(version, 'resourceLinks') && result.content) {
     result.content = objectsOf(result.content).map((block) =>

@@ -18,6 +18,7 @@ import type { Core } from '../core.ts';
 import { Running } from '../running.ts';
 import { toolError } from '../tools/tool.ts';
 import { downgrade } from './downgrade.ts';
+import { LegacyTasks, TASK_TOOL, TASKS_CAPABILITY } from './tasks.ts';
 
 type Send = (message: JsonObject) => Promise<void> | void;
 
@@ -36,6 +37,7 @@ export class LegacySession {
   version: string | undefined;
   readonly #core: Core;
   readonly #running = new Running();
+  readonly #tasks = new LegacyTasks();
   readonly #subscribed = new Set<Json | undefined>();
   /** Our own requests that await the client's response. */
   readonly #asked = new Map<Json | undefined, (response: JsonObject) => void>();
@@ -59,6 +61,7 @@ export class LegacySession {
   close(): void {
     this.#unwatch();
     this.#running.cancelAll();
+    this.#tasks.cancelAll();
   }
 
   /** Takes a message or a batch, and resolves to what is owed in reply, if anything. */
@@ -106,8 +109,15 @@ export class LegacySession {
       this.#subscribed[method === 'resources/subscribe' ? 'add' : 'delete'](params.uri);
       return {};
     }
+    const { version } = this;
+    const hasTasks = has(version, 'builtInTasks');
+    if (hasTasks && method.startsWith('tasks/')) return this.#tasks.serve(method, params);
     if (!SHARED_METHODS.test(method)) throw new RpcError(ErrorCode.methodNotFound, 'No such method');
-    return downgrade(await this.#dispatch(request, peer).catch(translateError), this.version);
+    const work = async (client: Peer): Promise<JsonObject> =>
+      downgrade(await this.#dispatch(request, client).catch(translateError), version);
+    if (!hasTasks || method !== 'tools/call' || params.task === undefined) return work(peer);
+    if (params.name !== TASK_TOOL) throw new RpcError(ErrorCode.methodNotFound, 'This tool cannot run as a task');
+    return this.#tasks.start((signal) => work({ caller: peer.caller, signal, send: () => {} }));
   }
 
   #initialize({ protocolVersion, capabilities }: JsonObject): JsonObject {
@@ -121,7 +131,7 @@ export class LegacySession {
     this.#capabilities = { sampling, roots, ...(has(this.version, 'elicitation') && { elicitation }) };
     return {
       protocolVersion: this.version,
-      capabilities: CAPABILITIES,
+      capabilities: { ...CAPABILITIES, ...(has(this.version, 'builtInTasks') && { tasks: TASKS_CAPABILITY }) },
       serverInfo: SERVER_INFO,
       instructions: INSTRUCTIONS,
     };
