@@ -19,6 +19,7 @@ import { EVIDENCE_FILE, writeRun } from '../yaml/output.ts';
 import type { Context } from './context.ts';
 import { Exit, setExitCode } from './exit.ts';
 import { hideInErrors } from './faults.ts';
+import { legacyAdvice } from './other-era.ts';
 import { colourLevel, print, printLines } from './output.ts';
 import { wrapper } from './wrapper.ts';
 
@@ -125,6 +126,7 @@ export async function finish(recording: Recording, context: Context, afterwards?
   const remarks = [sealed.remark, remark].filter((said) => said !== undefined);
   print(terminalReport(evidence, judge, { colour: colourLevel(), verbose: flags.verbose }));
   printLines(
+    ...legacyAdvice(evidence, process.argv.slice(2), (text) => sealed.redactor.text(text)),
     `Evidence: ${join(out, EVIDENCE_FILE)}${signKey ? ' (signed)' : ''}`,
     `Digest:   ${evidence.digest}`,
     ...Object.keys(reports).map((name) => `Report:   ${join(out, name)}`),

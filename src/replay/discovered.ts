@@ -82,6 +82,14 @@ export class Discovered {
     return { method: this.era === 'modern' ? 'server/discover' : 'ping', params: {} };
   }
 
+  /** A request that changes nothing. A list is better than the simplest one, which a server may answer for anyone. */
+  get harmless(): Message {
+    const list = this.representatives.findLast(
+      ({ view }) => view.method?.endsWith('/list') && isLight(view) && isQuick(view),
+    );
+    return list?.request ?? this.simplest;
+  }
+
   /** The served requests of a method, those best suited to be repeated first. */
   servedBy(method: string): Served[] {
     const cost = ({ view }: Served): number =>

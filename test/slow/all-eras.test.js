@@ -33,14 +33,18 @@ test('verify, diff, report and the gate see a fault that only the legacy era has
   for (const { out } of [sound, faulty]) expect((await runCli(['verify', out], { out: false })).code).toBe(0);
   const { stdout } = await runCli(['diff', sound.out, faulty.out], { out: false });
   expect(stdout).toContain('prompts.list-shape (error) in golden-list-prompts@legacy');
-  const { out } = await runCli(['report', faulty.out, '--format', 'junit']);
+  const { out } = await runCli(['report', faulty.out, '--format', 'junit', '--out', scratch()]);
   expect(readFileSync(join(out, 'junit.xml'), 'utf8')).toContain('golden-list-prompts@legacy');
   expect(await heldAgainst(sound)).toEqual([]);
   expect(await heldAgainst(faulty)).toEqual([expect.stringMatching(/^failure: .*prompts\.list-shape/)]);
 });
 
-test('strict names the era of a legacy server, and prints the command that tests it', async () => {
-  const { code, stdout, stderr } = await run(answers('server/discover', failure(-32601), 404));
+test('strict names the era of a legacy server, and prints the command that tests it, without its secrets', async () => {
+  const flags = ['--era', 'strict', '-H', 'Authorization: Bearer s3cr3t-t0ken-value'];
+  const { code, stdout } = await run(answers('server/discover', failure(-32601), 404), ...flags);
   expect(code).toBe(3);
-  expect(stdout + stderr).toMatch(/legacy[\s\S]*mcp-conform run http:\S+ .*--era (fallback|legacy|all)/);
+  expect(stdout).toMatch(
+    /legacy era.*\n {2}mcp-conform run --era fallback .*http:\S+ --subject 2.0.0 -H 'Authorization: /,
+  );
+  expect(stdout).not.toMatch(/s3cr3t|--era strict/);
 });

@@ -16,22 +16,28 @@ const PATIENCE_MS = 2_000;
 /** How many of the latest calls are considered for the two that overlap. */
 const CANDIDATES = 200;
 
-function ping(sender: Sender, label?: string, usualMs = sender.run.options.timeoutMs): Promise<View> {
+function ask(sender: Sender, label?: string, usualMs = sender.run.options.timeoutMs): Promise<View> {
   const timeoutMs = Math.min(sender.run.options.timeoutMs, PATIENCE_MS + 4 * usualMs);
-  return sender.send({ request: { method: 'ping' }, label, purpose: 'probe', timeoutMs, needsControl: () => false });
+  return sender.send({
+    request: sender.run.discovered.harmless,
+    label,
+    purpose: 'probe',
+    timeoutMs,
+    needsControl: () => false,
+  });
 }
 
 async function admitSecondClient(sender: Sender): Promise<void> {
   const { run } = sender;
-  const before = await ping(sender);
-  if (!before.result) notApplicable('the first client is not served a ping');
+  const before = await ask(sender);
+  if (!before.result) notApplicable('the first client is not served');
   let [earlier, faults] = [sender, 0];
   for (; faults < ARRIVALS; faults++) {
     const later = earlier.fork();
     await openSession(later, { label: NEWCOMER, purpose: 'probe' });
-    const { result } = await ping(earlier, EARLIER_CLIENT, durationOf(before));
+    const { result } = await ask(earlier, EARLIER_CLIENT, durationOf(before));
     if (later.channel.session && result) return endSession(later);
-    if (!later.channel.session || !(await ping(later, LATER_CLIENT)).result) continue;
+    if (!later.channel.session || !(await ask(later, LATER_CLIENT)).result) continue;
     // The other cases go on in the session that is still served.
     run.main.session = later.channel.session;
     earlier = later;
@@ -60,6 +66,7 @@ function overlapping({ exchanges, permits, discovered }: RunState): Message[] {
 
 async function useSameId(sender: Sender): Promise<void> {
   const { run } = sender;
+  if (run.inFlight.concurrency < 2) notApplicable('requests are sent one at a time');
   const requests = overlapping(run);
   const second = sender.fork();
   if (run.discovered.era === 'legacy') {

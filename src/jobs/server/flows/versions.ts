@@ -2,7 +2,6 @@ import { arrayOf, dig } from '../../../model/json.ts';
 import { MetaKey, MODERN_REVISION } from '../../../protocol/constants.ts';
 import { firstWith, isAtLeast, isLegacyRevision, OLDEST_TESTED } from '../../../protocol/revisions.ts';
 import { readRequest } from '../../../protocol/view.ts';
-import { isLight } from '../../../replay/discovered.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import { notApplicable, someOf } from '../../../replay/run-state.ts';
 import type { Sender } from '../../../replay/sender.ts';
@@ -16,9 +15,7 @@ const MOST_VERSIONS = 6;
 
 /** Sends a request that the run's first session was served. A failure is repeated, with that session as its control. */
 export async function useAgreedRevision(sender: Sender): Promise<boolean> {
-  const { discovered } = sender.run;
-  const list = discovered.representatives.findLast(({ view }) => view.method?.endsWith('/list') && isLight(view));
-  const probe = { request: list?.request ?? discovered.simplest, purpose: 'probe', needsControl: () => false } as const;
+  const probe = { request: sender.run.discovered.harmless, purpose: 'probe', needsControl: () => false } as const;
   if ((await sender.send({ ...probe, label: IN_AGREED })).result) return true;
   const { result } = await sender.send({ ...probe, label: IN_AGREED });
   await sender.aside().send({ ...probe, label: IN_PREFERRED });

@@ -27,7 +27,10 @@ const rules = defineRules(
 );
 
 /** The statuses with which a server may say that it is full, or that this caller has a session already. */
-const LIMITS = [401, 403, 409, 429, 503];
+const LIMITS = [409, 503];
+
+/** A quota or a token may have run out. */
+const isAboutCaller = (view: View): boolean => isThrottled(view) || view.status === 401 || view.status === 403;
 
 const withLabel = ({ all }: Traffic, label: string): View[] =>
   all.filter(({ exchange }) => exchange.label === label && !exchange.retried && exchange.end !== 'interrupted');
@@ -40,16 +43,16 @@ function checkSecondClient(traffic: Traffic, reporter: Reporter): void {
   const always = (views: View[], served: boolean): boolean =>
     views.length === ARRIVALS && views.every((view) => (view.result !== undefined) === served);
   if (arrival.result && last.result) reporter.on(arrival)('legacy.second-client', true, '');
-  else if (always(arrivals, false) && always(earlier, true)) {
+  else if (!isAboutCaller(arrival) && always(arrivals, false) && always(earlier, true)) {
     const isSilent = arrival.exchange.end === 'timeout';
     reporter.on(arrival)('legacy.second-client', false, {
       message: `a second client is ${isSilent ? 'kept waiting' : 'refused'} while the first one's session is open`,
       expected: 'a result for initialize',
       actual: isSilent ? arrival.exchange.endDetail : describeReply(arrival),
-      severity: isSilent || LIMITS.includes(arrival.status ?? 0) || isThrottled(arrival) ? 'warning' : undefined,
+      severity: isSilent || LIMITS.includes(arrival.status ?? 0) ? 'warning' : undefined,
     });
     if (isSilent) reporter.stall(arrival.exchange.case, `timeout: ${arrival.exchange.endDetail}`);
-  } else if (always(earlier, false) && always(later, true) && !isThrottled(last)) {
+  } else if (always(earlier, false) && always(later, true) && !isAboutCaller(last)) {
     const isSilent = last.exchange.end === 'timeout';
     reporter.on(last)('legacy.second-client', false, {
       message: 'a client is no longer served once another one has been initialized',
@@ -59,6 +62,9 @@ function checkSecondClient(traffic: Traffic, reporter: Reporter): void {
       severity: isSilent || last.status === 404 ? 'warning' : undefined,
     });
     if (isSilent) reporter.stall(last.exchange.case, `timeout: ${last.exchange.endDetail}`);
+  } else {
+    const refusal = describeReply(arrival.result ? last : arrival);
+    reporter.stall(last.exchange.case, `one of two clients got ${refusal}, which may have another cause`);
   }
 }
 
