@@ -112,7 +112,10 @@ export const requiredElicitations = under(
 const samplingBlock = tagged('type', {
   ...basicBlocks,
   tool_use: object({ id: string, name: string, input: anyObject }, { _meta: meta }),
-  tool_result: object({ toolUseId: string, content: array(contentBlock) }, { isError: boolean, _meta: meta }),
+  tool_result: object(
+    { toolUseId: string, content: array(contentBlock) },
+    { isError: boolean, structuredContent: given('anyJsonSchema', undefined, anyObject), _meta: meta },
+  ),
 });
 const samplingContent: Shape = (value, walk) =>
   (Array.isArray(value) ? array(samplingBlock) : samplingBlock)(value, walk);
