@@ -97,7 +97,7 @@ export function readHostFile(file: string, wanted?: string, given: Record<string
   const args = dig(entry, 'args') ?? [];
   if (!isObject(entry) || !(url || program)) fail('it has neither "command" nor "url"');
   if (!Array.isArray(args) || Array.isArray(dig(entry, 'command'))) fail('"command" must be text, and "args" a list');
-  if (field('type') === 'sse') fail('it uses the HTTP+SSE transport of 2024-11-05, which is not tested');
+  if (field('type') === 'sse') fail('it uses the old HTTP+SSE transport, which is not tested');
   const fromFile = envFile ? (parseEnv(readText(resolve(root, envFile))) as Record<string, string>) : {};
   return {
     name,

@@ -2,7 +2,7 @@ import { provedEras } from '../model/eras.ts';
 import type { Evidence } from '../model/evidence.ts';
 import { refusesEra, viewOf } from '../protocol/view.ts';
 
-/** Such as `modern 2026-07-28 and legacy 2025-11-25`. Empty if no era was proved. */
+/** Each era that was proved, with its revision. Empty if there is none. */
 export const eraNames = (evidence: Evidence): string =>
   provedEras(evidence)
     .map(({ chosen, revision }) => `${chosen} ${revision ?? ''}`.trim())

@@ -103,7 +103,7 @@ export const elicitParams = under(
   depending(({ mode }) => (mode === 'url' ? given('elicitationModes', link, form) : form)),
 );
 
-/** The error with which a server of 2025-11-25 asks for URL elicitations. */
+/** The error with which a legacy server asks for URL elicitations. */
 export const requiredElicitations = under(
   'elicit.url-shape',
   object({ data: object({ elicitations: array(all(object({ mode: oneOf('url') }), ifObject(link))) }) }),

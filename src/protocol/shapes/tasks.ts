@@ -50,7 +50,7 @@ export const getTaskResult = all(
 );
 export const taskNotification = under('tasks.notification-shape', all(object(required, optionals), details));
 
-// The tasks that are built into 2025-11-25.
+// The tasks that are built into the last legacy revision.
 
 export const builtInTask = under(
   'legacy.task-shape',

@@ -15,7 +15,7 @@ import type { Sender } from '../../../replay/sender.ts';
 import { supportsTasks, taskSupportOf } from '../rules/legacy-tasks.ts';
 import { TASK_PATIENCE_MS } from './follow-task.ts';
 
-// The tasks that are built into 2025-11-25.
+// The tasks that are built into the last legacy revision.
 
 const { invalidParams, invalidRequest, methodNotFound } = ErrorCode;
 const AS_TASK = { 'params.task': { ttl: 60_000 } };

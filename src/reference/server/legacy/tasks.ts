@@ -16,7 +16,7 @@ interface Task {
   cancellation: AbortController;
 }
 
-/** The tasks of one session, as they are built into 2025-11-25. */
+/** The tasks of one session, as they are built into the last legacy revision. */
 export class LegacyTasks {
   readonly #tasks = new Map<unknown, Task>();
 
