@@ -6,6 +6,7 @@ import { type FailedCheck, failedChecks } from './checks.ts';
 import { Comparison, type Difference } from './compare.ts';
 import { isScalar, outcomeOf, pathText, selected } from './select.ts';
 import { substituted } from './variables.ts';
+import { NO_VALUE } from './wildcards.ts';
 
 /** The path of the first place where `actual` lacks something that `wanted` holds. */
 export function firstDifference(
@@ -22,7 +23,7 @@ export function capturedBy({ capture = {}, exact }: Pick<Answer, 'capture' | 'ex
   const valueAt = (selector: Selector): Json | undefined => {
     const value = selected(view, selector);
     // What a recording captures is an id, and null is none.
-    return exact && !isScalar(value) ? undefined : value;
+    return exact && (!isScalar(value) || NO_VALUE.test(String(value))) ? undefined : value;
   };
   return Object.fromEntries(Object.entries(capture).map(([name, selector]) => [name, valueAt(selector)]));
 }

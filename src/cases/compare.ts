@@ -1,9 +1,10 @@
-import type { Answer } from '../model/case.ts';
+import type { Answer, Period } from '../model/case.ts';
 import { dig, isNumber, isObject, type Json, type JsonPath, jsonText, splitPath } from '../model/json.ts';
 import { consistsOf } from '../model/pieces.ts';
 import { holdsPlaceholder, isPlaceholder } from '../protocol/placeholders.ts';
+import { isOnTime, latestIn } from './deadlines.ts';
 import { EVERY, isScalar, opened, spansOf, spelledOut, withSpans, wordsIn } from './select.ts';
-import { ANY, textMatches, timeOf } from './wildcards.ts';
+import { ANY, NO_VALUE, textMatches, timeOf } from './wildcards.ts';
 
 /** `path` is where the expectation has the value. Either side may be absent. */
 export interface Difference {
@@ -51,8 +52,15 @@ export class Comparison {
   readonly #exact: boolean;
   readonly #mayDiffer;
   readonly #anyOrder: JsonPath[];
+  readonly #period?: Period;
 
-  constructor({ exact, mayDiffer = [], anyOrder = [] }: Pick<Answer, 'exact' | 'mayDiffer' | 'anyOrder'> = {}) {
+  constructor({
+    exact,
+    mayDiffer = [],
+    anyOrder = [],
+    period,
+  }: Pick<Answer, 'exact' | 'mayDiffer' | 'anyOrder' | 'period'> = {}) {
+    this.#period = period;
     this.#exact = exact ?? false;
     this.#mayDiffer = mayDiffer.map(spelledOut).map((mark) => ({ ...mark, steps: splitPath(mark.path) }));
     this.#anyOrder = anyOrder.map(splitPath);
@@ -148,9 +156,20 @@ export class Comparison {
 
   /** The text with a wildcard for each part that may differ, and the times among those parts. */
   masked(text: string, path: JsonPath): { text: string; times: number[] } {
-    const spans = this.#marksAt(path).flatMap((mark) => (mark.part || mark.pattern ? spansOf(text, mark) : []));
+    const spans = this.#marksAt(path)
+      .flatMap((mark) => (mark.part || mark.pattern ? spansOf(text, mark) : []))
+      .filter((span) => !NO_VALUE.test(span.text));
     const times = spans.filter(({ isTime }) => isTime).map((span) => timeOf(span.text));
     return { text: withSpans(text, spans, () => ANY), times };
+  }
+
+  /** The mark whose time has changed, and is not where the clock would put it. */
+  untimely({ path, expected, actual }: Difference): { ahead?: string } | undefined {
+    return this.#marksAt(path).find((mark) => {
+      if (!this.#period || !mark.part || !(this.#exact || mark.ahead)) return false;
+      const time = latestIn(String(actual), mark);
+      return time && time !== latestIn(String(expected), mark) && !isOnTime(time, mark.ahead, this.#period);
+    });
   }
 
   #scalarsAgree(expected: Json | undefined, actual: Json | undefined, path: JsonPath): boolean {
@@ -158,6 +177,7 @@ export class Comparison {
     if (!isScalar(expected) || !isScalar(actual) || kindOf(expected) !== kindOf(actual)) return false;
     const [wanted, found] = [this.masked(String(expected), path), this.masked(String(actual), path)];
     if (Math.min(...found.times) < Math.min(...wanted.times) - SLACK_MS) return false;
+    if (this.untimely({ path, expected, actual })) return false;
     if (this.#exact && holdsPlaceholder(wanted.text))
       return consistsOf(wanted.text.split(/\[redacted-\d+\]/), found.text);
     return this.isUnordered(path) ? inAnyOrder(wanted.text) === inAnyOrder(found.text) : wanted.text === found.text;

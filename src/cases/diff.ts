@@ -53,11 +53,15 @@ export function sidesOf({ path, expected, actual }: Difference, comparison: Comp
     const masked = comparison.masked(text, path).text;
     return comparison.isUnordered(path) ? masked.split('\n').sort().join('\n') : masked;
   });
-  return sides[0] === sides[1] ? [expected, actual] : (sides as [string, string]);
+  return sides[0] === sides[1] || comparison.untimely({ path, expected, actual })
+    ? [expected, actual]
+    : (sides as [string, string]);
 }
 
 export function diffLines(difference: Difference, comparison: Comparison): string[] {
-  const where = pathText(difference.path);
+  const mark = comparison.untimely(difference);
+  const due = mark?.ahead ? `, due ${mark.ahead} after the call` : ', not due in the future';
+  const where = pathText(difference.path) + (mark ? due : '');
   const [expected, actual] = sidesOf(difference, comparison);
   if (typeof expected !== 'string' || typeof actual !== 'string') {
     const side = (sign: string, value: Json | undefined) => (value === undefined ? [] : `${sign} ${brief(value)}`);

@@ -265,6 +265,23 @@ export function unmarkedLinks(recorded: RecordedCase): Link[] {
   return [...new Map(uses.map((use) => [jsonText([use.from, use.value]), use])).values()];
 }
 
+/** For each step, its checks, and that an id which it makes is neither empty nor the one made before it in that place. */
+export function checksOf({ steps, recordedValues = {} }: RecordedCase): RecordedStep['checks'][] {
+  const latest = new Map<string, string>();
+  return steps.map(({ label, capture = {}, checks }) => {
+    const ids = Object.entries(capture).flatMap(([name, path]) => {
+      const value = recordedValues[name];
+      if (typeof path !== 'string' || !value || !isIdName(/\w*$/.exec(path)?.[0] ?? '')) return [];
+      const earlier = latest.get(`${label} ${path}`);
+      latest.set(`${label} ${path}`, name);
+      // Small numbers may count within each parent.
+      const isOther = earlier && recordedValues[earlier] !== value && isDistinctive(String(value));
+      return [[path, { not: { enum: ['', ...(isOther ? [`{{${earlier}}}`] : [])] }, ...checks?.[path] }]];
+    });
+    return ids.length > 0 ? { ...checks, ...Object.fromEntries(ids) } : checks;
+  });
+}
+
 /** A value is new if a write made it, or if a read gives another each time. Any other is stored data. */
 export function isNew(selector: Selector, view: View, repeats: View[]): boolean {
   const value = selected(view, selector);

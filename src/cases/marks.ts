@@ -1,7 +1,20 @@
-import type { Marks, Selector } from '../model/case.ts';
+import type { Answer, Marks, Period, Selector } from '../model/case.ts';
+import { groupBy } from '../model/collections.ts';
 import { dig, isObject, type Json, type JsonPath, jsonText } from '../model/json.ts';
-import { Comparison, inStructuredContent, isBookkeeping, kindOf } from './compare.ts';
-import { EVERY, opened, partsFor, pathText, type Span, scalarsIn, spelledOut, wordsIn } from './select.ts';
+import { Comparison, inStructuredContent, isBookkeeping, isProtocols, kindOf } from './compare.ts';
+import { aimed, DAY_MS, HOUR_MS, MINUTE_MS, mayBeLocal } from './deadlines.ts';
+import {
+  EVERY,
+  isScalar,
+  opened,
+  partsFor,
+  pathText,
+  type Span,
+  scalarsIn,
+  spelledOut,
+  valuesAt,
+  wordsIn,
+} from './select.ts';
 import { TIME, timeOf } from './wildcards.ts';
 
 // Tolerances, written from what was observed and never from a value's shape alone.
@@ -10,25 +23,29 @@ export type Tolerances = Required<Pick<Marks, 'mayDiffer' | 'anyOrder'>>;
 
 /** The server's clock may be this far from ours, and may count whole seconds. */
 const SKEW_MS = 2_000;
-const HOUR_MS = 3_600_000;
+/** A time to the second. */
+const TICKING = /\d:\d\d:\d\d|\b[12]\d{9}\b/;
 
 /** When a call was made, in milliseconds since 1970. `since` is the start of the recording or the run. */
-export interface Moment {
-  since: number;
+export interface Moment extends Period {
   sent: number;
-  ended: number;
 }
 
 const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [jsonText(item), item])).values()];
 
-/** Without the marks on a text block that repeat one on the structured content. */
+/** Marks that differ only in `ahead` are on the same thing. */
+export const keyOf = (mark: Selector, path = spelledOut(mark).path): string =>
+  jsonText({ ...spelledOut(mark), path, ahead: undefined });
+
+/** The first mark on each thing, without those on a text block that repeat one on the structured content. */
 function once<T extends Selector>(marks: T[]): T[] {
-  const keyOf = (mark: Selector, path = spelledOut(mark).path) => jsonText({ ...spelledOut(mark), path });
-  const keys = new Set(marks.map((mark) => keyOf(mark)));
-  return distinct(marks).filter((mark) => {
-    const mirrored = keyOf(mark, inStructuredContent(spelledOut(mark).path));
-    return mirrored === keyOf(mark) || !keys.has(mirrored);
-  });
+  const keys = groupBy(marks, (mark) => keyOf(mark));
+  return [...keys.values()]
+    .map(([first]) => first as T)
+    .filter((mark) => {
+      const mirrored = keyOf(mark, inStructuredContent(spelledOut(mark).path));
+      return mirrored === keyOf(mark) || !keys.has(mirrored);
+    });
 }
 
 export const together = (...all: Partial<Tolerances>[]): Tolerances => ({
@@ -59,16 +76,22 @@ export const timesIn = (value: Json): Timed[] =>
 /** Tells the times that the server read from its clock while we watched from stored ones. */
 export class Clock {
   readonly #clientsOwn = new Set<number>();
-  readonly #deadlines = new Set<number>();
+  /** When each deadline was set. */
+  readonly #deadlines = new Map<number, number>();
 
   /** Marks for the times in a reply. Give it the calls in their order. */
   marks(asked: Timed[], answered: Timed[], moment: Moment, isWrite: boolean): Selector[] {
     for (const { text } of asked.flatMap(({ spans }) => spans)) this.#clientsOwn.add(timeOf(text));
     const marks = answered.flatMap(({ path, whole, spans }) => {
       const read = path.includes('_meta') ? [] : spans.filter(({ text }) => this.#isRead(text, moment, isWrite));
-      return read.length === 0 ? [] : marksIn(path, whole, read);
+      return read.length === 0 ? [] : marksIn(path, whole, read).map((mark) => this.aimed(mark, [whole], moment));
     });
     return once(marks);
+  }
+
+  /** The mark with the `ahead` of its times in these texts. */
+  aimed(mark: Selector, texts: string[], moment: Moment): Selector {
+    return aimed(mark, texts, moment, (time) => this.#deadlines.get(time) ?? moment.ended);
   }
 
   #isRead(text: string, { since, sent, ended }: Moment, isWrite: boolean): boolean {
@@ -76,14 +99,14 @@ export class Clock {
     if (this.#clientsOwn.has(time)) return false;
     // A day, or a time to the minute, stands for that whole stretch. One without a zone may be local.
     const length =
-      /^[\d-]{10}$/.test(text) && text.includes('-') ? 24 * HOUR_MS : /^.{11}\d\d:\d\d(?!:)/.test(text) ? 60_000 : 0;
-    const readings = /^\d{4}-.{5}(.[\d:.]+)?$/.test(text)
-      ? [time, time + new Date(time).getTimezoneOffset() * 60_000]
-      : [time];
+      /^[\d-]{10}$/.test(text) && text.includes('-') ? DAY_MS : /^.{11}\d\d:\d\d(?!:)/.test(text) ? 60_000 : 0;
+    const readings = mayBeLocal(text) ? [time, time + new Date(time).getTimezoneOffset() * 60_000] : [time];
     if (readings.some((reading) => reading + length >= since - SKEW_MS && reading <= ended + SKEW_MS)) return true;
-    // A write may set a deadline: the moment of the call and so many whole hours.
-    const past = (time - sent + SKEW_MS) % HOUR_MS;
-    if (isWrite && length === 0 && time > ended && past <= ended - sent + 2 * SKEW_MS) this.#deadlines.add(time);
+    // A write may set a deadline: the moment of the call and so many whole hours or, within a day, minutes.
+    const unit = time < sent + DAY_MS && time % MINUTE_MS !== 0 ? MINUTE_MS : HOUR_MS;
+    const past = (time - sent + SKEW_MS) % unit;
+    const isSet = isWrite && length === 0 && time > ended && past <= ended - sent + 2 * SKEW_MS;
+    if (isSet && !this.#deadlines.has(time)) this.#deadlines.set(time, sent);
     return this.#deadlines.has(time);
   }
 }
@@ -119,7 +142,7 @@ function betweenTexts(one: string, other: string, path: JsonPath): Partial<Toler
     : [changedWords(one, other)];
   if (gone.length !== come.length || changes.includes(undefined)) return { mayDiffer: [pathText(path)] };
   const spans = changes.flatMap((words = []) =>
-    words.map((word) => ({ ...word, isTime: !Number.isNaN(timeOf(word.text) + timeOf(word.other)) })),
+    words.map((word) => ({ ...word, isTime: Math.abs(timeOf(word.text) - timeOf(word.other)) <= MINUTE_MS })),
   );
   return { mayDiffer: marksIn(path, one, spans), anyOrder: moved ? [pathText(path)] : [] };
 }
@@ -142,6 +165,9 @@ function betweenLists(one: Json[], other: Json[], path: JsonPath): Partial<Toler
   );
 }
 
+const isBase64 = (path: JsonPath): boolean =>
+  /^(blob|data)$/.test(String(path.at(-1))) && path[0] === 'result' && isProtocols(path);
+
 /** The marks that would make one value agree with the other. */
 export function between(first: Json | undefined, second: Json | undefined, path: JsonPath = []): Partial<Tolerances> {
   if (first === second || isBookkeeping(path)) return {};
@@ -156,7 +182,8 @@ export function between(first: Json | undefined, second: Json | undefined, path:
     return together(...keys.map((key) => between(dig(one, key), dig(other, key), [...path, key])));
   }
   if (new Comparison({ exact: true }).agree(first, second, path)) return {};
-  return typeof first === 'boolean'
+  // Base64 has no words.
+  return typeof first === 'boolean' || isBase64(path)
     ? { mayDiffer: [pathText(path)] }
     : betweenTexts(String(first), String(second), path);
 }
@@ -170,6 +197,14 @@ export function acrossRepeats(marks: Tolerances, first: Json, repeats: Json[]): 
     all = together(all, { mayDiffer: left().map(({ path }) => pathText(path)) });
   }
   return all;
+}
+
+/** Whether a read gave another time than the recorded one, and the same in each repeat, as a clock of whole seconds does. */
+export function mayTick(answer: Answer, first: Json, repeats: Json[]): boolean {
+  return [...new Comparison(answer).differences(answer.body, first)].some(({ path, actual }) => {
+    const isTimed = isScalar(actual) && (isBase64(path) || TICKING.test(String(actual)));
+    return isTimed && repeats.every((repeat) => valuesAt(repeat, pathText(path))[0]?.[1] === actual);
+  });
 }
 
 /** Whether a mark is on how long something took, by the name of the value or the words beside it. */

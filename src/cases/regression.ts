@@ -12,7 +12,7 @@ import { isObject, type JsonObject, jsonText, mapScalars } from '../model/json.t
 import { ErrorCode } from '../protocol/constants.ts';
 import { awaitsAnswer, isThrottled, type View } from '../protocol/view.ts';
 import { callersOf, FIRST_IDENTITY, readOnlyHints, wasRefused } from './callers.ts';
-import { handlesIn } from './follow.ts';
+import { checksOf, handlesIn } from './follow.ts';
 import { viewsOf } from './recorded.ts';
 import { outcomeOf } from './select.ts';
 
@@ -110,6 +110,7 @@ export function replayedSteps(recorded: RecordedCase): [position: number, step: 
   const supplied = Object.keys(recorded.supply ?? {});
   const handles = handlesIn(views).filter(({ value }) => !supplied.includes(String(value).slice(1, -1)));
   const [given, used] = [groupBy(handles, ({ from }) => from), groupBy(handles, ({ by }) => by)];
+  const checks = checksOf(recorded);
   const variableOf = (use: (typeof handles)[number]) => `given-${use.from}-${use.by}-${used.get(use.by)?.indexOf(use)}`;
 
   return views.flatMap((view, position): [number, LiveStep][] => {
@@ -134,7 +135,11 @@ export function replayedSteps(recorded: RecordedCase): [position: number, step: 
         [view.method ?? view.exchange.request.method, name ?? uri].filter((part) => typeof part === 'string').join(' '),
       ...stimulusOf(view, params),
       identity: IDENTITIES.find((known) => known === caller),
-      expect: answerOf(view, { ...step, capture: Object.keys(capture).length > 0 ? capture : undefined }),
+      expect: answerOf(view, {
+        ...step,
+        checks: checks[position],
+        capture: Object.keys(capture).length > 0 ? capture : undefined,
+      }),
       settles: view.method === 'tasks/get' || undefined,
       unsendable: whyNobody(caller) ?? whyUnanswered(view),
       harmless: (wasRefused(view) || isReadOnly(view)) && Object.keys(capture).length === 0,

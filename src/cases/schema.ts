@@ -2,6 +2,7 @@ import { IDENTITIES, ITEM_MEMBERS } from '../model/case.ts';
 import type { JsonObject } from '../model/json.ts';
 import { isLegacyRevision, REVISIONS } from '../protocol/revisions.ts';
 import { anyObject, count, described, flag, listOf, mapOf, oneOf, oneOrMore, record, text } from '../yaml/schema.ts';
+import { AHEAD } from './deadlines.ts';
 
 const status = { type: 'integer', minimum: 100, maximum: 599 };
 const headers = mapOf({ type: ['string', 'array', 'null'], items: text });
@@ -18,6 +19,10 @@ const selector = {
       }),
       pattern: described('A regular expression. Its first group, in the text at the path, is the value.', text),
       type: oneOf('number', 'any'),
+      ahead: described('How long after the call the {{*time}} lies, as in 15m, 12h or 7d.', {
+        ...text,
+        pattern: AHEAD.source,
+      }),
     },
     ['path'],
   ),

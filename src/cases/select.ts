@@ -12,7 +12,7 @@ import {
 } from '../model/json.ts';
 import { headerValue } from '../protocol/headers.ts';
 import { notificationsOf, type View } from '../protocol/view.ts';
-import { TIME, TIME_FORMS } from './wildcards.ts';
+import { TIME, TIME_FORMS, TIME_OF_DAY } from './wildcards.ts';
 
 // The one way in which captures, checks and marks point at a value.
 
@@ -21,7 +21,7 @@ export const EVERY = '*';
 
 const LETTER = '[\\p{L}\\p{N}_\\-]';
 const WORD = `${LETTER}+(?:\\.${LETTER}+)*`;
-const WORD_OR_TIME = `(?<!${LETTER})(?:(?:${TIME_FORMS})(?!${LETTER})|${WORD})`;
+const WORD_OR_TIME = `(?<!${LETTER})(?:(?:${TIME_FORMS}|${TIME_OF_DAY})(?!${LETTER})|${WORD})`;
 const WORDS = new RegExp(WORD_OR_TIME, 'gu');
 
 /** A stretch of a text. */
@@ -54,7 +54,7 @@ export function spansOf(text: string, { part = '', pattern }: Exclude<Selector, 
   const wildcards = pieces.filter((_, index) => index % 2);
   const sourceOf = (piece: string, index: number): string => {
     if (index % 2 === 0) return piece.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
-    return piece === TIME ? `(?<!\\d)(${TIME_FORMS})` : `(?<!${LETTER})((?:${TIME_FORMS})(?!${LETTER})|${WORD})`;
+    return piece === TIME ? `(?<!\\d)(${TIME_FORMS})` : `(${WORD_OR_TIME})`;
   };
   const expression =
     pattern === undefined ? new RegExp(pieces.map(sourceOf).join(''), 'dgu') : new RegExp(pattern, 'dg');

@@ -4,8 +4,10 @@ import type { View } from '../protocol/view.ts';
 import { accepted, withOutcome } from './accept.ts';
 import { capturedBy, matches } from './answers.ts';
 import { Comparison } from './compare.ts';
+import { isTimeMark } from './deadlines.ts';
 import { diffLines, withoutEchoes } from './diff.ts';
 import {
+  checksOf,
   inVariables,
   isDistinctive,
   isIdName,
@@ -31,7 +33,7 @@ import {
 } from './marks.ts';
 import { viewsOf } from './recorded.ts';
 import { answerOf, isAboutCaller } from './regression.ts';
-import { isScalar, outcomeOf, selected, spelledOut, valuesAt } from './select.ts';
+import { isScalar, outcomeOf, pathText, selected, spelledOut, valuesAt } from './select.ts';
 import { substituted } from './variables.ts';
 import { timeOf } from './wildcards.ts';
 
@@ -47,11 +49,16 @@ export interface Replayed {
   moment: Moment;
 }
 
+/** What is drawn at random, whatever it looks like. */
+const RANDOM_NAME =
+  /(^|[_ -]|(?<=[a-z])(?=[A-Z]))([Pp]in|PIN|[Oo]tp|OTP|[Nn]once|[Ss]alt|([Cc]onfirmation|[Vv]erification|[Ii]nvite|[Tt]racking)(_?[Cc]ode)?)$/;
+
 /** Whether a word that a write gave is an id, by its name or because both it and its successor look drawn at random. */
 function isMadeId(word: string, successor: string, name: string): boolean {
   if (!Number.isNaN(timeOf(word)) || word.startsWith('redacted-')) return false;
   if (isIdName(name) || name === '#')
     return [word, successor].every((text) => isDistinctive(text) || /^\d+$/.test(text));
+  if (RANDOM_NAME.test(name)) return [word, successor].every((text) => /^[\w-]{4,}$/.test(text));
   return (
     word.length === successor.length &&
     [word, successor].every((text) => text.length >= 6 && /[a-z].*\d|\d[a-z]\w*\d|\d[a-f]{3}/i.test(text))
@@ -114,9 +121,14 @@ export interface Update {
 }
 
 const markText = (mark: Selector): string => {
-  const { path, part } = spelledOut(mark);
-  return part ? `${path}: ${part}` : path;
+  const { path, part, ahead } = spelledOut(mark);
+  return part ? `${path}: ${part}${ahead ? `, ${ahead} ahead` : ''}` : path;
 };
+
+interface Change {
+  step: RecordedStep;
+  lines: string[];
+}
 
 interface Known {
   /** The variables so far, with the values of this replay. */
@@ -126,26 +138,65 @@ interface Known {
   learnt: Tolerances;
 }
 
+/** Gives a time mark the `ahead` of the reply. With `ifBroken`, a mark that the reply meets stays as it is. */
+function aiming(old: View, replay: Replayed, marks: Tolerances, { values, clock }: Known) {
+  const { view, moment } = replay;
+  const [expected, actual] = [substituted(outcomeOf(old), values), outcomeOf(view)];
+  const untimed = new Comparison({
+    ...marks,
+    mayDiffer: marks.mayDiffer.filter((mark) => !isTimeMark(mark)),
+    exact: true,
+  });
+  // The reply in the order of the file, which the paths of marks follow.
+  const filed = marks.mayDiffer.some(isTimeMark)
+    ? accepted({ written: expected, expected, actual, stored: actual }, untimed, [])
+    : undefined;
+  return (mark: Selector, ifBroken = false): Selector => {
+    const found = isTimeMark(mark) ? valuesAt(filed, spelledOut(mark).path) : [];
+    const comparison = new Comparison({ mayDiffer: [mark], exact: true, period: moment });
+    const isBroken = found.some(([path, value]) =>
+      comparison.untimely({ path, expected: valuesAt(expected, pathText(path))[0]?.[1], actual: value }),
+    );
+    const texts = found.map(([, value]) => String(value));
+    return ifBroken && !isBroken ? mark : clock.aimed(mark, texts, moment);
+  };
+}
+
+/** The step with each deadline that has moved marked where it now lies. */
+function withDeadlines(step: RecordedStep, old: View, replay: Replayed, known: Known): Change {
+  if (!step.mayDiffer?.some(isTimeMark)) return { step, lines: [] };
+  const aim = aiming(old, replay, together(observedIn(replay, substituted(step, known.values)), known.learnt), known);
+  const lines: string[] = [];
+  const mayDiffer = step.mayDiffer.map((written) => {
+    const mark = substituted(written, known.values);
+    const moved = aim(mark, true);
+    if (moved === mark) return written;
+    lines.push('mayDiffer', `- ${markText(mark)}`, `+ ${markText(moved)}`);
+    return inVariables(moved, known.variables);
+  });
+  return { step: lines.length > 0 ? { ...step, mayDiffer } : step, lines };
+}
+
 /** The step with the marks that its replay calls for, and with the new answer wherever the marks do not cover it. */
-function updatedStep(
-  step: RecordedStep,
-  old: View,
-  replay: Replayed,
-  known: Known,
-): { step: RecordedStep; lines: string[] } {
+function updatedStep(step: RecordedStep, old: View, replay: Replayed, known: Known): Change {
   const { view, stored, repeats, moment } = replay;
   const { values, variables, clock } = known;
   const stated = substituted(answerOf(old, step), values);
   const [written, actual] = [outcomeOf(old), outcomeOf(view)];
   const expected = substituted(written, values);
   const own = together(stated);
-  const comparing = (marks: Tolerances) => new Comparison({ ...marks, exact: true });
+  const comparing = (marks: Tolerances) => new Comparison({ ...marks, exact: true, period: moment });
   const accepting = (marks: Tolerances) =>
     accepted({ written, expected, actual, stored: outcomeOf(stored) }, comparing(marks), variables) as JsonObject;
 
   let marks = own;
   if (view.reply && !isAboutCaller(view)) {
     marks = together(observedIn(replay, own), fitting(known.learnt, actual));
+    const aim = aiming(old, replay, marks, known);
+    marks = together(own, {
+      ...marks,
+      mayDiffer: marks.mayDiffer.map((mark) => aim(mark, own.mayDiffer.includes(mark))),
+    });
     if (!comparing(marks).agree(expected, actual))
       marks = together(marks, { mayDiffer: between(actual, expected).mayDiffer?.filter(isTiming) });
     // A time is marked where the file will have it, which in an unordered list is not where the reply had it.
@@ -166,7 +217,7 @@ function updatedStep(
     ...mayDiffer.map((mark) => `may differ: ${markText(mark)}`),
     ...anyOrder.map((path) => `in any order: ${path}`),
   ];
-  if (matches({ ...stated, ...marks, checks: undefined }, view)) return { step: next, lines };
+  if (matches({ ...stated, ...marks, period: moment, checks: undefined }, view)) return { step: next, lines };
   if (old.http && view.http && old.status !== view.status) lines.push('status', `- ${old.status}`, `+ ${view.status}`);
   const outcome = accepting(marks);
   const differences = withoutEchoes([...comparing(marks).differences(written, outcome)]);
@@ -191,6 +242,7 @@ export function updated(
   const marked = withCaptures(followed, madeIds(followed, replays));
   const olds = viewsOf({ ...marked, recordedValues: undefined });
   const [answers, changes] = [new Map<number, Answer>(), new Map<number, string[]>()];
+  const checks = checksOf(marked);
   const values: JsonObject = {};
   const variables: Variable[] = [];
 
@@ -207,12 +259,16 @@ export function updated(
           selector: dig(step.capture, name) as Selector,
         });
     }
-    const result = updatedStep(step, old, replay, { values, variables, clock, learnt: learnt(replay.view) });
+    const known = { values, variables, clock, learnt: learnt(replay.view) };
+    const moved = withDeadlines(step, old, replay, known);
+    const result = updatedStep(moved.step, old, replay, known);
     const captures = Object.keys(step.capture ?? {}).filter((name) => !dig(original.steps[position]?.capture, name));
     const follows = captures.map((name) => `follows {{${name}}} from ${markText(dig(step.capture, name) as Selector)}`);
     const [now] = viewsOf({ ...marked, recordedValues: undefined, steps: [result.step] });
-    answers.set(position, substituted(answerOf(now as View, result.step), values));
-    if (follows.length + result.lines.length > 0) changes.set(position, [...follows, ...result.lines]);
+    const answer = answerOf(now as View, { ...result.step, checks: checks[position] });
+    answers.set(position, substituted(answer, values));
+    const lines = [...follows, ...moved.lines, ...result.lines];
+    if (lines.length > 0) changes.set(position, lines);
     return result.step;
   });
   return { recorded: { ...marked, steps }, answers, changes };

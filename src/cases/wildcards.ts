@@ -16,6 +16,10 @@ const STATED_TIME = new RegExp(`${DAY}${CLOCK}|${HTTP_DATE}|${NAMED_EPOCH}`, 'g'
 
 /** The source of a regular expression for a time or a day in any of the usual forms. */
 export const TIME_FORMS = `${DAY}(?:${CLOCK})?|${HTTP_DATE}|${EPOCH}`;
+/** A time of day as it is written for people, such as `1:45:47 PM` or `29.12.2026, 13:45:47`. */
+export const TIME_OF_DAY = /(?:\d\d?[./]\d\d?[./]\d{4},? )?\d\d?:\d\d:\d\d(?:\.\d{1,9})?(?:\s[AaPp][Mm])?/.source;
+/** What a program prints where it has no value. No mark or recorded capture stands for it. */
+export const NO_VALUE = /(^|[-_])(undefined|null|NaN|None)$/;
 const ONLY_TIME = new RegExp(`^(?:${TIME_FORMS})$`);
 
 /** Milliseconds since 1970, or NaN if the text is no time. One without a zone is read as UTC. */

@@ -67,8 +67,9 @@ function inCaptures(answer: Answer, view: View): Detail | undefined {
 
 export function describeFailure({ anyOf, place, doubt }: Expectation, view: View): Detail {
   const wanted = anyOf.filter(({ severity }) => !severity).map((answer) => boundTo(answer, view));
-  const inner = { body: {}, exact: undefined, checks: undefined, capture: undefined };
-  const nearest = wanted.find((answer) => matches({ ...answer, ...inner, body: answer.body && {} }, view));
+  const nearest = wanted.find(({ body, checks, capture, ...outer }) =>
+    matches({ ...outer, exact: undefined, body: body && {}, checks: checks && {}, capture: capture && {} }, view),
+  );
   const [checks, captures, body] = [inChecks, inCaptures, inBody].map((part) => nearest && part(nearest, view));
   const expected = wanted.map((answer) =>
     describeAnswer(answer.exact ? { ...answer, body: undefined } : answer, view.http),

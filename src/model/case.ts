@@ -5,9 +5,17 @@ export type Era = 'modern' | 'legacy';
 
 /**
  * A path in the response. In the text there, `part` selects what its wildcards stand for, and `pattern` its first
- * group. `type` turns captured digits into a number, or lets a value that may differ be anything or absent.
+ * group. `type` turns captured digits into a number, or lets a value that may differ be anything or absent. `ahead` is
+ * how long after the call a time that may differ lies, such as `7d`.
  */
-export type Selector = string | { path: string; part?: string; pattern?: string; type?: 'number' | 'any' };
+export type Selector =
+  string | { path: string; part?: string; pattern?: string; type?: 'number' | 'any'; ahead?: string };
+
+/** In milliseconds since 1970. */
+export interface Period {
+  since: number;
+  ended: number;
+}
 
 /** What a step says about the values in its reply, in live cases and recorded transcripts alike. */
 export interface Marks {
@@ -32,6 +40,8 @@ export interface Answer extends Marks {
   body?: JsonObject;
   /** `body` was recorded: the response may hold nothing more, and its text has no wildcards. */
   exact?: true;
+  /** From the start of the run to the request: what marked times are held to. */
+  period?: Period;
   /** Response headers by name: a value, or whether the header is present. */
   headers?: Record<string, string | boolean>;
   /** Messages that must appear on the stream, in this order. */

@@ -1,5 +1,7 @@
-import { capturedBy } from '../cases/answers.ts';
+import { boundTo, capturedBy } from '../cases/answers.ts';
 import { isNew } from '../cases/follow.ts';
+import { mayTick } from '../cases/marks.ts';
+import { outcomeOf } from '../cases/select.ts';
 import { substituted } from '../cases/variables.ts';
 import type { LiveCase, LiveStep } from '../model/case.ts';
 import { EXPECTATION_RULE } from '../model/evidence.ts';
@@ -17,6 +19,7 @@ import { adopt, confirm, endSession, openSession } from './session.ts';
 /** How often `--update-cases` repeats a read: this often, but after the first two only while there is time. */
 const REPEATS = 12;
 const REPEATING_MS = 2_000;
+const TICK_MS = 1_050;
 const REPEATABLE =
   /^(tools\/call|prompts\/get|resources\/read|completion\/complete|server\/discover|(?!tasks).*\/list)$/;
 
@@ -83,19 +86,20 @@ async function repeatsOf(sender: Sender, step: LiveStep, first: View, identity: 
   const isPlain = first.reply && (first.result?.resultType ?? 'complete') === 'complete' && !first.result?.task;
   const isSafe =
     REPEATABLE.test(first.method ?? '') && permits.callsNoWriter(first) && first.params.requestState === undefined;
+  if (!options.updatesCases || !isPlain || !isSafe) return [];
   const repeats: View[] = [];
   const deadline = now() + REPEATING_MS;
-  while (
-    options.updatesCases &&
-    isPlain &&
-    isSafe &&
-    repeats.length < REPEATS &&
-    (repeats.length < 2 || now() < deadline)
-  ) {
+  const repeat = async (): Promise<void> => {
     const outgoing = { ...outgoingOf(step), identity, era: first.exchange.era };
     repeats.push(
       await sender.send({ ...outgoing, expect: undefined, purpose: 'probe', twin: first, needsControl: () => false }),
     );
+  };
+  while (repeats.length < REPEATS && (repeats.length < 2 || now() < deadline)) await repeat();
+  const [answer = {}] = [step.expect ?? []].flat();
+  if (mayTick(boundTo(answer, first), outcomeOf(first), repeats.map(outcomeOf))) {
+    await sender.run.pause(TICK_MS);
+    await repeat();
   }
   return repeats;
 }

@@ -1,5 +1,6 @@
 import { eventsMatch } from '../cases/answers.ts';
 import { wasRefused } from '../cases/callers.ts';
+import { isTimeMark, periodSoFar } from '../cases/deadlines.ts';
 import type { Answer, LiveStep } from '../model/case.ts';
 import { EXPECTATION_RULE } from '../model/evidence.ts';
 import { arrayOf, dig } from '../model/json.ts';
@@ -35,6 +36,9 @@ async function pollUntilSettled(sender: Sender, outgoing: Outgoing): Promise<Vie
   }
 }
 
+const timed = (answer: Answer): Answer =>
+  answer.mayDiffer?.some(isTimeMark) ? { ...answer, period: periodSoFar() } : answer;
+
 /** The request of a step, with what it expects. In the user's own steps the marks, checks and captures bind every answer. */
 export function outgoingOf(step: LiveStep): Outgoing {
   const { rule = EXPECTATION_RULE, expect, place, position, doubt, capture, mayDiffer, anyOrder, checks } = step;
@@ -48,7 +52,7 @@ export function outgoingOf(step: LiveStep): Outgoing {
   return {
     ...step,
     identity: undefined,
-    expect: anyOf.length > 0 ? { rule, anyOf, place, position, doubt } : undefined,
+    expect: anyOf.length > 0 ? { rule, anyOf: anyOf.map(timed), place, position, doubt } : undefined,
   };
 }
 

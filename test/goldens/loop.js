@@ -14,7 +14,7 @@ export const STDIO = [process.execPath, join(ROOT, 'test/goldens/tickets-stdio.j
 export const bearer = (caller) => ({ Authorization: `Bearer ${TOKENS[caller] ?? caller}` });
 export const FACTS = {
   secondIdentity: { headers: bearer('viewer') },
-  tools: { create_ticket: {}, add_comment: {}, close_ticket: {}, book_visit: {}, cancel_visit: {} },
+  tools: { create_ticket: {}, add_comment: {}, close_ticket: {}, book_visit: {}, cancel_visit: {}, lend_key: {} },
 };
 export const CONFIG = JSON.stringify({ headers: bearer('admin'), ...FACTS });
 

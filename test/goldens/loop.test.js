@@ -4,14 +4,9 @@ import fc from 'fast-check';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { check } from '../../src/index.ts';
 import { runCli, scratch } from '../support/cli.js';
+import { anyChangeIsCaught, changing, copyOf } from './changes.js';
 import { CONFIG, connect, FACTS, recordHttp, recordMorning, replay, textsIn } from './loop.js';
 import { PASSWORD, serveTickets, TOKENS } from './tickets.js';
-
-function copyOf(folder) {
-  const copy = scratch();
-  cpSync(folder, copy, { recursive: true });
-  return copy;
-}
 
 function edit(folder, prefix, change) {
   const file = join(
@@ -21,8 +16,6 @@ function edit(folder, prefix, change) {
   writeFileSync(file, change(readFileSync(file, 'utf8')));
   return file;
 }
-
-const changing = (wanted, change) => ({ alter: (tool, data) => tool === wanted && change(data) });
 
 describe('a recorded morning', () => {
   let [recorded, golden] = [];
@@ -48,48 +41,17 @@ describe('a recorded morning', () => {
   });
 
   test('fails on any one changed value, shows it, passes once it is accepted, and fails on a further change', async () => {
-    const stored = ['title', 'priority', 'customer', 'status', 'createdAt', 'due'];
-    const places = fc.oneof(
-      fc.tuple(fc.constant('get_ticket'), fc.constant('tk_200b'), fc.constantFrom('id', ...stored)),
-      fc.tuple(
-        fc.constant('list_tickets'),
-        fc.constantFrom('tk_100a', 'tk_200b', 'tk_300c'),
-        fc.constantFrom(...stored),
-      ),
-      fc.tuple(
-        fc.constantFrom('close_ticket', 'list_tickets'),
-        fc.constant('Door stuck'),
-        fc.constantFrom('priority', 'status', 'title'),
-      ),
-    );
-    // Each new value has the shape of the old one, so that no shape can excuse it.
-    const shifted = (value, by) => {
-      if (typeof value === 'number') return value + by;
-      return /\d/.test(value)
-        ? value.replace(/\d(?=\D*$)/, (digit) => (Number(digit) + by) % 10)
-        : `${value}${'!'.repeat(by)}`;
-    };
-    const property = fc.asyncProperty(places, fc.integer({ min: 1, max: 4 }), async ([tool, which, member], by) => {
-      const shown = [];
-      const build = (step) =>
-        changing(tool, (data) => {
-          const ticket = (data.tickets ?? [data]).find(({ id, title }) => id === which || title === which);
-          if (ticket) ticket[member] = shifted(ticket[member], step);
-          if (ticket) shown.push(JSON.stringify(ticket[member]));
-        });
-      const folder = copyOf(golden);
-      const red = await replay(folder, { build: build(by) });
-      expect(red.verdict).toBe('fail');
-      expect(red.failures[0].diff).toEqual([expect.stringContaining(member), expect.any(String), `+ ${shown[0]}`]);
-      await replay(folder, { build: build(by), update: true });
-      expect((await replay(folder, { build: build(by) })).failures).toEqual([]);
-      expect((await replay(folder, { build: build(by + 1) })).verdict).toBe('fail');
-    });
-    await fc.assert(property, { seed: 15, numRuns: 5, endOnFailure: true });
+    await fc.assert(anyChangeIsCaught(golden), { seed: 15, numRuns: 5, endOnFailure: true });
   });
 
   test.each([
     ['a due date that became 1970', { due: 0 }, /1970/],
+    ['a due date that moved by a day', { days: 8 }, /due 7d after the call/],
+    [
+      'a time of creation in the future',
+      changing('close_ticket', (data) => Object.assign(data, { createdAt: '2999-01-01T00:00:00Z' })),
+      /not due in the future/,
+    ],
     ['lost authentication', { unlocked: true }, /HTTP 401/],
     ['progress that vanished', { silent: true }, /progress\[0\]/],
     ['a timing that is no number', changing('get_ticket', (data) => Object.assign(data, { took_ms: null })), /took_ms/],

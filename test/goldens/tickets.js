@@ -73,7 +73,9 @@ export function ticketDesk(build = {}) {
       { inputSchema: z.object({ title: z.string() }) },
       ({ title }) => {
         const [made, now] = [`tk_${randomBytes(6).toString('hex')}`, Date.now()];
-        const [createdAt, due] = [now, build.due ?? now + 7 * 86_400_000].map((time) => new Date(time).toISOString());
+        const [createdAt, due] = [now, build.due ?? now + (build.days ?? 7) * 86_400_000].map((time) =>
+          new Date(time).toISOString(),
+        );
         tickets.set(made, { id: made, title, priority: 50, status: 'open', createdAt, due, comments: [] });
         return say(`Created ${made}, due ${due}.`);
       },
@@ -91,6 +93,20 @@ export function ticketDesk(build = {}) {
       () => {
         visits.push((build.visit ?? 7) + visits.length);
         return say(`Booked visit ${visits.at(-1)} for 2 hours.`);
+      },
+    ],
+    lend_key: [
+      {},
+      () => {
+        const until = new Date(Date.now() + (build.minutes ?? 15) * 60_000).toISOString();
+        return data('lend_key', { loanId: randomUUID(), doorPin: String(randomInt(1e5, 1e6)), until });
+      },
+    ],
+    read_clock: [
+      READS,
+      () => {
+        const [now, end] = [0, build.hours ?? 24].map((hours) => new Date(Date.now() + hours * 3_600_000));
+        return say(`It is ${now.toLocaleString('en-US', { timeZone: build.zone })}. Open until ${end.toUTCString()}`);
       },
     ],
     list_visits: [READS, () => say(visits.map((visit) => `- ${visit}: 2 hours`).join('\n'))],

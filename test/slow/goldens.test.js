@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { check } from '../../src/index.ts';
+import { anyChangeIsCaught } from '../goldens/changes.js';
 import { connect, recordHttp, recordMorning, replay, textsIn } from '../goldens/loop.js';
 
 test.each([
@@ -17,6 +19,12 @@ test.each([
     const { verdict, reason, failures } = await replay(folder, { era, over });
     expect({ verdict, reason, failures }).toEqual({ verdict: 'pass', reason: undefined, failures: [] });
   }
+});
+
+test('any one changed value is caught, in forty draws', async () => {
+  const golden = await recordMorning('modern', 'http');
+  await replay(golden, { update: true });
+  await fc.assert(anyChangeIsCaught(golden), { seed: 16, numRuns: 40, endOnFailure: true });
 });
 
 const visiting = (era) => async (url) => {

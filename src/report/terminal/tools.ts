@@ -32,6 +32,8 @@ function uncalledLines({ evidence, paint, verbose }: Page): string[] {
 
 /** The tools by outcome. Those that gave a result are named only under `--verbose`. */
 export function toolLines(page: Page): string[] {
+  // The user's cases chose their tools, and a refusal may be just what they expect.
+  if (page.evidence.ownCases?.only && !page.verbose) return [];
   const succeeded = page.verbose ? toolsWith(page.evidence, 'succeeded').map(({ name }) => name) : [];
   const blocks = {
     'Tools that gave a real result': succeeded.length > 0 ? [`  ${inert(succeeded.join(', '))}`] : [],

@@ -1,7 +1,8 @@
 import { capturedBy, matches } from '../../../cases/answers.ts';
 import { HANDLES } from '../../../cases/compare.ts';
+import { periodSoFar } from '../../../cases/deadlines.ts';
 import { type Link, withCaptures } from '../../../cases/follow.ts';
-import { together } from '../../../cases/marks.ts';
+import { keyOf, together } from '../../../cases/marks.ts';
 import { viewsOf } from '../../../cases/recorded.ts';
 import { answerOf } from '../../../cases/regression.ts';
 import { isScalar, selected } from '../../../cases/select.ts';
@@ -60,9 +61,11 @@ export function withAdditions(heard: Document, old: Partial<Document>): Document
     if (!asksAlike(earlier, step)) return step;
     const [before] = read({ ...fresh, recordedValues: undefined, steps: [earlier] });
     const answer = substituted(answerOf(before as View, earlier), values);
-    const holds = answer.body && matches({ ...answer, checks: undefined }, view);
+    const holds = answer.body && matches({ ...answer, period: periodSoFar(), checks: undefined }, view);
     if (holds && sent(earlier) === sent(step) && !givesHandle(view)) return earlier;
-    const { mayDiffer, anyOrder } = together(earlier, step);
+    // A deadline may have moved.
+    const renewed = earlier.mayDiffer?.map((mark) => step.mayDiffer?.find((own) => keyOf(own) === keyOf(mark)) ?? mark);
+    const { mayDiffer, anyOrder } = together({ ...earlier, mayDiffer: renewed }, step);
     const { checks } = earlier;
     return { ...step, checks, ...(mayDiffer.length > 0 && { mayDiffer }), ...(anyOrder.length > 0 && { anyOrder }) };
   });
