@@ -3,6 +3,7 @@ import type { Config } from '../config/types.ts';
 import { verify } from '../jobs/index.ts';
 import type { Cli, JobConfig } from '../jobs/job.ts';
 import { EVIDENCE_FILE } from '../yaml/output.ts';
+import { browse } from './browser.ts';
 import { chooseFrom } from './choose.ts';
 import { prepare, runOptions } from './context.ts';
 import { interruption, untilInterrupted } from './exit.ts';
@@ -30,6 +31,7 @@ export function cliFor(name: string): Cli {
       return ownPart((await chooseFrom(flags)).config);
     },
     verify,
+    browse,
     printLines,
     complain,
     showProgress,

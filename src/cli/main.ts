@@ -27,6 +27,7 @@ const COMMANDS: Entry[] = [
   ['report', 'Render stored evidence', () => import('./report.ts')],
   ['diff', 'Show what changed between two evidence files', () => import('./diff.ts')],
   ['init', 'Write a config from what a server offers', () => import('./init.ts')],
+  ['login', 'Sign in to a server through a browser, for later runs', () => import('./login.ts')],
   ['rules', 'List the rules, or explain one', () => import('./rules.ts')],
   ['serve', 'Run the reference server or gateway', () => import('./serve.ts')],
   ['record', "Record a client's traffic with a server", () => import('./record.ts')],

@@ -1,6 +1,7 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { UsageError } from '../model/errors.ts';
 import type { JsonObject } from '../model/json.ts';
+import { isPem, settingsMistake } from '../oauth/settings.ts';
 import { isUrl } from '../protocol/url.ts';
 import { type Facts, factProperties } from '../replay/facts.ts';
 import { firstMistake } from '../yaml/mistakes.ts';
@@ -41,7 +42,10 @@ function pick(value: object, properties: object): object {
 export function checkOptions(options: object): Pick<Config, 'choices' | 'facts'> {
   const mistake = firstMistake(configSchema, options as JsonObject);
   if (mistake) throw new UsageError(`options: ${mistake.cause}`);
-  return { choices: pick(options, choiceProperties), facts: pick(options, factProperties) };
+  const facts: Facts = pick(options, factProperties);
+  const [key, cause] = settingsMistake(facts.oauth ?? {}) ?? [];
+  if (cause) throw new UsageError(`options: oauth.${key}: ${cause}`);
+  return { choices: pick(options, choiceProperties), facts };
 }
 
 export function readConfig(file: string): Config {
@@ -53,10 +57,15 @@ export function readConfig(file: string): Config {
     const fault = whyBadHeader(name, text);
     if (fault) fail(['headers', name], fault);
   }
+  const facts: Facts = pick(value, factProperties);
+  const { oauth } = facts;
+  const mistake = oauth && settingsMistake(oauth);
+  if (mistake) fail(['oauth', mistake[0]], mistake[1]);
+  if (oauth?.privateKey && !isPem(oauth.privateKey)) oauth.privateKey = resolve(dirname(file), oauth.privateKey);
   const secretTexts = textsUnderSecretKeys(value);
   return {
     choices: withPathsFrom(dirname(file), choices),
-    facts: pick(value, factProperties) as Facts,
+    facts,
     sections: pick(value, sectionProperties) as Config['sections'],
     folder: resolve(dirname(file)),
     secrets: [...variables]

@@ -5,6 +5,7 @@ import type { Evidence } from '../model/evidence.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import { jsonText } from '../model/json.ts';
 import { packagePath } from '../model/package.ts';
+import type { OAuthSettings } from '../oauth/settings.ts';
 import { LIST_METHODS, LISTS } from '../protocol/constants.ts';
 import { isCredentialName } from '../protocol/credentials.ts';
 import { listingsIn } from '../protocol/listing.ts';
@@ -21,9 +22,12 @@ export interface Survey {
   choices: Choices;
   /** The `-H` lines as typed, with their variables unexpanded. */
   headerLines: string[];
+  oauth?: OAuthSettings;
   /** Where the config will be. */
   folder: string;
 }
+
+export const SECRET_VARIABLE = 'MCP_CLIENT_SECRET';
 
 const TOOLS_SHOWN = 20;
 const REFUSAL_LENGTH = 100;
@@ -54,7 +58,7 @@ const flow = (value: Json): string => inert(jsonText(value).replace(/\$(?=\{\w+\
 const quoted = (text: unknown): string => flow(String(text));
 const variable = (name: string): string => `\${${name}}`;
 
-function connectionLines({ choices, redactor, headerLines, folder }: Survey): string[] {
+function connectionLines({ choices, redactor, headerLines, oauth, folder }: Survey): string[] {
   const { target, path, start, server, stdio, tls = {}, timeout, startTimeout } = choices;
   const unlessSecret = (text: string, name: string, redacted = redactor.text(text)) =>
     redacted === text ? quoted(text) : `"${variable(name)}"`;
@@ -72,6 +76,9 @@ function connectionLines({ choices, redactor, headerLines, folder }: Survey): st
     }),
   );
   const files = Object.entries(tls).flatMap(([key, file]) => (file ? [`  ${key}: ${fromFolder(file)}`] : []));
+  const client = Object.entries(oauth ?? {}).map(
+    ([key, value]) => `  ${key}: ${key === 'clientSecret' ? `"${variable(SECRET_VARIABLE)}"` : quoted(value)}`,
+  );
   return [
     target && `target: ${isUrl(target) ? unlessSecret(target, 'MCP_URL') : fromFolder(target)}`,
     path && `path: ${unlessSecret(path, 'MCP_PATH')}`,
@@ -81,6 +88,7 @@ function connectionLines({ choices, redactor, headerLines, folder }: Survey): st
     timeout && `timeout: ${timeout}`,
     startTimeout && `startTimeout: ${startTimeout}`,
     ...(headers.size > 0 ? ['headers:', ...[...headers].map(([name, value]) => `  ${quoted(name)}: ${value}`)] : []),
+    ...(oauth ? ['oauth:', ...client] : []),
     ...(files.length > 0 ? ['tls:', ...files] : []),
   ].filter((line) => typeof line === 'string');
 }

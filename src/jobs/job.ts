@@ -98,6 +98,8 @@ export interface Cli {
   /** A line on stderr, for a long wait. */
   complain(text: string): void;
   showProgress(counts: { exchanges: number }): void;
+  /** Prints a URL at which a person signs in, and opens it in their browser. */
+  browse(url: URL): void;
   untilInterrupted(): Promise<void>;
 }
 

@@ -79,7 +79,7 @@ export interface Exchange extends Trip {
   resumed?: number[];
   /** What the origin behind an intermediary received and answered for this exchange, in order. */
   origin?: Trip[];
-  /** Which link of a chain it was recorded on, when not the one between us and the target. */
+  /** Which link of a chain it was recorded on, when not the one between us and the target. For an authorization server, its origin. */
   link?: string;
 }
 

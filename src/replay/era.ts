@@ -29,13 +29,22 @@ function whatWasSeen(view: View): string {
   return view.reply || end === 'complete' ? describeReply(view) : `no reply (${endDetail ?? end})`;
 }
 
+function wayToGetIn({ access, options }: RunState): string {
+  if (access) {
+    const { issuer, wanted } = access;
+    return `it refuses the token that ${issuer} gave for ${wanted.resource}; check the resource and the scope`;
+  }
+  const others = ', set oauth in the config for client credentials, or sign in with mcp-conform login <url>';
+  return `give valid credentials with -H${options.settings.intermediary ? '' : others}`;
+}
+
 /** Why a reply says nothing about the era and would not if we tried the other one. */
-function obstacle(view: View): string | undefined {
+function obstacle(run: RunState, view: View): string | undefined {
   const { status = 0, exchange } = view;
   if (exchange.end === 'unreachable') return `the target is unreachable: ${exchange.endDetail}`;
   if (exchange.end === 'interrupted') return 'the run was interrupted';
   if (isThrottled(view)) return `the server limits our requests (${describeReply(view)})`;
-  if (status === 401 || status === 403) return `the server answered HTTP ${status}: give valid credentials with -H`;
+  if (status === 401 || status === 403) return `the server answered HTTP ${status}: ${wayToGetIn(run)}`;
   const location = headerValue(exchange.response?.headers, 'location');
   return status >= 300 && status < 400 && location
     ? `the server redirects to ${location}; give that URL as the target`
@@ -72,7 +81,8 @@ async function tryLegacy(run: RunState, decision: EraDecision): Promise<EraDecis
     ...decision,
     reason: [decision.reason, cause].filter(Boolean).join('; '),
   });
-  if (!revision) return undecided(obstacle(view) ?? `initialize got ${whatWasSeen(view)}, which is no valid result`);
+  if (!revision)
+    return undecided(obstacle(run, view) ?? `initialize got ${whatWasSeen(view)}, which is no valid result`);
   if (!LEGACY_REVISIONS.includes(revision as never)) {
     return undecided(`initialize agreed to ${revision}, but only ${LEGACY_REVISIONS.join(', ')} are tested`);
   }
@@ -102,7 +112,7 @@ export async function selectEra(run: RunState, expect: Expectation): Promise<Era
     return { ...decision, chosen: 'modern', revision: MODERN_REVISION };
   }
 
-  const cause = obstacle(view) ?? (await whyItCannotStart(run, view));
+  const cause = obstacle(run, view) ?? (await whyItCannotStart(run, view));
   if (cause) return { ...decision, reason: cause };
   if (policy === 'strict') {
     const advice = await adviceOnSilence(new Sender(run, DISCOVER_CASE, run.main), view);

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../model/json.ts';
 import type { Header } from '../model/wire.ts';
+import { isPem, type OAuthSettings, oauthSchema } from '../oauth/settings.ts';
 import { anyObject, described, flag, listOf, mapOf, oneOf, positive, record, text } from '../yaml/schema.ts';
 
 export interface ToolFacts {
@@ -42,6 +43,7 @@ export interface Facts {
     scopedTool?: string;
     upstreamCredentials?: string[];
   };
+  oauth?: OAuthSettings;
   internalErrors?: { method: string; params?: JsonObject }[];
   outsideResources?: string[];
   forbiddenOrigin?: string;
@@ -106,6 +108,7 @@ export const factProperties: Record<string, JsonObject> = {
     scopedTool: described('A callable tool that needs a scope.', text),
     upstreamCredentials: described('Third-party credentials that the server holds and must not reveal.', listOf(text)),
   }),
+  oauth: described('The authorization server, and how to obtain tokens from it.', oauthSchema),
   internalErrors: described(
     'Requests that make the server fail internally.',
     listOf(record({ method: text, params: anyObject }, ['method'])),
@@ -116,10 +119,21 @@ export const factProperties: Record<string, JsonObject> = {
   secrets: described('Values that must be in no log or elicitation URL, and in none of our output.', listOf(text)),
 };
 
-export function secretsIn({ auth = {}, secondIdentity, secrets = [] }: Facts): { values: string[]; headers: Header[] } {
+export function secretsIn({ auth = {}, oauth, secondIdentity, secrets = [] }: Facts): {
+  values: string[];
+  headers: Header[];
+} {
   const tokens = Object.entries(auth).flatMap(([key, value]) => (key.endsWith('Token') ? [value as string] : []));
+  const { clientSecret, privateKey = '' } = oauth ?? {};
+  const client = [clientSecret ?? [], isPem(privateKey) ? privateKey : []].flat();
   return {
-    values: [...tokens, ...(auth.upstreamCredentials ?? []), ...(secondIdentity?.hiddenValues ?? []), ...secrets],
+    values: [
+      ...tokens,
+      ...client,
+      ...(auth.upstreamCredentials ?? []),
+      ...(secondIdentity?.hiddenValues ?? []),
+      ...secrets,
+    ],
     headers: Object.entries(secondIdentity?.headers ?? {}),
   };
 }

@@ -1,20 +1,21 @@
 import { headersOf } from '../cases/recorded.ts';
 import type { IdentityName } from '../model/case.ts';
 import type { Header } from '../model/wire.ts';
+import { OAuthError } from '../oauth/http.ts';
 import { isCredentialName } from '../protocol/credentials.ts';
 import { NEWEST_LEGACY } from '../protocol/revisions.ts';
 import { CLIENT_INFO } from './compose.ts';
 import { isLight } from './discovered.ts';
 import type { Identity, Outgoing } from './outgoing.ts';
 import { INVENTED } from './permits.ts';
-import { notApplicable, type RunState, someOf } from './run-state.ts';
+import { CaseStop, notApplicable, type RunState, someOf } from './run-state.ts';
 import type { Sender } from './sender.ts';
 import { endSession, openSession } from './session.ts';
 
 // Callers other than the usual one, and the requests that need credentials.
 
-export function credentialsOf({ options }: RunState): Header[] {
-  return options.headers.filter(([name]) => isCredentialName(name));
+export function credentialsOf({ options, access }: RunState): Header[] {
+  return [...options.headers.filter(([name]) => isCredentialName(name)), ...(access ? [access.bearer.header] : [])];
 }
 
 /** A caller with the user's ordinary headers, and these in place of the user's credentials. */
@@ -38,6 +39,15 @@ export function badToken(run: RunState, token = `${INVENTED}invalid-token`): Ide
   return identityWith(run, 'invalid', forged.length > 0 ? forged : [['Authorization', `Bearer ${token}`]]);
 }
 
+/** Asks the issuer for a token that the `auth` config lacks. */
+export async function obtainToken(run: RunState, name: string): Promise<void> {
+  if (!run.access || name in (run.options.facts.auth ?? {}) || run.obtained.has(name)) return;
+  const bearer = await run.access.obtain(name).catch((error) => {
+    throw error instanceof OAuthError ? new CaseStop('could-not-run', error.message) : error;
+  });
+  if (bearer) run.obtained.set(name, bearer);
+}
+
 /** The caller that a case names. The case does not apply if the config lacks that caller's credentials. */
 export function identityNamed(run: RunState, name: IdentityName): Identity {
   const { auth, secondIdentity: second } = run.options.facts;
@@ -45,6 +55,8 @@ export function identityNamed(run: RunState, name: IdentityName): Identity {
   if (name === 'badToken') return badToken(run);
   if (name === 'secondIdentity')
     return identityWith(run, 'second', headersOf(second?.headers ?? notApplicable(`it needs ${name} in the config`)));
+  const bearer = run.obtained.get(name);
+  if (bearer) return { ...identityWith(run, name, []), bearer };
   const token = auth?.[name] ?? notApplicable(`it needs auth.${name} in the config`);
   return identityWith(run, name, [['Authorization', `Bearer ${token}`]]);
 }

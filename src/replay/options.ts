@@ -1,5 +1,6 @@
 import type { EraPolicy, Settings } from '../model/recording.ts';
 import type { Header } from '../model/wire.ts';
+import type { Browse } from '../oauth/authorize.ts';
 import type { Target } from '../transport/types.ts';
 import type { Facts } from './facts.ts';
 
@@ -22,8 +23,10 @@ export interface RunOptions {
   onlyOwnCases?: boolean;
   /** Repeats the reads of recorded cases, to see what varies. */
   updatesCases?: boolean;
-  /** Is told each value that a case takes from the environment, so that it can be redacted. */
+  /** Is told each value that a case takes from the environment, and each credential that the run obtains, so that it can be redacted. */
   onSecret?: (value: string) => void;
+  /** Has a person answer the authorization requests of the cases. */
+  browse?: Browse;
   concurrency: number;
   subject?: string;
   /** Ends the run early; the recording is then marked incomplete. */

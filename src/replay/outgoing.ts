@@ -2,11 +2,14 @@ import type { Answer, Era, Stimulus } from '../model/case.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Expectation, Purpose } from '../model/recording.ts';
 import type { Header } from '../model/wire.ts';
+import type { Bearer } from '../oauth/bearer.ts';
 import type { View } from '../protocol/view.ts';
 /** A caller other than the usual one. Its headers replace the user's. */
 export interface Identity {
   name: string;
   headers: Header[];
+  /** A token that the run obtained for it, which is sent besides them. */
+  bearer?: Bearer;
 }
 
 /** A request to send, and what to note beside it for the judge. */

@@ -3,12 +3,14 @@ import { LEFT_OUT, selectCases } from '../cases/selection.ts';
 import type { LiveCase, LiveStep } from '../model/case.ts';
 import { dig, type JsonObject, jsonText } from '../model/json.ts';
 import type { Expectation, Recording } from '../model/recording.ts';
+import { SIGN_IN_CASE } from '../protocol/oauth.ts';
 import type { Transport } from '../transport/types.ts';
 import { DISCOVER_CASE, INITIALIZE_CASE } from './era.ts';
 import type { Flow } from './flow.ts';
 import { expectsRefusal } from './items.ts';
 import type { RunOptions } from './options.ts';
 import { flowOf } from './play-case.ts';
+import { planSignIn, type WayIn } from './sign-in.ts';
 
 /** What a job has replayed, and how. */
 export interface Suite {
@@ -24,8 +26,8 @@ export interface Suite {
   further?: Flow[];
   /** What the reply to the first `server/discover` must be. */
   discovery: Expectation;
-  /** The only case that is played when the target refuses us with 401 before an era is established. */
-  whenUnauthorized?: Flow;
+  /** The only cases that are played when we do not get in, and so establish no era. */
+  whenUnauthorized?: Flow[];
   /** Why the job does not replay a case. */
   leaveOut?: (flow: Flow) => string | undefined;
   /** Why no further case is worth starting. */
@@ -44,6 +46,7 @@ export interface Plan {
   recorded: JsonObject[];
   digest: string;
   ownCases: Recording['ownCases'];
+  wayIn?: WayIn;
   /** Why a case is not replayed, whatever the target. */
   whyLeftOut(flow: Flow): string | undefined;
 }
@@ -75,7 +78,11 @@ export async function planRun(options: RunOptions, suite: Suite): Promise<Plan> 
   const { settings } = options;
   const { rules, cases: written, further: extra = [] } = suite;
   const standard = [...suite.flows, ...written.map((live) => flowOf(live, true)), ...extra];
-  const opening: Pick<Flow, 'name' | 'rule'>[] = [{ name: DISCOVER_CASE }, { name: INITIALIZE_CASE }];
+  const opening: Pick<Flow, 'name' | 'rule'>[] = [
+    { name: DISCOVER_CASE },
+    { name: INITIALIZE_CASE },
+    { name: SIGN_IN_CASE },
+  ];
   const { own, digest } = await ownCases(
     options,
     rules,
@@ -90,6 +97,7 @@ export async function planRun(options: RunOptions, suite: Suite): Promise<Plan> 
   const needsExercise = flows.some((flow) => !unwanted(flow) && !flow.selfContained && flow.phase !== 'survey');
   return {
     flows,
+    wayIn: await planSignIn(options),
     own: own.map(({ name }) => name),
     recorded: own
       .flatMap(({ steps }) => steps)

@@ -4,7 +4,7 @@ import type { LiveCase, LiveStep } from '../model/case.ts';
 import { entriesOf, type JsonObject } from '../model/json.ts';
 import type { View } from '../protocol/view.ts';
 import type { Flow } from './flow.ts';
-import { actAs, identityNamed, overHttp } from './identities.ts';
+import { actAs, identityNamed, obtainToken, overHttp } from './identities.ts';
 import { expectsRefusal, type Item, SOURCES } from './items.ts';
 import type { Outgoing } from './outgoing.ts';
 import { outgoingOf, sendStep, Unlisted } from './play-step.ts';
@@ -104,6 +104,7 @@ export function flowOf(live: LiveCase, builtIn: boolean): Flow {
     async play(sender) {
       const { run } = sender;
       checkRequirements(run, live.requires);
+      for (const { identity } of steps) if (identity) await obtainToken(run, identity);
       if (live.recorded) return (await import('./play-recorded.ts')).playRecorded(sender, live);
       // Missing credentials are reported before a source sends anything.
       for (const { identity } of steps) if (identity) identityNamed(run, identity);

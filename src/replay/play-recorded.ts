@@ -32,7 +32,8 @@ function callerOf(run: RunState, { identity, expect }: LiveStep, { steps }: Live
   if (!run.http)
     throw new CaseStop('not-applicable', `it was recorded as ${identity} over HTTP, and stdio has one caller`);
   // A run without credentials is anonymous already.
-  if (identity === 'anonymous' && anonymous(run).headers.length === run.options.headers.length) return undefined;
+  if (identity === 'anonymous' && !run.access && anonymous(run).headers.length === run.options.headers.length)
+    return undefined;
   return identityNamed(run, identity);
 }
 

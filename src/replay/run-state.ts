@@ -5,6 +5,9 @@ import { Arguments } from '../arguments/source.ts';
 import { messageOf } from '../model/errors.ts';
 import type { CaseRecord, EraDecision, Exchange } from '../model/recording.ts';
 import { now } from '../model/wire.ts';
+import type { Access } from '../oauth/access.ts';
+import type { Bearer } from '../oauth/bearer.ts';
+import type { Protection } from '../oauth/discovery.ts';
 import type { Call, Connection, Transport } from '../transport/types.ts';
 import { Controls } from './controls.ts';
 import { Discovered, type Served } from './discovered.ts';
@@ -85,9 +88,24 @@ export class RunState {
   /** On stdio: a process that has only been asked for lists, kept for the cases that need any other than `main`. */
   second?: Channel;
   era: EraDecision;
+  /** Set if the run obtains its own tokens. */
+  access?: Access;
+  /** The tokens that it has obtained in place of those under `auth` in the config, by their keys there. */
+  readonly obtained = new Map<string, Bearer>();
+  /** What the server's challenge led to. */
+  protection?: Protection;
   /** Why nothing more is sent. */
   halted?: string;
-  readonly tally = { bytes: 0, timeouts: 0, restarts: 0, heldOpen: 0, channels: 0, sessions: 0, requests: 0 };
+  readonly tally = {
+    bytes: 0,
+    timeouts: 0,
+    restarts: 0,
+    heldOpen: 0,
+    channels: 0,
+    sessions: 0,
+    requests: 0,
+    futileRenewals: 0,
+  };
   /** Settles once it is known whether the target still answers. */
   lifeCheck?: Promise<void>;
   readonly #halting = new AbortController();

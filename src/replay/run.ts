@@ -14,6 +14,7 @@ import { inPool } from './pool.ts';
 import { CaseStop, notApplicable, RunState } from './run-state.ts';
 import { Sender } from './sender.ts';
 import { endSession } from './session.ts';
+import { signIn } from './sign-in.ts';
 
 export const NONE_APPLIES = 'none of your cases applies to this server';
 /** Why a case of one era is not played in the other. */
@@ -38,11 +39,12 @@ export function describeTarget(given: Target, found = given): Recording['target'
   };
 }
 
-async function play(run: RunState, flow: Flow): Promise<void> {
+async function play(run: RunState, flow: Flow, whyLeftOut?: string): Promise<void> {
   const record = run.caseRecord(flow.name);
   const shares = !run.http && !flow.ownProcess;
   let sender: Sender | undefined;
   try {
+    if (whyLeftOut) notApplicable(whyLeftOut);
     if (run.halted) throw new CaseStop('could-not-run', run.halted);
     sender = new Sender(run, flow.name, shares ? run.main : run.connect(run.http ? run.main.session : undefined));
     await flow.play(sender);
@@ -98,10 +100,11 @@ async function endOpenSessions(run: RunState): Promise<void> {
 
 async function perform(run: RunState, plan: Plan, suite: Suite): Promise<void> {
   try {
-    run.era = await selectEra(run, suite.discovery);
+    const failure = plan.wayIn && (await signIn(run, plan.wayIn));
+    run.era = failure ? { ...run.era, reason: failure } : await selectEra(run, suite.discovery);
     if (run.era.chosen) await playAll(run, plan, suite);
-    else if (suite.whenUnauthorized && run.exchanges.at(-1)?.response?.status === 401)
-      await play(run, suite.whenUnauthorized);
+    else if (failure || run.exchanges.at(-1)?.response?.status === 401)
+      for (const flow of suite.whenUnauthorized ?? []) await play(run, flow, plan.whyLeftOut(flow));
   } catch (error) {
     if (!(error instanceof CaseStop)) throw error;
     run.halt(error.message);

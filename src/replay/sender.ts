@@ -11,6 +11,7 @@ import { compose } from './compose.ts';
 import { durationOf, sizeOf } from './discovered.ts';
 import { legacyResponse } from './input-answers.ts';
 import type { Outgoing } from './outgoing.ts';
+import { bearerFor, withValidToken } from './renewal.ts';
 import { CaseStop, type Channel, NotPermitted, notApplicable, type RunState } from './run-state.ts';
 import { openSession, trackSessions } from './session.ts';
 
@@ -155,12 +156,14 @@ export class Sender {
   async #persist(outgoing: Outgoing, replies: View[], watch?: Watch): Promise<View> {
     const { run } = this;
     for (let [tries, waited] = [0, 0]; ; tries++) {
-      const id = run.exchanges.length;
-      const view = await this.#once(outgoing, watch).catch((error) => {
-        // The request went out, and it was its watcher that failed.
-        const sent = watch && run.exchanges[id];
-        if (sent) replies.push(viewOf(sent));
-        throw error;
+      const view = await withValidToken(run, outgoing, () => {
+        const id = run.exchanges.length;
+        return this.#once(outgoing, watch).catch((error) => {
+          // The request went out, and it was its watcher that failed.
+          const sent = watch && run.exchanges[id];
+          if (sent) replies.push(viewOf(sent));
+          throw error;
+        });
       });
       const { exchange } = view;
       replies.push(view);
@@ -206,13 +209,14 @@ export class Sender {
     if (run.halted && !isCleanUp) throw new CaseStop('could-not-run', run.halted);
     if (channel.broken) throw new CaseStop('could-not-run', 'the process exited or stopped answering');
     const { era = discovered.era, identity, label, expect, purpose } = outgoing;
+    const bearer = bearerFor(run, outgoing);
     const request = compose(outgoing, {
       era,
       http: run.http,
       id: run.nextRequestId(),
       capabilities: discovered.demanded,
       session: channel.session,
-      headers: identity?.headers ?? options.headers,
+      headers: [...(identity?.headers ?? options.headers), ...(bearer ? [bearer.header] : [])],
       inputSchemaOf: (name) => discovered.item('tools/list', name)?.inputSchema,
     });
     const isUsers = run.usersCases.has(this.name);

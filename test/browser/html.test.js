@@ -1,24 +1,19 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { discover, listing, TOOL } from '../evidence/recordings.js';
 import { brokenRun, rendered, SAMPLES, sealed } from '../report/samples.js';
 import { scratch } from '../support/cli.js';
-import { installed } from './tools.js';
+import { installed, launchChromium } from './tools.js';
 
 const PHONE = { viewport: { width: 360, height: 740 } };
 let browser;
 let broken;
 
 beforeAll(async () => {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium'));
-  const executablePath = process.env.CHROMIUM ?? onPath.find((file) => existsSync(file));
-  if (!executablePath) throw new Error('put chromium on the PATH, or set CHROMIUM');
   broken = await brokenRun();
-  const chromiumSandbox = process.getuid?.() !== 0;
-  browser = await chromium.launch({ executablePath, chromiumSandbox, args: ['--disable-gpu', '--disable-quic'] });
+  browser = await launchChromium();
 });
 afterAll(() => browser?.close());
 

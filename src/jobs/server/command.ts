@@ -5,7 +5,7 @@ import type { Cli, Invocation, SharedFlags } from '../job.ts';
 import { questionsOf } from './questions.ts';
 import { replayServer } from './run.ts';
 
-type RunFlags = SharedFlags & { updatePins?: boolean; updateCases?: boolean };
+type RunFlags = SharedFlags & { updatePins?: boolean; updateCases?: boolean; browser?: boolean };
 
 async function runWithPins(file: string, update: boolean, { runOptions, finish, signal }: Invocation): Promise<void> {
   const { assertPinsFile, pinsOf, readPins, updatePins } = await import('../../evidence/pins-file.ts');
@@ -44,8 +44,13 @@ export function define(command: Command, cli: Cli): void {
     .option('--against <file>', "fail if a change breaks callers; give an earlier release's evidence or pins")
     .optionsGroup('Cases:')
     .option('--update-cases', 'accept changes to recorded answers, and mark what varies')
-    .action(async (target: string[], { updatePins = false, updateCases, ...flags }: RunFlags) => {
-      const prepared = await withQuestions(await cli.prepare(flags, target));
+    .option('--browser', "test the issuer's authorization code flow too, which needs your consent in a browser")
+    .action(async (target: string[], { updatePins = false, updateCases, browser, ...flags }: RunFlags) => {
+      const asked = await withQuestions(await cli.prepare(flags, target));
+      const prepared = {
+        ...asked,
+        runOptions: () => ({ ...asked.runOptions(), ...(browser && { browse: cli.browse }) }),
+      };
       const invocation = updateCases ? (await import('./update-cases.ts')).updatingCases(prepared) : prepared;
       const { pins } = invocation.choices;
       if (pins !== undefined) await runWithPins(pins, updatePins, invocation);

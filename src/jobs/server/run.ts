@@ -6,6 +6,7 @@ import { INITIALIZE_CASE } from '../../replay/era.ts';
 import type { RunOptions } from '../../replay/options.ts';
 import type { Suite } from '../../replay/plan.ts';
 import { forEra, NONE_APPLIES, replay } from '../../replay/run.ts';
+import { issuerFlows } from './flows/issuer.ts';
 import { jobRules } from './rules/index.ts';
 import { serverSuite } from './suite.ts';
 
@@ -46,12 +47,16 @@ export async function inEachEra(
 
 export async function replayServer(options: RunOptions): Promise<Recording> {
   const suite = await serverSuite('run', jobRules);
+  const whenUnauthorized = [...(suite.whenUnauthorized ?? []), ...issuerFlows];
+  const whole = { ...suite, further: issuerFlows, whenUnauthorized };
   return inEachEra(options, (ofEra, first) => {
-    if (!first) return replay(ofEra, suite);
+    if (!first) return replay(ofEra, whole);
     // A legacy recording speaks its own era in either run, and its writes must not be made twice.
     const spoken = new Set(first.exchanges.flatMap((exchange) => (exchange.era === 'legacy' ? exchange.case : [])));
     const isDone = (name: string) => spoken.has(name) && first.ownCases?.names.includes(name);
-    const leaveOut: Suite['leaveOut'] = (flow) => (isDone(flow.name) ? forEra('modern') : suite.leaveOut?.(flow));
-    return replay(ofEra, { ...suite, leaveOut });
+    // The authorization server is the same in both eras.
+    const leaveOut: Suite['leaveOut'] = (flow) =>
+      isDone(flow.name) || issuerFlows.includes(flow) ? forEra('modern') : suite.leaveOut?.(flow);
+    return replay(ofEra, { ...whole, leaveOut });
   });
 }

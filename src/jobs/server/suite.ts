@@ -16,6 +16,6 @@ export async function serverSuite(job: string, jobRules: JobRules): Promise<Suit
     flows: FLOWS,
     cases: await builtinCases(),
     discovery: expecting('discover.implemented', { reply: 'result' }),
-    whenUnauthorized: challengeFlow,
+    whenUnauthorized: [challengeFlow],
   };
 }

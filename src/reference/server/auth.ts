@@ -53,8 +53,8 @@ export function resourceMetadata(path: string, request: IncomingMessage): JsonOb
   return {
     // RFC 9728 ties the resource to the address of its document.
     resource: `${origin}${path.slice(METADATA_PATH.length)}`,
-    // Tokens come from the options, so there is no issuer elsewhere to send a client to.
-    authorization_servers: [origin],
+    // Tokens come from the options, so the issuer has a name that leads nowhere.
+    authorization_servers: ['https://issuer.invalid'],
     scopes_supported: [BASE_SCOPE, ADMIN_SCOPE],
     bearer_methods_supported: ['header'],
   };

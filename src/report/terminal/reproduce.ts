@@ -39,7 +39,9 @@ function curlLine({ request, response }: Exchange, target: string): string {
 
 /** A shell command that sends an exchange's request again. Secrets in it are placeholders. */
 export function reproduction({ target, exchanges }: Evidence, exchange: Exchange): string | undefined {
-  if (exchange.link || exchange.request.body.length > LONGEST_BODY) return undefined;
+  if (exchange.request.body.length > LONGEST_BODY) return undefined;
+  // The link to an authorization server is named by its origin.
+  if (exchange.link) return URL.canParse(exchange.link) ? curlLine(exchange, exchange.link) : undefined;
   if (exchange.transport !== 'stdio') return curlLine(exchange, target.name);
   const handshake = exchanges.filter(
     ({ id, connection, request }) =>

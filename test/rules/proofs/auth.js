@@ -1,7 +1,7 @@
 import { freePort } from '../../support/port.js';
 import { bearer, carries, guarded, promote, TOKEN } from '../credentials.js';
 import { agreesTo, always, answers, both, head, headers, request, result } from '../mutations.js';
-import { error, LEGACY, warning } from '../proof.js';
+import { error, info, LEGACY, warning } from '../proof.js';
 
 const ANONYMOUS = 'negative-no-credentials';
 const INVALID = 'negative-invalid-token';
@@ -20,6 +20,12 @@ const isMetadata = ({ url }) => url.startsWith('/.well-known/');
 const metadata = (change) => ({ edit: (document, call) => isMetadata(call) && Object.assign(document, change) });
 const noMetadata = answers(isMetadata, [], 404);
 const noPointer = challenge(401, /resource_metadata="[^"]*", /, '');
+const pointsAt = (url) => challenge(401, /(?<=resource_metadata=")[^"]*/, url);
+const movesMetadata = (location) =>
+  both(
+    pointsAt('http://localhost/moved'),
+    answers(({ url }) => url === '/moved', [], 307, { location }),
+  );
 const hasNoToken = (call) => !call.headers.authorization;
 const takesAnyToken = request((call) => !hasNoToken(call), promote);
 
@@ -60,6 +66,35 @@ export default {
   'auth.metadata-shape': [
     error(ANONYMOUS, metadata({ authorization_servers: [] }), guarded()),
     error(ANONYMOUS, metadata({ resource: undefined }), guarded()),
+    error(ANONYMOUS, metadata({ authorization_servers: ['auth.invalid'] }), guarded()),
+  ],
+  'auth.metadata-pointer': [
+    error(
+      ANONYMOUS,
+      pointsAt('http://localhost/gone'),
+      guarded({}, { lawful: movesMetadata('/.well-known/oauth-protected-resource/mcp') }),
+    ),
+    error(ANONYMOUS, pointsAt('/.well-known/oauth-protected-resource/mcp'), guarded()),
+    error(ANONYMOUS, movesMetadata('/moved'), guarded()),
+  ],
+  'auth.metadata-resource': [
+    error(
+      ANONYMOUS,
+      metadata({ resource: 'https://elsewhere.invalid/mcp' }),
+      guarded({}, { lawful: metadata({ resource: 'HTTP://LOCALHOST' }) }),
+    ),
+    // The document of the first of two endpoints is served for the second too.
+    error(
+      ANONYMOUS,
+      metadata({ resource: 'http://localhost/mc' }),
+      guarded({}, { lawful: metadata({ resource: 'http://localhost/mcp/' }) }),
+    ),
+    error(ANONYMOUS, metadata({ resource: 'urn:example:api' }), guarded()),
+    info(
+      ANONYMOUS,
+      both(pointsAt('https://public.invalid/metadata'), metadata({ resource: 'https://public.invalid/mcp' })),
+      guarded(),
+    ),
   ],
   'auth.challenge-scope': warning(ANONYMOUS, challenge(401, /, scope=.*/, ''), guarded()),
   'auth.no-offline-access': [

@@ -1,7 +1,9 @@
 import type { Answer } from '../../../model/case.ts';
 import { bearerChallenge } from '../../../protocol/challenge.ts';
 import { isCredentialName } from '../../../protocol/credentials.ts';
+import { isLoopbackUrl } from '../../../protocol/loopback.ts';
 import type { View } from '../../../protocol/view.ts';
+import { endpointOf, protectionAfter } from '../../../replay/chain.ts';
 import type { Flow } from '../../../replay/flow.ts';
 import {
   anonymous,
@@ -9,6 +11,7 @@ import {
   credentialsOf,
   firstProtected,
   identityWith,
+  obtainToken,
   protectedRequests,
   servedRequests,
 } from '../../../replay/identities.ts';
@@ -20,13 +23,6 @@ import type { Sender } from '../../../replay/sender.ts';
 const UNAUTHORIZED: Answer = { status: 401 };
 /** The three parts of a JWT, with "alg":"none". */
 const UNSIGNED_JWT = 'eyJhbGciOiJub25lIn0.eyJzdWIiOiJtY3AtY29uZm9ybSJ9.c2ln';
-const WELL_KNOWN = '/.well-known/oauth-protected-resource';
-
-function endpointOf({ options: { target } }: RunState): URL {
-  return new URL(
-    target.kind === 'http' ? target.url : `http://localhost${(target.kind === 'in-process' && target.path) || '/mcp'}`,
-  );
-}
 
 /** The endpoint's path and query without the key, if that is where the user's only credential is. */
 function pathWithoutKey(run: RunState): string | undefined {
@@ -38,28 +34,15 @@ function pathWithoutKey(run: RunState): string | undefined {
   return url.pathname + url.search;
 }
 
-/** Fetches the resource metadata from the URL in the challenge or a well-known one, but only on the target's origin. */
-async function findMetadata(sender: Sender, challenged: View): Promise<void> {
-  const endpoint = endpointOf(sender.run);
-  const pointer = URL.parse(bearerChallenge(challenged.exchange.response?.headers)?.get('resource_metadata') ?? '');
-  const isHere = pointer?.origin === endpoint.origin;
-  if (pointer && !isHere) sender.observe('metadataElsewhere', pointer.origin);
-  const paths = [
-    ...(pointer && isHere ? [pointer.pathname + pointer.search] : []),
-    WELL_KNOWN + endpoint.pathname.replace(/\/$/, ''),
-    WELL_KNOWN,
-  ];
-  for (const path of new Set(paths)) {
-    const headers = { Accept: 'application/json', 'Mcp-Session-Id': null };
-    const { status, frames } = await sender.send({
-      httpMethod: 'GET',
-      path,
-      headers,
-      identity: anonymous(sender.run),
-      label: 'resource metadata',
-    });
-    if (status === 200 && frames[0]?.value !== undefined) return;
-  }
+/** Follows the challenge to the resource metadata, and notes what the rules need to judge it. */
+async function findMetadata(sender: Sender, { exchange }: View): Promise<void> {
+  const { run } = sender;
+  const { origin, pathname } = endpointOf(run);
+  const pointer = bearerChallenge(exchange.response?.headers)?.get('resource_metadata');
+  sender.observe('endpoint', origin + pathname);
+  if (pointer !== undefined) sender.observe('metadataPointer', pointer);
+  run.protection = await protectionAfter(sender, exchange);
+  if (run.protection.elsewhere) sender.observe('metadataElsewhere', run.protection.elsewhere);
 }
 
 const authFlow = (name: string, rule: string | undefined, play: Flow['play']): Flow => ({
@@ -132,7 +115,10 @@ export const authFlows: Flow[] = [
   }),
   authFlow('negative-token-in-query', 'auth.query-token-ignored', async (sender) => {
     const url = endpointOf(sender.run);
-    const token = sender.run.options.facts.auth?.disposableToken;
+    const { run } = sender;
+    // A token in a URL may be logged, so one of our own is put there only on this machine.
+    if (isLoopbackUrl(url.href)) await obtainToken(run, 'disposableToken');
+    const token = run.options.facts.auth?.disposableToken ?? run.obtained.get('disposableToken')?.token.accessToken;
     url.searchParams.set('access_token', token ?? notApplicable('it needs auth.disposableToken in the config'));
     const expect = expecting('auth.query-token-ignored', { status: [400, 401] });
     await sender.send({

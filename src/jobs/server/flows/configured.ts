@@ -122,11 +122,14 @@ export const configuredFlows: Flow[] = [
     selfContained: true,
     async play(sender) {
       const calls = configuredCalls(sender.run, 'upstreamPort');
-      const tokens = credentialsOf(sender.run).map(([, value]) => value.replace(/^\w+ +/, ''));
+      const held = () => credentialsOf(sender.run).map(([, value]) => value.replace(/^\w+ +/, ''));
+      const tokens = held();
       if (tokens.length === 0) notApplicable('no credentials were given');
       const arrived: WireRequest[] = [];
       for (const [request, { upstreamPort }] of calls)
         arrived.push(...(await callsArrivingAt(upstreamPort as number, sender, request)));
+      // The token may have been renewed meanwhile.
+      tokens.push(...held());
       if (arrived.length === 0) throw new CaseStop('could-not-run', 'nothing reached the upstream port');
       const texts = arrived.flatMap(({ headers, path = '' }) => [...headers.flat(), path]);
       sender.observe(

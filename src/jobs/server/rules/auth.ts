@@ -1,11 +1,12 @@
 import { type Check, defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { arrayOf, isObject, type JsonObject } from '../../../model/json.ts';
+import { arrayOf } from '../../../model/json.ts';
 import { bearerChallenge } from '../../../protocol/challenge.ts';
 import { headerValue } from '../../../protocol/headers.ts';
+import { documentOf } from '../../../protocol/oauth.ts';
 import { firstWith, has } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
-import { describeReply } from '../../../protocol/view.ts';
+import { checkResourceMetadata, metadataViews } from './resource-metadata.ts';
 import { configuredValues, reveals } from './secrets.ts';
 
 const AUTH = 'basic/authorization/index';
@@ -13,14 +14,15 @@ const TOKENS = `${AUTH}#token-handling`;
 const PRIVILEGE = 'basic/authorization/security-considerations#access-token-privilege-restriction';
 const DISCOVERY = 'basic/authorization/authorization-server-discovery';
 
-const metadataViews = (traffic: Traffic): View[] => traffic.labelled('resource metadata');
-const documentOf = ({ status, frames }: View): JsonObject | undefined =>
-  status === 200 && isObject(frames[0]?.value) ? frames[0].value : undefined;
 const pointerOf = ({ exchange }: View): string | undefined =>
   bearerChallenge(exchange.response?.headers)?.get('resource_metadata');
 
 function usesFramework(traffic: Traffic): boolean {
-  return traffic.input('oauth') === true || traffic.all.some(pointerOf) || metadataViews(traffic).some(documentOf);
+  return (
+    traffic.input('oauth') === true ||
+    traffic.all.some(pointerOf) ||
+    metadataViews(traffic).some(({ exchange }) => documentOf(exchange))
+  );
 }
 
 /** Other schemes are allowed, so the OAuth MUSTs bind only a server that uses the framework. */
@@ -64,8 +66,20 @@ const rules = defineRules(
     ),
     'auth.metadata-shape': must(
       `${DISCOVERY}#authorization-server-location`,
-      'The metadata names the resource and an authorization server.',
-      'Add resource and a non-empty authorization_servers.',
+      'The metadata names the resource, and its authorization servers by URL.',
+      "Add resource, and list each issuer's absolute URL in authorization_servers.",
+      { since: firstWith('resourceServer') },
+    ),
+    'auth.metadata-pointer': must(
+      `${DISCOVERY}#protected-resource-metadata-discovery-requirements`,
+      "The challenge's resource_metadata leads to the metadata.",
+      'Give the absolute URL at which the document is served; clients then try no other.',
+      { since: firstWith('resourceServer') },
+    ),
+    'auth.metadata-resource': must(
+      `${AUTH}#canonical-server-uri`,
+      "The metadata's resource identifies the endpoint that was asked for.",
+      "Set resource to the endpoint's public URL, and serve one document for each endpoint.",
       { since: firstWith('resourceServer') },
     ),
     'auth.challenge-scope': should(
@@ -154,7 +168,7 @@ function checkChallenge(view: View, check: Check, traffic: Traffic): void {
       'the 401 has no WWW-Authenticate header',
     );
     const hasScopes = metadataViews(traffic).some(
-      (metadata) => arrayOf(documentOf(metadata)?.scopes_supported).length > 0,
+      (metadata) => arrayOf(documentOf(metadata.exchange)?.scopes_supported).length > 0,
     );
     if (challenge && hasScopes && view.exchange.identity === 'anonymous')
       check('auth.challenge-scope', challenge.has('scope'), 'the challenge names no scope');
@@ -175,44 +189,6 @@ function checkChallenge(view: View, check: Check, traffic: Traffic): void {
       actual: headerValue(headers, 'www-authenticate'),
     });
   }
-}
-
-function checkMetadata(traffic: Traffic, reporter: Reporter): void {
-  const attempts = metadataViews(traffic);
-  const last = attempts.at(-1);
-  if (!last) return;
-  const check = reporter.on(last);
-  const document = documentOf(last);
-  if (
-    !check(
-      'auth.follows-framework',
-      usesFramework(traffic),
-      'the server asks for credentials but publishes no OAuth resource metadata',
-    )
-  )
-    return;
-  // A pointer to another origin is taken on trust, since we send nothing there.
-  const elsewhere = traffic.observations('metadataElsewhere').length > 0;
-  check('auth.metadata-discoverable', document !== undefined || elsewhere, {
-    message: 'neither the challenge nor a well-known URI leads to the metadata',
-    actual: describeReply(last),
-  });
-  if (!document) return;
-  const servers = arrayOf(document.authorization_servers);
-  check('auth.metadata-shape', typeof document.resource === 'string', {
-    message: 'the metadata names no resource',
-    path: 'resource',
-    actual: document.resource,
-  });
-  check('auth.metadata-shape', servers.length > 0 && servers.every((url) => typeof url === 'string'), {
-    message: 'the metadata names no authorization server',
-    path: 'authorization_servers',
-    actual: document.authorization_servers,
-  });
-  check('auth.no-offline-access', !arrayOf(document.scopes_supported).includes('offline_access'), {
-    message: 'the metadata lists offline_access',
-    path: 'scopes_supported',
-  });
 }
 
 /** The rules that a server breaks by serving callers without credentials. */
@@ -261,7 +237,7 @@ export const auth: RuleSet = {
     if (view.http) checkChallenge(view, check, traffic);
   },
   traffic(traffic, reporter) {
-    checkMetadata(traffic, reporter);
+    checkResourceMetadata(traffic, reporter, usesFramework(traffic));
     checkProtection(traffic, reporter);
     for (const [name, passed] of traffic.observations('tokenReachedUpstream')) {
       reporter.on(name)('auth.no-passthrough', passed === false, "the caller's token reached the upstream API");

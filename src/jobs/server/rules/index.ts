@@ -10,11 +10,13 @@ import { content } from './content.ts';
 import { coverageRules } from './coverage.ts';
 import { elicitRules } from './elicit.ts';
 import { error } from './error.ts';
+import { grantRules } from './grants.ts';
 import { handlers } from './handlers.ts';
 import { headerRules } from './header.ts';
 import { hostRules } from './hosts.ts';
 import { http } from './http.ts';
 import { inputEncoding } from './input-encoding.ts';
+import { issuerRules } from './issuer.ts';
 import { latitude } from './latitude.ts';
 import { legacy } from './legacy.ts';
 import { legacyMessages } from './legacy-messages.ts';
@@ -87,6 +89,6 @@ export const serverRules: RuleSet[] = [
 ];
 
 export const jobRules: JobRules = {
-  sets: [...serverRules, pinRules, coverageRules, hostRules, againstRules],
+  sets: [...serverRules, pinRules, coverageRules, hostRules, againstRules, issuerRules, grantRules],
   verdict: failsWithoutEra,
 };
