@@ -233,7 +233,11 @@ describe.concurrent("another checker's mistake is not ours", () => {
       answers(({ method }) => /^(prompts|resources|completion|logging)\//.test(method), failure(-32601)),
     );
     const run = await judged(toolsOnly, LEGACY);
-    expect([run.verdict, serious(run)]).toEqual(['pass', []]);
+    // Its tools are still those of the reference server: one embeds a resource, and none ignores a task parameter.
+    expect([run.verdict, serious(run)]).toEqual([
+      'pass',
+      ['warning content.embedded-needs-resources', 'warning legacy.task-ignored'],
+    ]);
     for (const name of ['golden-get-prompts', 'golden-read-resources', 'negative-unknown-resource'])
       expect(outcomeOf(run, name)).toBe('not-applicable');
   });
