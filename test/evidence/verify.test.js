@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { generateKeyPairSync, verify as verifyBytes } from 'node:crypto';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -35,7 +36,9 @@ describe('the file', () => {
       fc.asyncProperty(fc.nat(bytes.length - 1), fc.integer({ min: 1, max: 255 }), async (at, flip) => {
         const changed = Buffer.from(bytes);
         changed[at] ^= flip;
-        expect((await verifyText(changed)).ok).toBe(false);
+        // A file that is no longer text cannot be read at all.
+        if (isUtf8(changed)) expect((await verifyText(changed)).ok).toBe(false);
+        else await expect(verifyText(changed)).rejects.toThrow(UsageError);
       }),
       { seed: 11, numRuns: 150 },
     );
