@@ -1,7 +1,7 @@
 // test/slow/outages.test.js starts every kind of outage at random points of every job.
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { failedRules } from '../gateway/rig.js';
+import { failedRules, judgedReference } from '../gateway/rig.js';
 import { scratch } from '../support/cli.js';
 import { judged, judgedTarget } from '../support/judged.js';
 import { freePort } from '../support/port.js';
@@ -11,6 +11,13 @@ test.each(Object.keys(JOBS))('a token that expires leaves %s without a verdict',
   const run = await JOBS[job](outage(REFUSALS['an expired token'](), 25).wrap);
   expect([run.verdict, blamed(run)]).toEqual(['inconclusive', []]);
   expect(run.reason).toContain('HTTP 401');
+});
+
+test('a gateway that fails between a question and its answer is not blamed for the round', async () => {
+  const [counter, only] = [outage(undefined, Number.POSITIVE_INFINITY), ['gateway-input-round']];
+  await judgedReference({ wrap: counter.wrap, only });
+  const run = await judgedReference({ wrap: outage(BREAKDOWNS['a failing front'](), counter.seen - 1).wrap, only });
+  expect([run.verdict, blamed(run)]).toEqual(['inconclusive', []]);
 });
 
 test.each(Object.keys(BREAKDOWNS))('health still fails a canary for %s', async (kind) => {

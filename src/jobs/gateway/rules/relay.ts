@@ -50,6 +50,7 @@ const PROGRESS = 'notifications/progress';
 const UPDATED = 'notifications/resources/updated';
 
 function report(sides: Sides, view: View, rule: string, fault: Detail | undefined): void {
+  if (fault && sides.wasCutShortAfter(view)) return;
   sides.reporter.on(view)(rule, !fault, () => ({ subject: view.exchange.label, ...(fault as Detail) }));
 }
 

@@ -1,9 +1,9 @@
 import { policy, type Reporter, type RuleSet } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
-import { isIncidental, whyUnjudgeable } from '../../../judge/views.ts';
+import { isIncidental, whyDoubtful, whyUnjudgeable } from '../../../judge/views.ts';
 import { dig, type Json, type JsonObject, jsonText, objectsOf } from '../../../model/json.ts';
 import { type Listing, listingsIn } from '../../../protocol/listing.ts';
-import type { View } from '../../../protocol/view.ts';
+import { type View, viewOf } from '../../../protocol/view.ts';
 import { BACKEND_NAMES, type BackendName, type Mark, markOf, PROBE, signature } from '../catalogue.ts';
 
 export const TO_CALLER = 'gateway → caller';
@@ -96,6 +96,17 @@ export class Sides {
     const reason = end === 'complete' ? undefined : whyUnjudgeable(view, this.traffic.recording);
     if (reason) this.reporter.stall(caseName, reason);
     return reason === undefined;
+  }
+
+  /** Whether a later step of the case failed as the circumstances changed, so that its sequence is not whole. */
+  wasCutShortAfter({ exchange }: View): boolean {
+    const { recording } = this.traffic;
+    return recording.exchanges.some(
+      (later) =>
+        later.case === exchange.case &&
+        later.id > exchange.id &&
+        whyDoubtful(viewOf(later, recording.exchanges), recording) !== undefined,
+    );
   }
 
   /** A refusal proves something only if the like of it was served. */
