@@ -1,8 +1,8 @@
 import type { RecordedStep } from '../model/case.ts';
 import { dig, isObject, type Json, type JsonObject, type JsonPath, jsonText, objectsOf } from '../model/json.ts';
 import { isResponse, type View } from '../protocol/view.ts';
+import { type Variable, withVariables } from './captures.ts';
 import type { Comparison } from './compare.ts';
-import { type Variable, withVariables } from './follow.ts';
 import { changedWords } from './marks.ts';
 import { isEnvelope, responseOf } from './recorded.ts';
 import { opened, withSpans } from './select.ts';

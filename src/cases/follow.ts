@@ -1,11 +1,11 @@
-import type { RecordedCase, RecordedStep, Selector } from '../model/case.ts';
-import { groupBy, remembered } from '../model/collections.ts';
-import { dig, type Json, type JsonPath, jsonText, mapScalars, numberFrom } from '../model/json.ts';
+import type { RecordedCase, Selector } from '../model/case.ts';
+import { remembered } from '../model/collections.ts';
+import { type JsonPath, jsonText } from '../model/json.ts';
 import { holdsPlaceholder, isPlaceholder } from '../protocol/placeholders.ts';
 import type { View } from '../protocol/view.ts';
 import { HANDLES, isProtocols } from './compare.ts';
-import { mapMessages, viewsOf } from './recorded.ts';
-import { partsFor, pathText, type Span, scalarsIn, selected, spelledOut, wordsIn } from './select.ts';
+import { viewsOf } from './recorded.ts';
+import { partsFor, pathText, type Span, scalarsIn, selected, wordsIn } from './select.ts';
 
 // Values that one reply gave and a later request used.
 
@@ -159,127 +159,11 @@ export function usesIn(views: View[], isWrite: (view: View) => boolean): Use[] {
   });
 }
 
-export interface Variable {
-  name: string;
-  value: Scalar;
-  /** What it was in the recording, if `value` is from a replay. */
-  recorded?: Json;
-  selector: Selector;
-}
-
-/** A value with `{{name}}` wherever one of these variables stands in it. */
-export function withVariables<T>(value: T, variables: Variable[], base: JsonPath = []): T {
-  const text = jsonText(value) ?? '';
-  const present = variables.filter((variable) => text.includes(String(variable.value)));
-  if (present.length === 0) return value;
-  const isCalled = (word: string, { name, selector }: Variable): boolean => {
-    const { path, part = '' } = spelledOut(selector);
-    const lead = part.slice(0, Math.max(part.indexOf('{{*'), 0)) || (/\w*$/.exec(path)?.[0] ?? '');
-    const names = ['#', name, ...(lead.match(/\w+/g) ?? [])];
-    return isIdName(word) || names.some((own) => own.toLowerCase() === word.toLowerCase());
-  };
-  return mapScalars(value, (scalar, inner) => {
-    const path = [...base, ...inner];
-    if (path.includes('_meta')) return scalar;
-    const fits = (variable: Variable, word: string) => isDistinctive(variable.value) || isCalled(word, variable);
-    const whole = present.find((variable) => variable.value === scalar && fits(variable, lastName(path)));
-    if (whole || typeof scalar !== 'string') return whole ? `{{${whole.name}}}` : scalar;
-    return present.reduce((rest, variable) => {
-      const literal = String(variable.value).replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
-      // The alternative that comes first steps over the variables that are there already.
-      const alone = new RegExp(
-        `\\{\\{[\\w-]+\\}\\}|(?<![\\p{L}\\p{N}]|\\d[.:])(${literal})(?![\\p{L}\\p{N}]|[.:]\\d)`,
-        'gu',
-      );
-      return rest.replace(alone, (all, found, start) => {
-        const word = rest[start - 1] === '/' ? '#' : wordBefore(rest, start);
-        // Alone, the variable would bring its own type.
-        return found && all !== rest && fits(variable, word) ? `{{${variable.name}}}` : all;
-      });
-    }, scalar);
-  });
-}
-
-/** The selector with variables in the words around its wildcard. */
-export function inVariables(selector: Selector, variables: Variable[]): Selector {
-  return typeof selector === 'string' ? selector : { ...selector, part: withVariables(selector.part, variables) };
-}
-
-/** Marks the links in a recorded case: a `capture` where each value is given, and a variable wherever it stands from there on. */
-export function withCaptures<T extends Pick<RecordedCase, 'steps' | 'recordedValues'>>(recorded: T, links: Link[]): T {
-  if (links.length === 0) return recorded;
-  const recordedValues = { ...recorded.recordedValues };
-  const taken = new Set([
-    ...Object.keys(recordedValues),
-    ...(jsonText(recorded.steps).match(/(?<=\{\{)[\w-]+(?=\}\})/g) ?? []),
-  ]);
-  const variables: Variable[] = [];
-  const byStep = groupBy(links, ({ from }) => from);
-  const steps = recorded.steps.map((step, index): RecordedStep => {
-    const asked = mapMessages(step, ['params'], (value) => withVariables(value, variables), 'request');
-    const capture = { ...step.capture };
-    for (const link of (byStep.get(index) ?? []).flatMap(inBothTypes)) {
-      if (variables.some(({ name, value }) => value === link.value && name in capture)) continue;
-      const stem = link.name.replace(/[^\w-]/g, '') || 'value';
-      let name = stem;
-      for (let number = 2; taken.has(name); number++) name = `${stem}_${number}`;
-      taken.add(name);
-      capture[name] = inVariables(link.selector, variables);
-      recordedValues[name] = link.value;
-      // The latest comes first, since a small number may have been given twice.
-      variables.unshift({ ...link, name });
-    }
-    const answered = mapMessages(
-      asked,
-      ['result', 'error', 'params'],
-      (value) => withVariables(value, variables),
-      'response',
-    );
-    return {
-      ...answered,
-      headers: step.headers && { ...step.headers, ...nameHeader(step, variables) },
-      capture: Object.keys(capture).length > 0 ? capture : undefined,
-      mayDiffer: step.mayDiffer?.map((mark) => inVariables(mark, variables)),
-    };
-  });
-  return { ...recorded, recordedValues, steps };
-}
-
-/** A number that a request uses as text, or the other way round, is a variable in each type. */
-function inBothTypes(link: Link): Link[] {
-  const { path, part } = spelledOut(link.selector);
-  if (part !== '{{*}}') return [link];
-  const value = typeof link.value === 'string' ? numberFrom(link.value) : String(link.value);
-  return [link, { ...link, value, selector: path }];
-}
-
-function nameHeader({ headers = {} }: RecordedStep, variables: Variable[]): Record<string, string> {
-  const name = Object.keys(headers).find((key) => /^mcp-name$/i.test(key));
-  return name ? { [name]: withVariables(dig(headers, name) as Json, variables) as string } : {};
-}
-
 /** The values that a recorded case hands from a reply to a request, and has no variable for yet. */
 export function unmarkedLinks(recorded: RecordedCase): Link[] {
   const known = Object.values(recorded.recordedValues ?? {}).map(String);
   const uses = usesIn(viewsOf(recorded), () => true).filter(({ value }) => !known.includes(String(value)));
   return [...new Map(uses.map((use) => [jsonText([use.from, use.value]), use])).values()];
-}
-
-/** For each step, its checks, and that an id which it makes is neither empty nor the one made before it in that place. */
-export function checksOf({ steps, recordedValues = {} }: RecordedCase): RecordedStep['checks'][] {
-  const latest = new Map<string, string>();
-  return steps.map(({ label, capture = {}, checks }) => {
-    const ids = Object.entries(capture).flatMap(([name, path]) => {
-      const value = recordedValues[name];
-      if (typeof path !== 'string' || !value || !isIdName(/\w*$/.exec(path)?.[0] ?? '')) return [];
-      const earlier = latest.get(`${label} ${path}`);
-      latest.set(`${label} ${path}`, name);
-      // Small numbers may count within each parent.
-      const isOther = earlier && recordedValues[earlier] !== value && isDistinctive(String(value));
-      return [[path, { not: { enum: ['', ...(isOther ? [`{{${earlier}}}`] : [])] }, ...checks?.[path] }]];
-    });
-    return ids.length > 0 ? { ...checks, ...Object.fromEntries(ids) } : checks;
-  });
 }
 
 /** A value is new if a write made it, or if a read gives another each time. Any other is stored data. */

@@ -2,8 +2,9 @@ import type { LiveCase, StepSource, Transcript } from '../model/case.ts';
 import { UsageError } from '../model/errors.ts';
 import { mapScalars } from '../model/json.ts';
 import { expandVariables } from '../yaml/variables.ts';
+import { withCaptures } from './captures.ts';
 import { shownPath } from './digest.ts';
-import { unmarkedLinks, withCaptures } from './follow.ts';
+import { unmarkedLinks } from './follow.ts';
 import { asRegressionCase, replayedSteps } from './regression.ts';
 
 /** One of the user's files as a case to play. With `updates`, it also follows the values that have no mark yet. */

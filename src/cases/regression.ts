@@ -12,7 +12,8 @@ import { isObject, type JsonObject, jsonText, mapScalars } from '../model/json.t
 import { ErrorCode } from '../protocol/constants.ts';
 import { awaitsAnswer, isThrottled, type View } from '../protocol/view.ts';
 import { callersOf, FIRST_IDENTITY, readOnlyHints, wasRefused } from './callers.ts';
-import { checksOf, handlesIn } from './follow.ts';
+import { checksOf } from './captures.ts';
+import { handlesIn } from './follow.ts';
 import { viewsOf } from './recorded.ts';
 import { outcomeOf } from './select.ts';
 

@@ -3,12 +3,11 @@ import { dig, type Json, type JsonObject, jsonText } from '../model/json.ts';
 import type { View } from '../protocol/view.ts';
 import { accepted, withOutcome } from './accept.ts';
 import { capturedBy, matches } from './answers.ts';
+import { checksOf, inVariables, type Variable, withCaptures } from './captures.ts';
 import { Comparison } from './compare.ts';
 import { isTimeMark } from './deadlines.ts';
 import { diffLines, withoutEchoes } from './diff.ts';
 import {
-  checksOf,
-  inVariables,
   isDistinctive,
   isIdName,
   isNew,
@@ -16,8 +15,6 @@ import {
   lastName,
   selectorFor,
   unmarkedLinks,
-  type Variable,
-  withCaptures,
   wordBefore,
 } from './follow.ts';
 import {

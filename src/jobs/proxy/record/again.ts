@@ -1,7 +1,8 @@
 import { capturedBy, matches } from '../../../cases/answers.ts';
+import { withCaptures } from '../../../cases/captures.ts';
 import { HANDLES } from '../../../cases/compare.ts';
 import { periodSoFar } from '../../../cases/deadlines.ts';
-import { type Link, withCaptures } from '../../../cases/follow.ts';
+import type { Link } from '../../../cases/follow.ts';
 import { keyOf, together } from '../../../cases/marks.ts';
 import { viewsOf } from '../../../cases/recorded.ts';
 import { answerOf } from '../../../cases/regression.ts';

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { callersOf, readOnlyHints, wasRefused } from '../../../cases/callers.ts';
-import { handlesIn, type Use, usesIn, withCaptures } from '../../../cases/follow.ts';
+import { withCaptures } from '../../../cases/captures.ts';
+import { handlesIn, type Use, usesIn } from '../../../cases/follow.ts';
 import { Clock, type Moment, timesIn } from '../../../cases/marks.ts';
 import { stepOf } from '../../../cases/recorded.ts';
 import { outcomeOf } from '../../../cases/select.ts';
