@@ -27,8 +27,9 @@ type LoginFlags = Pick<Flags, 'config' | 'header' | 'ca' | 'cert' | 'key'> &
 /** The config's client belongs to the config's issuer, and its secret to that client. */
 function merged(configured: OAuthSettings | undefined, given: Given): Partial<OAuthSettings> {
   if (!configured || (given.issuer && !isSameIssuer(given.issuer, configured.issuer))) return given;
-  const isOther = given.clientId !== undefined && given.clientId !== configured.clientId;
-  return { ...configured, ...(isOther && { clientSecret: undefined, privateKey: undefined }), ...given };
+  const isOther = given.register || (given.clientId ?? configured.clientId) !== configured.clientId;
+  const noClient = { clientId: undefined, clientSecret: undefined, privateKey: undefined };
+  return { ...configured, ...(isOther && noClient), ...given };
 }
 
 /** Signing in again is the way to repair a damaged store. */

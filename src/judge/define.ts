@@ -21,6 +21,8 @@ export interface Rule {
   clause: string;
   summary: string;
   fix: string;
+  /** Who in the authorization chain is at fault if it is broken. */
+  party?: 'resource server' | 'authorization server';
   /** What the config must supply before the rule can be judged. */
   needs?: string;
   /** Why the rule cannot be judged from outside. */

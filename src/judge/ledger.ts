@@ -98,6 +98,8 @@ export class Ledger implements Reporter {
   #add(rule: Rule, caseName: string, view: View | undefined, given: string | Detail): void {
     const detail = typeof given === 'string' ? { message: given } : given;
     const { severity: lowered, actual, inFull, ...rest } = detail;
+    // Behind an intermediary, the job finds out where the fault arose.
+    if (rule.party && !this.traffic.recording.settings.intermediary) rest.boundary ??= rule.party;
     const severity = severityOf(rule, lowered, this.traffic, view);
     this.examination.breaches.add(breachKey(rule.id, view?.exchange.id ?? caseName));
 

@@ -26,7 +26,7 @@ export interface Finding {
   said?: string;
   /** `--update-cases` would accept the reply. */
   acceptable?: true;
-  /** For a chain: the boundary that changed the behaviour. */
+  /** For a chain: the boundary that changed the behaviour. For authorization: the party at fault. */
   boundary?: string;
   /** Replaces the rule's general fix. */
   fix?: string;

@@ -175,7 +175,9 @@ export function describeReply(view: View): string {
   const { status, error, code, reply, frames, exchange } = view;
   let content = frames.length > 0 ? 'no JSON-RPC response' : 'no body';
   if (error) content = isNumber(code) ? `error ${code}` : 'an error without a numeric code';
-  else if (reply) content = isToolError(view) ? 'a result with isError' : 'a result';
+  // OAuth's errors look a little like a response.
+  else if (reply && ('result' in reply || 'jsonrpc' in reply))
+    content = isToolError(view) ? 'a result with isError' : 'a result';
   else if (exchange.end === 'reset') content = view.http ? 'a closed connection' : 'the process exited';
   else if (!view.http) content = 'no response';
   return status === undefined ? content : `HTTP ${status} with ${content}`;

@@ -7,6 +7,8 @@ import type { RunState } from './run-state.ts';
 
 /** After this many new tokens that were refused as well, a refusal is no longer put down to the token. */
 const FUTILE_RENEWALS = 3;
+/** A new token may itself be replaced before the request arrives. */
+const MAX_RESENDS = 3;
 
 /** The token that a request is sent with, if we obtained it ourselves. */
 export const bearerFor = ({ access }: RunState, { identity }: Outgoing): Bearer | undefined =>
@@ -18,20 +20,23 @@ function wasRefused({ status, exchange: { request, expect } }: View, token: stri
   return status === 401 && !isMeant && headerValues(request.headers, 'authorization').join() === token;
 }
 
-/** Sends a request with a valid token, and once more with a new one if that is refused. A failure halts the run. */
+/** Sends a request with a valid token, and again with a new one if that is refused. A failure halts the run. */
 export async function withValidToken(run: RunState, outgoing: Outgoing, send: () => Promise<View>): Promise<View> {
   const bearer = bearerFor(run, outgoing);
   if (!bearer || run.halted) return send();
   const halt = (error: unknown): void => run.halt(`the token could not be renewed: ${messageOf(error)}`);
-  await bearer.ready().catch(halt);
-  const [, token] = bearer.header;
-  const view = await send();
-  const isCurrent = bearer.header[1] === token;
-  if (outgoing.identity || !wasRefused(view, token) || (isCurrent && run.tally.futileRenewals >= FUTILE_RENEWALS))
-    return view;
-  Object.assign(view.exchange, { retried: true, purpose: 'housekeeping' });
-  await (isCurrent ? bearer.renew() : bearer.ready()).catch(halt);
-  const again = await send();
-  if (again.status === 401) run.tally.futileRenewals++;
-  return again;
+  for (let [resends, hasRenewed] = [0, false]; ; resends++) {
+    await bearer.ready().catch(halt);
+    const [, token] = bearer.header;
+    const view = await send();
+    if (outgoing.identity || !wasRefused(view, token) || resends === MAX_RESENDS) return view;
+    await bearer.ready().catch(halt);
+    if (bearer.header[1] === token) {
+      if (hasRenewed) run.tally.futileRenewals++;
+      if (hasRenewed || run.tally.futileRenewals >= FUTILE_RENEWALS) return view;
+      hasRenewed = true;
+      await bearer.renew().catch(halt);
+    }
+    Object.assign(view.exchange, { retried: true, purpose: 'housekeeping' });
+  }
 }

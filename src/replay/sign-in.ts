@@ -1,9 +1,10 @@
+import { UsageError } from '../model/errors.ts';
 import type { ClientCredentials } from '../oauth/client.ts';
 import { OAuthError } from '../oauth/http.ts';
 import { hasClientCredentials } from '../oauth/settings.ts';
 import { type Login, readLogin } from '../oauth/store.ts';
 import { headerValue } from '../protocol/headers.ts';
-import { isSameIssuer, SIGN_IN_CASE } from '../protocol/oauth.ts';
+import { isSameIssuer, isSecure, SIGN_IN_CASE } from '../protocol/oauth.ts';
 import { askerFor, endpointOf, lookAtProtection } from './chain.ts';
 import type { RunOptions } from './options.ts';
 import type { RunState } from './run-state.ts';
@@ -27,7 +28,11 @@ export async function planSignIn({ target, headers, settings, facts }: RunOption
     if (configured?.clientId === login.clientId) return { credentials: configured, login };
     if (!hasClientCredentials(oauth)) return { credentials: login, login };
   }
-  return configured && hasClientCredentials(oauth) ? { credentials: configured } : undefined;
+  if (!configured || !hasClientCredentials(oauth)) return undefined;
+  // A server that we start runs on this machine, whatever its name.
+  if (url && !isSecure(url) && !('start' in target && target.start))
+    throw new UsageError('oauth: a token is sent over plain HTTP on loopback only; give an https:// target');
+  return { credentials: configured };
 }
 
 async function obtainAccess(sender: Sender, { credentials, login }: WayIn): Promise<void> {

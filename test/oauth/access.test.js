@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { checkOptions } from '../../src/config/read.ts';
 import { run } from '../../src/index.ts';
 import { configuredClient } from '../../src/oauth/client.ts';
+import { planSignIn } from '../../src/replay/sign-in.ts';
 import { listen } from '../../src/transport/listener.ts';
 import { freePort } from '../support/port.js';
 import { CLIENT_PEM, leaksIn } from './chain.js';
@@ -83,6 +84,13 @@ describe('client credentials', () => {
     [{ issuer: 'http://127.0.0.1', clientSecret: 'secret' }, 'needs its clientId'],
   ])('%o is refused', ([oauth, cause]) => {
     expect(() => checkOptions({ oauth })).toThrow(cause);
+  });
+
+  test('are not used for a remote target without TLS', async () => {
+    const [target, oauth] = [{ kind: 'http', url: 'http://mcp.invalid/mcp' }, oauthFor({ issuer: 'http://127.0.0.1' })];
+    await expect(planSignIn({ target, headers: [], settings: {}, facts: { oauth } })).rejects.toThrow(
+      'on loopback only',
+    );
   });
 
   test('a key that is none is refused', async () => {

@@ -29,7 +29,7 @@ function usesFramework(traffic: Traffic): boolean {
 const soften = (traffic: Traffic): 'warning' | undefined => (usesFramework(traffic) ? undefined : 'warning');
 
 const rules = defineRules(
-  { era: 'both', transport: 'http', soften, needs: 'a server that asks for credentials' },
+  { era: 'both', transport: 'http', party: 'resource server', soften, needs: 'a server that asks for credentials' },
   {
     'auth.follows-framework': should(
       `${AUTH}#protocol-requirements`,
@@ -153,7 +153,7 @@ const rules = defineRules(
       'client/elicitation#understanding-the-distinction',
       'Third-party credentials never reach the client.',
       'Keep them on the server.',
-      { transport: undefined, soften: undefined, needs: 'auth.upstreamCredentials' },
+      { transport: undefined, party: undefined, soften: undefined, needs: 'auth.upstreamCredentials' },
     ),
   },
 );

@@ -6,7 +6,6 @@ import { bodyOf, FOREIGN_ORIGIN, isOutage, redirectOf, Step } from '../../../pro
 import { firstWith } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
 import { stepsOf } from './issuer.ts';
-import { blaming } from './party.ts';
 
 const AUTH = 'basic/authorization/index';
 const OAUTH = `${AUTH}#overview`;
@@ -15,7 +14,7 @@ const SECURITY = 'basic/authorization/security-considerations';
 const REGISTRATION = 'basic/authorization/client-registration#dynamic-client-registration';
 
 const rules = defineRules(
-  { era: 'both', transport: 'http', needs: 'oauth.register, or --browser' },
+  { era: 'both', transport: 'http', party: 'authorization server', needs: 'oauth.register, or --browser' },
   {
     'oauth.token-response': must(
       OAUTH,
@@ -135,7 +134,7 @@ function checkStep(view: View, traffic: Traffic, reporter: Reporter): void {
   const { exchange, status } = view;
   const { label, case: name } = exchange;
   const body = bodyOf(exchange) ?? {};
-  const check = blaming('authorization server', reporter, view);
+  const check = reporter.on(view);
   const [refusal, what] = REFUSALS.get(label) ?? [];
   const refreshesNewToken = label === Step.refresh && stepsOf(traffic, name, Step.code).length > 0;
   if (isOutage(exchange) || exchange.response?.clipped) {
@@ -184,18 +183,14 @@ export const grantRules: RuleSet = {
     for (const view of traffic.all) if (URL.canParse(view.exchange.link ?? '')) checkStep(view, traffic, reporter);
     for (const [name, authorizations] of traffic.observations('authorizations')) {
       const found = stepsOf(traffic, name, Step.issuerMetadata).at(-1);
-      const check = blaming('authorization server', reporter, name);
+      const check = reporter.on(name);
       for (const one of found ? objectsOf(authorizations) : [])
         checkResponse(one, (found && bodyOf(found.exchange)) ?? {}, check, found?.modern === true);
     }
     for (const [name, audiences] of traffic.observations('audiences')) {
       const [own, other] = [arrayOf(dig(audiences, 'own')), arrayOf(dig(audiences, 'other'))];
       const differ = other.length > 0 && !other.some((audience) => own.includes(audience));
-      const check = blaming(
-        'authorization server',
-        reporter,
-        stepsOf(traffic, name, Step.clientCredentials)[0] ?? name,
-      );
+      const check = reporter.on(stepsOf(traffic, name, Step.clientCredentials)[0] ?? name);
       check('oauth.audience-bound', differ, {
         message: 'a token for another resource has the same audience, or none',
         path: 'aud',

@@ -14,14 +14,18 @@ import {
 } from '../../../protocol/oauth.ts';
 import { firstWith, has } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
-import { blaming } from './party.ts';
 
 const OVERVIEW = 'basic/authorization/index#overview';
 const DISCOVERY = 'basic/authorization/authorization-server-discovery#authorization-server-metadata-discovery';
 const SECURITY = 'basic/authorization/security-considerations';
 
 const rules = defineRules(
-  { era: 'both', transport: 'http', needs: "an authorization server that you named, or on the target's origin" },
+  {
+    era: 'both',
+    transport: 'http',
+    party: 'authorization server',
+    needs: "an authorization server that you named, or on the target's origin",
+  },
   {
     'oauth.metadata-discoverable': must(
       OVERVIEW,
@@ -107,7 +111,7 @@ function checkMetadata(caseName: string, issuer: string, isImplied: boolean, tra
   // A redirect to another origin is taken on trust, since we send nothing there.
   const leaves = ({ exchange }: View) => (redirectOf(exchange, url)?.origin ?? url.origin) !== url.origin;
   if (!document && attempts.some(leaves)) return;
-  const check = blaming('authorization server', reporter, document ? last : (attempts[0] as View));
+  const check = reporter.on(document ? last : (attempts[0] as View));
   check('oauth.metadata-discoverable', document !== undefined, {
     message: 'no well-known URI leads to the metadata',
     subject: issuer,

@@ -90,7 +90,7 @@ export const latitude: RuleSet = {
       return { ...expect, anyOf };
     reporter.stall(
       exchange.case,
-      `the server answered HTTP ${status}: give credentials that allow this request with -H`,
+      `the server answered HTTP ${status}: give credentials that allow this request with -H, oauth in the config or mcp-conform login`,
     );
     return undefined;
   },

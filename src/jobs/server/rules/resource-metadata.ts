@@ -14,7 +14,6 @@ import {
   withoutSlash,
 } from '../../../protocol/oauth.ts';
 import { describeReply, type View } from '../../../protocol/view.ts';
-import { blaming } from './party.ts';
 
 // The logic of the rules about protected resource metadata, which auth.ts states.
 
@@ -36,7 +35,7 @@ function checkPointer(pointer: Json, endpoint: URL, attempts: View[], reporter: 
     (first.exchange.request.path !== url.pathname + url.search || (onwards(last) ?? url.origin) !== url.origin)
   )
     return;
-  blaming('resource server', reporter, last)('auth.metadata-pointer', Boolean(url && documentOf(last.exchange)), {
+  reporter.on(last)('auth.metadata-pointer', Boolean(url && documentOf(last.exchange)), {
     message: url ? "the challenge's resource_metadata leads to no metadata" : 'resource_metadata is no absolute URL',
     actual: url ? describeReply(last) : pointer,
   });
@@ -99,7 +98,7 @@ export function checkResourceMetadata(traffic: Traffic, reporter: Reporter, uses
   const attempts = metadataViews(traffic);
   const last = attempts.at(-1);
   if (!last) return;
-  const check = blaming('resource server', reporter, last);
+  const check = reporter.on(last);
   const unpublished = 'the server asks for credentials but publishes no OAuth resource metadata';
   if (!check('auth.follows-framework', usesFramework, unpublished)) return;
   const observed = (key: string) => traffic.observations(key)[0]?.[1];
