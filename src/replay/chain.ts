@@ -58,5 +58,7 @@ export async function lookAtProtection(sender: Sender): Promise<Protection | und
   const notes = { purpose: 'housekeeping', era } as const;
   const request = era === 'legacy' ? { method: 'ping' } : run.discovered.simplest;
   const { exchange } = await sender.send({ ...notes, request, identity: anonymous(run), label: 'without a token' });
-  return exchange.response && protectionAfter(sender, exchange, notes);
+  // A server that answers this may still guard its tools, but we look for that only if the user names an issuer.
+  const mayBeProtected = run.options.facts.oauth ?? [401, 403].includes(exchange.response?.status ?? 0);
+  return exchange.response && mayBeProtected ? protectionAfter(sender, exchange, notes) : undefined;
 }
