@@ -14,6 +14,8 @@ import { Folder } from './folder.ts';
 import { type Document, documentsOf, type Heard } from './transcripts.ts';
 
 const SAVE_DELAY_MS = 200;
+/** A save goes through all that was heard and holds up the traffic, so the next waits this many times as long. */
+const PAUSE_PER_SAVE = 10;
 /** Of a stream that answers nothing, only the start is kept. */
 const STREAM_BYTES = 64 * 1024;
 
@@ -71,6 +73,7 @@ export class Recorder {
   /** In the order of the requests. `events` is how many of them the trip had when it was last read. */
   readonly #calls = new Map<Underway, { heard?: Heard; events?: number }>();
   #secrets = 0;
+  #delayMs = SAVE_DELAY_MS;
   #timer?: NodeJS.Timeout;
 
   constructor(options: RecorderOptions) {
@@ -91,7 +94,7 @@ export class Recorder {
         this.#calls.delete(call);
         this.#options.warn(`An exchange was not recorded: ${cause}`);
       } else this.#calls.set(call, {});
-      this.#timer ??= setTimeout(() => this.#saveMeanwhile(), SAVE_DELAY_MS);
+      this.#timer ??= setTimeout(() => this.#saveMeanwhile(), this.#delayMs);
     });
   }
 
@@ -134,7 +137,9 @@ export class Recorder {
 
   #saveMeanwhile(): void {
     try {
+      const start = performance.now();
       this.save();
+      this.#delayMs = Math.max(SAVE_DELAY_MS, PAUSE_PER_SAVE * (performance.now() - start));
     } catch (error) {
       this.#options.warn(`The transcripts could not be saved for now: ${messageOf(error)}`);
     }
