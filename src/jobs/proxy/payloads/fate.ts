@@ -25,6 +25,11 @@ export type Fate =
   | { is: 'changed'; change: Change }
   | { is: 'lost'; how: string };
 
+/** One of the sizes that are tried in turn. */
+export type Step = Payload & { bytes: number };
+export const isStep = (payload: Payload): payload is Step =>
+  payload.family === 'size' && payload.entry.endsWith('-kib');
+
 const ABOUT_SIZE = /large|limit|exceed|size|too (long|big|many)/i;
 /** A server that refuses a body this long may close the connection before we have finished writing it. */
 const UNFINISHED_UPLOAD_BYTES = 2 ** 18;

@@ -8,7 +8,7 @@ import type { Summary } from '../../../model/evidence.ts';
 import type { Json } from '../../../model/json.ts';
 import { isBreakdown } from '../../../protocol/refusal.ts';
 import { describeReply, saysTooSoon, type View } from '../../../protocol/view.ts';
-import { type Delivery, type Fate, fateOf } from './fate.ts';
+import { type Delivery, type Fate, fateOf, isStep } from './fate.ts';
 import { type Carrying, controlLabel, familyOfCase, payloadLabelled, ruleOf } from './labels.ts';
 
 const STATEMENTS: Record<Family, [summary: string, fix: string]> = {
@@ -70,11 +70,8 @@ export function lastTries(views: View[]): Map<string | undefined, View[]> {
 type Outcome = Delivery & { fate: Fate };
 
 function describe({ payload, fate, isGateway }: Outcome): Detail {
-  const { name: subject, why, family, bytes, entry, additive } = payload;
-  const size =
-    family === 'size' && bytes && entry.endsWith('-kib')
-      ? `, the smallest size that failed being ${bytes / KIB} KiB`
-      : '';
+  const { name: subject, why, additive } = payload;
+  const size = isStep(payload) ? `, the smallest size that failed being ${payload.bytes / KIB} KiB` : '';
   if (fate.is !== 'changed')
     return {
       message: `a legal payload was lost${size}. ${why}`,
@@ -119,6 +116,13 @@ export function judgePayloads({ job, front, behind, boundaryOf }: Crossing, repo
       isGateway: job === 'gateway',
     };
     if (delivery) outcomes.set(label, { ...delivery, fate: fateOf(delivery) });
+  }
+  // Of the sizes that did not get through on a route, only the smallest is news.
+  const stopped = [...outcomes.values()].filter(({ payload, fate }) => isStep(payload) && fate.is !== 'intact');
+  for (const { payload } of stopped) {
+    const isBelow = (other: Outcome): boolean =>
+      other.payload.route === payload.route && Number(other.payload.bytes) < Number(payload.bytes);
+    if (stopped.some(isBelow)) outcomes.delete(payload.name);
   }
   const isJudged = ({ payload, fate, front: [first] }: Outcome): boolean => {
     if (fate.is === 'untried' || first?.exchange.label !== payload.name) return false;

@@ -11,11 +11,13 @@ import type { Outgoing } from '../../../replay/outgoing.ts';
 import { inPool } from '../../../replay/pool.ts';
 import { CaseStop, notApplicable } from '../../../replay/run-state.ts';
 import type { Sender } from '../../../replay/sender.ts';
-import { type Delivery, type Fate, fateOf } from './fate.ts';
+import { type Delivery, type Fate, fateOf, isStep, type Step } from './fate.ts';
 import { type Carrying, caseOf, controlLabel, payloadLabelled, ruleOf } from './labels.ts';
 
 /** Each costs a whole timeout. */
 const MOST_HANGS = 5;
+/** Besides the largest. Small bodies often take another path through the code than large ones do. */
+const ALWAYS_SENT = ['5-kib', '17-kib', '65-kib'];
 
 /** How one job gets a payload through its intermediary. */
 export interface Courier {
@@ -92,16 +94,31 @@ class Route {
     const batch = BATCHES.find(isDue);
     if (batch && (await this.#send(sender, batch)).is === 'intact')
       payloads = payloads.filter((payload) => !batch.members.includes(payload));
-    let passed = 0;
-    for (const payload of payloads) {
-      const { bytes = 0 } = payload;
-      if (bytes > Math.min(this.#room, sender.run.options.settings.limits.responseBytes / 2)) continue;
-      const fate = await this.#send(sender, payload);
-      if (family !== 'size' || bytes < passed) continue;
-      if (fate.is === 'intact') passed = bytes;
-      else this.#room = passed;
-    }
+    const room = (): number => Math.min(this.#room, sender.run.options.settings.limits.responseBytes / 2);
+    await this.#climb(
+      sender,
+      payloads.filter(isStep).filter(({ bytes }) => bytes <= room()),
+    );
+    for (const payload of payloads)
+      if (!isStep(payload) && (payload.bytes ?? 0) <= room()) await this.#send(sender, payload);
     return true;
+  }
+
+  /** Finds the smallest size that fails. The steps between two that are always sent are needed only for that. */
+  async #climb(sender: Sender, steps: Step[]): Promise<void> {
+    let passed = 0;
+    const passes = async (step: Step): Promise<boolean> => {
+      const isIntact = (await this.#send(sender, step)).is === 'intact';
+      if (isIntact) passed = step.bytes;
+      return isIntact;
+    };
+    for (const step of steps.filter((each) => ALWAYS_SENT.includes(each.entry) || each === steps.at(-1))) {
+      if (await passes(step)) continue;
+      for (const lower of steps.filter(({ bytes }) => bytes > passed && bytes < step.bytes))
+        if (!(await passes(lower))) break;
+      this.#room = passed;
+      return;
+    }
   }
 
   async #send(sender: Sender, payload: Payload): Promise<Fate> {
