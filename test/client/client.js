@@ -15,10 +15,16 @@ const ANSWERS = {
   'roots/list': { roots: [{ uri: 'file:///project' }] },
 };
 
+/** JSON in which an integer that a double would round travels as a marked string. */
+export const parse = (text) => JSON.parse(text.replace(/(?<=":\s?)-?\d{16,}(?=\s*[,}])/g, '"big:$&"'));
+export const stringify = (value) => JSON.stringify(value).replace(/"big:(-?\d+)"/g, '$1');
+
 /** The annotations that `properties` alone lead to. */
 function annotationsIn(schema, path = []) {
   return Object.entries(schema?.properties ?? {}).flatMap(([key, inner]) => [
-    ...('x-mcp-header' in inner ? [{ header: inner['x-mcp-header'], type: inner.type, path: [...path, key] }] : []),
+    ...(inner['x-mcp-header'] !== undefined
+      ? [{ header: inner['x-mcp-header'], type: inner.type, path: [...path, key] }]
+      : []),
     ...annotationsIn(inner, [...path, key]),
   ]);
 }
@@ -83,13 +89,21 @@ export class Client {
     const response = await new Promise((resolve, reject) => {
       request(url, { method, headers }, resolve)
         .on('error', reject)
-        .end(body && Buffer.from(JSON.stringify(body)));
+        .end(body && this.bytes(body));
     });
     return { status: response.statusCode, type: this.mediaType(response), text: await this.text(response) };
   }
 
+  bytes(body) {
+    return Buffer.from(stringify(body));
+  }
+
+  parse(text) {
+    return parse(text);
+  }
+
   mediaType({ headers }) {
-    return headers['content-type']?.split(';')[0];
+    return headers['content-type']?.split(';')[0].trim().toLowerCase();
   }
 
   async text(response) {
@@ -98,13 +112,13 @@ export class Client {
 
   events(text) {
     const blocks = text.replace(/\r\n?/g, '\n').split('\n\n').slice(0, -1);
-    return blocks.map((block) => [...block.matchAll(/^data: ?(.*)$/gm)].map(([, data]) => data).join('\n'));
+    return blocks.map((block) => [...block.matchAll(/(?:^|\n)data: ?([^\n]*)/g)].map(([, data]) => data).join('\n'));
   }
 
   async post(message) {
     const { status, type, text } = await this.http('POST', this.headers(message), message);
     const texts = type === 'text/event-stream' ? this.events(text) : type === 'application/json' ? [text] : [];
-    const reply = texts.map((data) => data && JSON.parse(data)).find((each) => each.jsonrpc && !each.method);
+    const reply = texts.map((data) => data && this.parse(data)).find((each) => each.jsonrpc && !each.method);
     return { status, type, ...reply };
   }
 

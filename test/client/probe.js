@@ -1,14 +1,16 @@
 // node probe.js [variant] <url>
-import { json } from 'node:stream/consumers';
-import { Client } from './client.js';
+import { text } from 'node:stream/consumers';
+import { Client, parse, stringify } from './client.js';
+import { LOSSY } from './lossy.js';
 import { BROKEN, LEGAL } from './variants.js';
 
 const [url, name] = process.argv.slice(2).reverse();
 const client = new Client(url);
 // A variant's methods reach the correct ones through `super`.
-if (name) Object.assign(client, Object.setPrototypeOf(LEGAL[name] ?? BROKEN[name].methods, Client.prototype));
+if (name)
+  Object.assign(client, Object.setPrototypeOf(LEGAL[name] ?? { ...BROKEN, ...LOSSY }[name].methods, Client.prototype));
 
-const { calls } = await json(process.stdin);
+const { calls } = parse(await text(process.stdin));
 const connected = client.connect();
 for (const { method, params } of calls) {
   const line = await connected
@@ -17,5 +19,5 @@ for (const { method, params } of calls) {
       (result) => ({ result }),
       (error) => ({ error: String(error) }),
     );
-  console.log(JSON.stringify(line));
+  console.log(stringify(line));
 }

@@ -1,21 +1,27 @@
 import { describe, expect, test } from 'vitest';
+import { LEFT_OUT } from '../../src/cases/selection.ts';
 import { jobRules } from '../../src/jobs/client/rules/index.ts';
 import { complaints } from '../support/judged.js';
+import { LOSSY } from './lossy.js';
 import { judgedClient } from './rig.js';
 import { BROKEN } from './variants.js';
 
+/** These are proved in test/slow. */
+const SLOW = ['payloads-*', 'oauth-*'];
 const reachable = jobRules.sets.flatMap(({ rules }) => rules).filter(({ outOfReach }) => !outOfReach);
 
 describe('a correct client', () => {
   test('passes every scenario, and changes no meaning', async () => {
-    const evidence = await judgedClient(undefined, { role: 'intermediary' });
+    const evidence = await judgedClient(undefined, { role: 'intermediary', skip: SLOW });
     expect(complaints(evidence)).toEqual([]);
-    expect(evidence.results.filter(({ outcome }) => outcome !== 'passed')).toEqual([]);
+    expect(evidence.results.filter(({ outcome, reason }) => outcome !== 'passed' && reason !== LEFT_OUT.skip)).toEqual(
+      [],
+    );
     expect(evidence.derived.differences.filter(({ meaning }) => meaning !== 'bookkeeping')).toEqual([]);
   });
 
   test('passes when it is hardened', async () => {
-    const evidence = await judgedClient('hardened', { profile: 'hardened' });
+    const evidence = await judgedClient('hardened', { profile: 'hardened', skip: SLOW });
     expect(complaints(evidence)).toEqual([]);
     expect(evidence.verdict).toBe('pass');
   });
@@ -39,7 +45,7 @@ describe('a broken client', () => {
   });
 
   test('exists for every rule within reach', () => {
-    const proven = new Set(Object.values(BROKEN).flatMap(({ rules }) => rules));
+    const proven = new Set(Object.values({ ...BROKEN, ...LOSSY }).flatMap(({ rules }) => rules));
     expect(reachable.map(({ id }) => id).filter((id) => !proven.has(id))).toEqual([]);
   });
 });

@@ -50,6 +50,13 @@ export const LEGAL = {
       return Object.fromEntries(Object.entries(typed).map(([key, value]) => [camelToSnake(key), value]));
     },
   },
+  'refuses what is over 1 MiB': {
+    parse(text) {
+      if (text.length > 2 ** 20) throw new Error('the message is over the limit of 1 MiB');
+      return super.parse(text);
+    },
+  },
+  'rounds large integers': { parse: JSON.parse },
   'legacy only': {
     connect() {
       return this.initialize();

@@ -24,6 +24,19 @@ export type Observed = {
   calls: Call[];
   /** One for each call. Absent unless the probe kept to its contract. */
   outputs?: Output[];
+  /** In a case of the corpus, which has no `calls`. */
+  deliveries?: Delivery[];
+};
+
+/** What became of one payload. Its exchanges have its name as their label. */
+export type Delivery = {
+  payload: string;
+  /** The arguments that the probe was given, as abridged JSON text. */
+  given?: string;
+  /** The line that the probe printed for it, abridged. */
+  line?: string;
+  /** Why there is no line. Completes "the probe …". */
+  fault?: string;
 };
 
 /** Labels an exchange in which the scripted server would not speak the client's era at all. */

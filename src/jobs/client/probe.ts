@@ -1,5 +1,6 @@
-import { isObject, type Json, jsonText, nestsDeeperThan, parseJson } from '../../model/json.ts';
+import { isObject, type JsonObject, jsonText, nestsDeeperThan, parseJson } from '../../model/json.ts';
 import type { Limits } from '../../model/limits.ts';
+import { now } from '../../model/wire.ts';
 import { startChild } from '../../transport/child.ts';
 import type { LogTail } from '../../transport/log-tail.ts';
 import type { Call, Output } from './observed.ts';
@@ -15,72 +16,116 @@ export interface ProbeOptions {
   timeoutMs: number;
   limits: Limits;
   signal?: AbortSignal;
+  /** From its first request on, the probe may take any time in all, but may not be silent for longer than this. */
+  patienceMs?: number;
+  /** Shortens each line as it is read. The limit on output then holds for one line. */
+  shorten?: (line: string) => string;
 }
 
-export type ProbeRun = { log: LogTail } & (
-  | { outputs: Output[] }
-  /** `fault` completes "the probe …". `quit`: it ended by itself, and printed nothing but errors. */
-  | { fault: string; quit?: boolean }
-);
+/** What a probe reads: each call as JSON text, and any further members. */
+export interface ProbeInput {
+  calls: string[];
+  further?: JsonObject;
+}
 
-function outputOf(line: Json | undefined): Output | undefined {
-  if (!isObject(line)) return undefined;
+export interface ProbeRun {
+  log: LogTail;
+  /** What it printed for each call, as far as it got. */
+  lines: string[];
+  /** How it broke its contract. Completes "the probe …". */
+  fault?: string;
+  /** It ended by itself, and printed nothing but errors. */
+  quit?: boolean;
+}
+
+const WATCH_MS = 50;
+const NEWLINE = 0x0a;
+
+export const callText = ({ method, params }: Call): string => jsonText({ method, params });
+
+export function outputOf(line: string): Output | undefined {
+  const value = parseJson(line);
+  if (!isObject(value)) return undefined;
   // Typed languages print the unused member as null.
-  const { result, error = null } = line;
+  const { result, error = null } = value;
   if (error === null) return result === undefined ? undefined : { result };
   if (result !== undefined && result !== null) return undefined;
   return { error: typeof error === 'string' ? error : jsonText(error) };
 }
 
+export const outputsOf = (lines: string[]): Output[] => lines.flatMap((line) => outputOf(line) ?? []);
+
+function flawOf(line: string, { nesting }: Limits): string | undefined {
+  if (nestsDeeperThan(parseJson(line), nesting)) return `printed a value that nests deeper than ${nesting} levels`;
+  return outputOf(line) ? undefined : 'printed a line that is neither {"result": …} nor {"error": …}';
+}
+
 /** Runs a probe once, as the probe contract says, and reads what it printed. */
 export async function runProbe(
   { command }: Probe,
-  calls: Call[],
-  { url, overrun }: ScriptedServer,
-  { timeoutMs, limits, signal }: ProbeOptions,
+  { calls, further = {} }: ProbeInput,
+  { url, overrun, heardAt }: ScriptedServer,
+  { timeoutMs, patienceMs, limits, signal, shorten }: ProbeOptions,
 ): Promise<ProbeRun> {
   let cutShort: (fault: string) => void = () => {};
   const cut = new Promise<string>((resolve) => {
     cutShort = resolve;
   });
-  const chunks: Buffer[] = [];
-  let size = 0;
+  const printed: string[] = [];
+  const pieces: Buffer[] = [];
+  let [size, printedAt] = [0, 0];
+  const endLine = (): void => {
+    const line = new TextDecoder().decode(Buffer.concat(pieces.splice(0)));
+    if (!line.trim()) return;
+    printed.push(shorten ? shorten(line) : line);
+    if (printed.length > calls.length) return;
+    printedAt = now();
+    if (shorten) size = 0;
+  };
   const child = startChild(typeof command === 'string' ? `${command} ${url}` : [...command, url], {
     onStdout(chunk) {
       size += chunk.length;
-      if (size > limits.responseBytes) cutShort(`printed more than ${limits.responseBytes} bytes`);
-      else chunks.push(chunk);
+      if (size > limits.responseBytes) return cutShort(`printed more than ${limits.responseBytes} bytes`);
+      let from = 0;
+      for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, from)) {
+        pieces.push(chunk.subarray(from, end));
+        endLine();
+        from = end + 1;
+      }
+      pieces.push(chunk.subarray(from));
     },
   });
   const { log } = child;
-  const timer = setTimeout(cutShort, timeoutMs, `did not finish within ${timeoutMs} ms`);
+  const startedAt = now();
+  const watch = setInterval(() => {
+    const heard = heardAt();
+    if (patienceMs === undefined || heard === undefined) {
+      if (now() - startedAt > timeoutMs) cutShort(`did not finish within ${timeoutMs} ms`);
+    } else if (now() - Math.max(heard, printedAt) > patienceMs) cutShort(`was silent for ${patienceMs} ms`);
+  }, WATCH_MS);
   const interrupt = () => cutShort('was interrupted');
   signal?.addEventListener('abort', interrupt);
-  child.write(`${jsonText({ calls: calls.map(({ method, params }) => ({ method, params })) })}\n`);
+  const members = Object.entries(further).map(([name, value]) => `,"${name}":${jsonText(value)}`);
+  child.write(`{"calls":[${calls.join()}]${members.join('')}}\n`);
   child.endInput();
   const ending = await Promise.race([cut, overrun, child.exited]);
-  clearTimeout(timer);
+  clearInterval(watch);
   signal?.removeEventListener('abort', interrupt);
   await child.stop();
-  if (typeof ending === 'string') return { log, fault: ending };
+  if (typeof ending !== 'string') endLine();
 
-  const lines = new TextDecoder().decode(Buffer.concat(chunks)).split('\n');
-  const outputs: Output[] = [];
-  for (const line of lines.filter((text) => text.trim())) {
-    const value = parseJson(line);
-    if (nestsDeeperThan(value, limits.nesting))
-      return { log, fault: `printed a value that nests deeper than ${limits.nesting} levels` };
-    const output = outputOf(value);
-    if (!output) {
-      log.write(`\n${line}`);
-      return { log, fault: 'printed a line that is neither {"result": …} nor {"error": …}' };
-    }
-    outputs.push(output);
+  const flawed = printed.findIndex((line) => flawOf(line, limits));
+  const lines = flawed < 0 ? printed : printed.slice(0, flawed);
+  if (typeof ending === 'string') return { log, lines, fault: ending };
+  if (flawed >= 0) {
+    log.write(`\n${printed[flawed]}`);
+    return { log, lines, fault: flawOf(printed[flawed] as string, limits) };
   }
-  if (ending.code === 0 && outputs.length === calls.length) return { log, outputs };
+  if (ending.code === 0 && lines.length === calls.length) return { log, lines };
   return {
     log,
-    fault: ending.code === 0 ? `printed ${outputs.length} line(s) for ${calls.length} call(s)` : ending.description,
-    quit: ending.code !== null && outputs.every((output) => 'error' in output),
+    lines,
+    fault: ending.code === 0 ? `printed ${lines.length} line(s) for ${calls.length} call(s)` : ending.description,
+    quit: ending.code !== null && outputsOf(lines).every((output) => 'error' in output),
   };
 }

@@ -1,10 +1,12 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http';
+import { dirname } from 'node:path';
 import { transcriptFiles } from '../../cases/files.ts';
 import { exchangesOf, headersOf } from '../../cases/recorded.ts';
 import { liveKeys, transcriptSchema } from '../../cases/schema.ts';
 import type { Era, RecordedCase, RecordedStep } from '../../model/case.ts';
 import { messageOf, UsageError } from '../../model/errors.ts';
 import { dig, type JsonObject } from '../../model/json.ts';
+import { packagePath } from '../../model/package.ts';
 import type { Trip } from '../../model/wire.ts';
 import { isListMethod } from '../../protocol/constants.ts';
 import { readTrip } from '../../protocol/view.ts';
@@ -24,6 +26,8 @@ export interface Scenario {
   endpoint: string;
   calls: Call[];
   steps: Step[];
+  /** It is built in, and so known to leave a client fit for the next one. */
+  shares?: boolean;
 }
 
 type WrittenStep = RecordedStep & { result?: JsonObject; chunkBytes?: number };
@@ -127,7 +131,7 @@ export function loadScenarios(paths: string[], rules: ReadonlySet<string>, maxBy
       const { name } = source.value;
       if (places.has(name)) source.fail(['name'], `duplicate name ${name}, already used by ${places.get(name)}`);
       places.set(name, source.place(['name']));
-      return scenarioOf(source, rules);
+      return { ...scenarioOf(source, rules), shares: dirname(file) === packagePath('scenarios') };
     });
   });
 }

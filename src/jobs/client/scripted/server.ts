@@ -1,15 +1,13 @@
 import type { ServerResponse } from 'node:http';
 import { setTimeout as pause } from 'node:timers/promises';
-import { jsonText } from '../../../model/json.ts';
 import type { Exchange } from '../../../model/recording.ts';
 import { now, type StreamEvent, type WireResponse } from '../../../model/wire.ts';
 import { headerValue, mediaType } from '../../../protocol/headers.ts';
-import { listenAndRecord } from '../../../transport/listener.ts';
+import { type Arrival, listenAndRecord } from '../../../transport/listener.ts';
 import { readSse } from '../../../transport/sse.ts';
-import type { Scenario } from '../scenario.ts';
-import { type Cue, Script } from './script.ts';
+import type { Cue } from './script.ts';
 
-/** Requests that a client may send beyond twice the scenario's steps. */
+/** Requests that a client may send beyond twice those that it needs. */
 const SPARE_REQUESTS = 100;
 const REQUEST_BYTES = 2 ** 20;
 /** Long enough for a piece to leave in a packet of its own. */
@@ -19,7 +17,8 @@ export type Played = Omit<Exchange, 'id' | 'case'>;
 
 export interface ScriptedServer {
   url: string;
-  exchanges: Played[];
+  /** When the latest request was answered. */
+  heardAt(): number | undefined;
   /** Resolves when the client passes a limit. Completes "the probe …". */
   overrun: Promise<string>;
   close(): Promise<void>;
@@ -63,32 +62,44 @@ async function send(played: Played, { chunkBytes }: Cue, outgoing: ServerRespons
   else outgoing.end(bytes.subarray(offset));
 }
 
-/** Serves one scenario on a loopback port of its own. */
-export async function openScriptedServer(scenario: Scenario): Promise<ScriptedServer> {
-  const script = new Script(scenario);
-  const exchanges: Played[] = [];
-  const allowed = SPARE_REQUESTS + 2 * scenario.steps.length;
-  const largest = REQUEST_BYTES + 2 * jsonText(scenario.calls).length;
+/** Records a request, and answers it as the cue says. */
+export async function perform(cue: Cue, arrival: Arrival, exchanges: Played[]): Promise<void> {
+  const { request, sentAt } = arrival.trip;
+  const { era, revision, label, link, response, end } = cue;
+  const played: Played = {
+    ...{ era, revision, label, link, request, sentAt, endedAt: sentAt },
+    transport: 'http',
+    connection: arrival.connection,
+    response: response && onTheWire(response),
+    end: !response || end === 'reset' ? 'reset' : end === 'held-open' ? end : 'complete',
+  };
+  exchanges.push(played);
+  await send(played, cue, arrival.response);
+}
+
+export interface Serving {
+  endpoint: string;
+  /** How many requests a client needs, and how large they may be. It is allowed some more. */
+  requests: number;
+  bytes: number;
+  answer(arrival: Arrival, origin: string): Promise<void>;
+}
+
+/** Listens on a loopback port of its own. */
+export async function openServer({ endpoint, requests, bytes, answer }: Serving): Promise<ScriptedServer> {
+  const allowed = SPARE_REQUESTS + 2 * requests;
+  const largest = REQUEST_BYTES + 2 * bytes;
+  let [received, heardAt]: [number, number?] = [0];
   let exceed: (reason: string) => void = () => {};
   const overrun = new Promise<string>((resolve) => {
     exceed = resolve;
   });
 
   const { origin, close } = await listenAndRecord({ maxBytes: largest }, async (arrival) => {
-    const { request, sentAt } = arrival.trip;
     if (!arrival.body) return exceed(`sent a request of more than ${largest} bytes`);
-    if (exchanges.length >= allowed) return exceed(`sent more than ${allowed} requests`);
-    const cue = script.cue(request, origin);
-    const { era, revision, label, link, response, end } = cue;
-    const played: Played = {
-      ...{ era, revision, label, link, request, sentAt, endedAt: sentAt },
-      transport: 'http',
-      connection: arrival.connection,
-      response: response && onTheWire(response),
-      end: !response || end === 'reset' ? 'reset' : end === 'held-open' ? end : 'complete',
-    };
-    exchanges.push(played);
-    await send(played, cue, arrival.response);
+    if (++received > allowed) return exceed(`sent more than ${allowed} requests`);
+    await answer(arrival, origin);
+    heardAt = now();
   });
-  return { url: origin + scenario.endpoint, exchanges, overrun, close };
+  return { url: origin + endpoint, overrun, heardAt: () => heardAt, close };
 }

@@ -31,7 +31,7 @@ function mentioned({ calls, steps }: Scenario): { method?: string; params?: Json
   return [...calls, ...steps.map((step) => readTrip(step))];
 }
 
-function capabilitiesOf(scenario: Scenario): JsonObject {
+export function capabilitiesOf(scenario: Scenario): JsonObject {
   const areas = new Set(mentioned(scenario).map(({ method }) => method?.split('/')[0]));
   const ifUsed = (area: string, value: JsonObject = {}) => (areas.has(area) ? value : undefined);
   return {
@@ -83,4 +83,9 @@ export function stockReply(asked: Reading, scenario: Scenario): WireResponse {
   return mentioned(scenario).some(({ method }) => method === asked.method)
     ? failure(200, asked, ErrorCode.invalidParams, 'The scenario has no reply for these parameters')
     : failure(scenario.era === 'modern' ? 404 : 200, asked, ErrorCode.methodNotFound, 'Method not found');
+}
+
+/** A result that leaves a client nothing to validate, and so no reason to list the tools. */
+export function toolError(asked: Reading): WireResponse {
+  return message(200, asked, { result: { resultType: 'complete', isError: true, content: [] } });
 }
