@@ -5,7 +5,9 @@ import json
 import sys
 from importlib.metadata import version
 
+import httpx2
 from mcp import Client, types
+from mcp.client.oauth import BrowserAuth, RegisteredClient, ServerSettings
 
 LISTS = {
     "tools/list": ("list_tools", "tools"),
@@ -17,6 +19,21 @@ LISTS = {
 
 async def decline(context, params):
     return types.ElicitResult(action="decline")
+
+
+async def browse(url):
+    """Stands in for the browser: the authorization server redirects at once."""
+    async with httpx2.AsyncClient(follow_redirects=True, trust_env=False) as browser:
+        await browser.get(url)
+
+
+def auth_for(url, oauth):
+    settings = {}
+    if "clientId" in oauth:
+        client = RegisteredClient(issuer=oauth["issuer"], client_id=oauth["clientId"], client_secret=oauth["clientSecret"])
+        settings[url] = ServerSettings(client=client)
+    document = oauth.get("clientMetadataUrl")
+    return BrowserAuth("probe", client_metadata_url=document, server_settings=settings, open_url=browse)
 
 
 async def list_all(fetch, member):
@@ -44,22 +61,25 @@ async def perform(client, method, params):
 
 
 async def main():
-    calls = json.load(sys.stdin.buffer)["calls"]
+    given = json.load(sys.stdin.buffer)
+    calls = given["calls"]
+    url = sys.argv[-1]
     info = types.Implementation(name="mcp", version=version("mcp"))
-    lines = []
+    auth = auth_for(url, given.get("oauth", {}))
     try:
-        async with Client(sys.argv[-1], client_info=info, elicitation_callback=decline) as client:
-            for call in calls:
+        async with Client(url, client_info=info, elicitation_callback=decline, auth=auth) as client:
+            while calls:
                 try:
-                    result = await perform(client, call["method"], call.get("params", {}))
-                    lines.append({"result": result.model_dump(mode="json", by_alias=True, exclude_none=True)})
+                    result = await perform(client, calls[0]["method"], calls[0].get("params", {}))
+                    line = {"result": result.model_dump(mode="json", by_alias=True, exclude_none=True)}
                 except Exception as error:
-                    lines.append({"error": repr(error)})
+                    line = {"error": repr(error)}
+                print(json.dumps(line), flush=True)
+                calls.pop(0)
     except Exception as error:
         # The connection failed, and with it every call that is left.
-        lines += [{"error": repr(error)}] * (len(calls) - len(lines))
-    for line in lines:
-        print(json.dumps(line))
+        for _ in calls:
+            print(json.dumps({"error": repr(error)}))
 
 
 asyncio.run(main())

@@ -16,7 +16,12 @@ const ANSWERS = {
 };
 
 /** JSON in which an integer that a double would round travels as a marked string. */
-export const parse = (text) => JSON.parse(text.replace(/(?<=":\s?)-?\d{16,}(?=\s*[,}])/g, '"big:$&"'));
+export const parse = (text) =>
+  JSON.parse(
+    text.replace(/(?<=":\s?)-?\d{16,}(?=\s*[,}])/g, (digits) =>
+      Number.isSafeInteger(Number(digits)) ? digits : `"big:${digits}"`,
+    ),
+  );
 export const stringify = (value) => JSON.stringify(value).replace(/"big:(-?\d+)"/g, '$1');
 
 /** The annotations that `properties` alone lead to. */
@@ -91,7 +96,8 @@ export class Client {
         .on('error', reject)
         .end(body && this.bytes(body));
     });
-    return { status: response.statusCode, type: this.mediaType(response), text: await this.text(response) };
+    const { statusCode: status, headers: received } = response;
+    return { status, headers: received, type: this.mediaType(response), text: await this.text(response) };
   }
 
   bytes(body) {

@@ -2,15 +2,17 @@
 import { text } from 'node:stream/consumers';
 import { Client, parse, stringify } from './client.js';
 import { LOSSY } from './lossy.js';
+import { CARELESS, SigningClient } from './signing-in.js';
 import { BROKEN, LEGAL } from './variants.js';
 
 const [url, name] = process.argv.slice(2).reverse();
-const client = new Client(url);
+const { calls, oauth } = parse(await text(process.stdin));
+const Correct = name === 'signs in' || name in CARELESS ? SigningClient : Client;
+const client = new Correct(url, oauth);
+const methods = LEGAL[name] ?? { ...BROKEN, ...LOSSY, ...CARELESS }[name]?.methods;
 // A variant's methods reach the correct ones through `super`.
-if (name)
-  Object.assign(client, Object.setPrototypeOf(LEGAL[name] ?? { ...BROKEN, ...LOSSY }[name].methods, Client.prototype));
+if (name && name !== 'signs in') Object.assign(client, Object.setPrototypeOf(methods, Correct.prototype));
 
-const { calls } = parse(await text(process.stdin));
 const connected = client.connect();
 for (const { method, params } of calls) {
   const line = await connected

@@ -4,6 +4,7 @@ import { jobRules } from '../../src/jobs/client/rules/index.ts';
 import { complaints } from '../support/judged.js';
 import { LOSSY } from './lossy.js';
 import { judgedClient } from './rig.js';
+import { CARELESS } from './signing-in.js';
 import { BROKEN } from './variants.js';
 
 /** These are proved in test/slow. */
@@ -45,7 +46,7 @@ describe('a broken client', () => {
   });
 
   test('exists for every rule within reach', () => {
-    const proven = new Set(Object.values({ ...BROKEN, ...LOSSY }).flatMap(({ rules }) => rules));
+    const proven = new Set(Object.values({ ...BROKEN, ...LOSSY, ...CARELESS }).flatMap(({ rules }) => rules));
     expect(reachable.map(({ id }) => id).filter((id) => !proven.has(id))).toEqual([]);
   });
 });

@@ -3,6 +3,7 @@ import type { Era } from '../../model/case.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import { NAME_SOURCE } from '../../protocol/constants.ts';
 import type { Reading } from '../../protocol/view.ts';
+import type { Setup } from './oauth/setup.ts';
 
 export type Call = {
   method: string;
@@ -26,6 +27,8 @@ export type Observed = {
   outputs?: Output[];
   /** In a case of the corpus, which has no `calls`. */
   deliveries?: Delivery[];
+  /** In an OAuth scenario, which has no `calls` either. The other two members are URLs. */
+  oauth?: { setup: Setup; resource: string; issuer: string };
 };
 
 /** What became of one payload. Its exchanges have its name as their label. */

@@ -8,6 +8,8 @@ import { packagePath } from '../../model/package.ts';
 import type { EraPolicy, Recording, Settings } from '../../model/recording.ts';
 import { now } from '../../model/wire.ts';
 import type { Role } from './config.ts';
+import { playOAuth } from './oauth/play.ts';
+import { OAUTH_SCENARIOS } from './oauth/scenarios.ts';
 import type { Pairing, Venue } from './pairing.ts';
 import { PAYLOAD_CASES, playPayloads } from './payloads/play.ts';
 import type { Probe } from './probe.ts';
@@ -61,8 +63,10 @@ export async function probeClients(options: ClientOptions): Promise<Recording> {
   // A scenario of the user's keeps its name when a later release gives that name to a case of its own.
   const builtIn = <S extends Pairing['scenario']>(all: S[]): S[] =>
     onlyOwnCases ? [] : all.filter(({ name }) => !scenarios.some((scenario) => scenario.name === name));
-  const [scripted, payloads] = [paired(scenarios), paired(builtIn(PAYLOAD_CASES))];
-  const pairings: Pairing[] = [...scripted, ...payloads];
+  const scripted = paired(scenarios);
+  const payloads = paired(builtIn(PAYLOAD_CASES));
+  const signIns = paired(builtIn(OAUTH_SCENARIOS));
+  const pairings: Pairing[] = [...scripted, ...payloads, ...signIns];
   const whyLeftOut = selectCases(settings, pairings, rules);
   for (const pairing of pairings) {
     const otherEra = era === 'legacy' && pairing.scenario.era === 'modern';
@@ -110,6 +114,7 @@ export async function probeClients(options: ClientOptions): Promise<Recording> {
     ...groupsOf(payloads, ({ scenario }) => (scenario.family === 'broken' ? 'broken' : scenario.era)).map((group) =>
       playPayloads(group, venue),
     ),
+    ...groupsOf(signIns, () => '').map((group) => playOAuth(group, venue)),
   ]);
   for (const ending of endings) if (ending.status === 'rejected') throw ending.reason;
   return recordingOf(pairings);

@@ -5,6 +5,7 @@ import type { Json } from '../../../model/json.ts';
 import { conduct } from './conduct.ts';
 import { eras } from './eras.ts';
 import { lists } from './lists.ts';
+import { oauth } from './oauth.ts';
 import { outOfReach } from './out-of-reach.ts';
 import { payloads } from './payloads.ts';
 import { results } from './results.ts';
@@ -16,7 +17,7 @@ import { tools } from './tools.ts';
 const LEGACY_ONLY = 'the client never spoke the modern protocol; to accept a legacy client, give --era fallback';
 
 export const jobRules: JobRules = {
-  sets: [conduct, eras, results, lists, tools, rounds, tasks, payloads, outOfReach],
+  sets: [conduct, eras, results, lists, tools, rounds, tasks, payloads, oauth, outOfReach],
   verdict(recording, usual) {
     const summary = joinedSummary(summarise(recording, usual), (usual.derived.summary ?? {}) as Summary);
     const derived = { ...usual.derived, summary: summary as Json };

@@ -45,7 +45,7 @@ export function trialsOf(traffic: Traffic): Trial[] {
   const trials =
     known.get(traffic) ??
     traffic.cases.flatMap(({ name, observed }): Trial[] => {
-      if (!observed || observed.deliveries) return [];
+      if (!observed || observed.deliveries || observed.oauth) return [];
       const all = traffic.all.filter(({ exchange }) => exchange.case === name);
       const views = all.filter(({ exchange }) => !exchange.link);
       const elsewhere = all.filter(({ exchange }) => exchange.link);
