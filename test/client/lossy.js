@@ -24,7 +24,7 @@ export const LOSSY = {
   }),
   'cuts a long argument': lossy('payloads-modern-size', /^65-kib in a request$/, {
     bytes: (body) =>
-      Buffer.from(JSON.stringify(body, (key, value) => (key === 'text' ? value.slice(0, 65_536) : value))),
+      Buffer.from(JSON.stringify(body, (_, value) => (typeof value === 'string' ? value.slice(0, 65_536) : value))),
   }),
   'crashes on a large result': lossy('payloads-modern-size', /^4097-kib in a result as/, {
     async callTool(params) {

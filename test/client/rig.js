@@ -9,10 +9,11 @@ export async function judgedClient(
   variant,
   { role = 'endpoint', era = 'strict', timeoutMs = 60_000, ...choices } = {},
 ) {
+  const secrets = [];
   const recording = await probeClients({
     probes: [{ name: 'client', command: [process.execPath, PROBE, ...(variant ? [variant] : [])] }],
     settings: settingsOf(choices),
-    ...{ role, era, cases: [], timeoutMs, concurrency: 2 },
+    ...{ role, era, cases: [], timeoutMs, concurrency: 2, secrets },
   });
-  return (await seal(recording)).evidence;
+  return (await seal(recording, { secrets: { values: secrets } })).evidence;
 }

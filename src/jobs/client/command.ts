@@ -62,6 +62,7 @@ export function define(command: Command, cli: Cli): void {
       probes,
       settings,
       signal,
+      secrets: secrets.values,
       role: role ?? section.role ?? 'endpoint',
       // The config's own era, cases and timeout describe a server.
       era: flags.era ?? 'strict',

@@ -22,6 +22,8 @@ export interface Pairing<S = { name: string; era?: Era }> {
 /** What the run gives to whatever plays its pairings. */
 export interface Venue {
   options: ProbeOptions;
+  /** Takes the values that must be kept out of the evidence. */
+  secrets: string[];
   /** Does the work once a process may be started. If the probe is not to be started again, it stops the pairings. */
   turn(pairings: Pairing[], work: () => Promise<void>): Promise<void>;
   recordingOf(pairings: Pairing[]): Recording;

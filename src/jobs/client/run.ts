@@ -26,6 +26,8 @@ export interface ClientOptions {
   onlyOwnCases?: boolean;
   timeoutMs: number;
   concurrency: number;
+  /** The run adds the secrets that it makes up. */
+  secrets: string[];
   signal?: AbortSignal;
   onProgress?: (counts: { cases: number; exchanges: number }) => void;
 }
@@ -99,6 +101,7 @@ export async function probeClients(options: ClientOptions): Promise<Recording> {
   const inTurn = pLimit(concurrency);
   const venue: Venue = {
     options: { timeoutMs, limits: settings.limits, signal },
+    secrets: options.secrets,
     recordingOf,
     turn: (group, work) =>
       inTurn(async () => {

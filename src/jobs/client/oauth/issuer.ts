@@ -28,10 +28,11 @@ function withoutPort(uri: unknown): string {
 export class Issuer {
   /** The scopes of each access token that is valid. */
   readonly tokens = new Map<string, string[]>();
+  /** Every client id, secret, code and token that it gave out. */
+  readonly made = new Set<string>();
   readonly #clients = new Map<string, { secret?: string; redirectUris?: string[] }>();
   readonly #codes = new Map<string, URLSearchParams>();
   readonly #refreshTokens = new Map<string, string[]>();
-  readonly #made = new Set<string>();
   readonly #path: string;
   #authorizations = 0;
 
@@ -59,8 +60,8 @@ export class Issuer {
   }
 
   #make(kind: string): string {
-    const value = `made-up-${kind}-${this.former ? 'b' : 'a'}${String(this.#made.size).padStart(3, '0')}`;
-    this.#made.add(value);
+    const value = `made-up-${kind}-${this.former ? 'b' : 'a'}${String(this.made.size).padStart(3, '0')}`;
+    this.made.add(value);
     return value;
   }
 
@@ -98,8 +99,7 @@ export class Issuer {
   }
 
   #isFormer(...values: (string | null | undefined)[]): boolean {
-    const { former } = this;
-    return values.some((value) => value && former && former.#made.has(value));
+    return values.some((value) => this.former?.made.has(value ?? ''));
   }
 
   #authorize(query: URLSearchParams): Answer {
@@ -138,7 +138,7 @@ export class Issuer {
       const scopes = this.#refreshTokens.get(refreshToken);
       this.#refreshTokens.delete(refreshToken);
       if (scopes) return this.#issue(Step.refresh, scopes);
-      return refusal(this.#made.has(refreshToken) ? Mistake.spentRefresh : Step.refresh, 'invalid_grant');
+      return refusal(this.made.has(refreshToken) ? Mistake.spentRefresh : Step.refresh, 'invalid_grant');
     }
     if (form.get('grant_type') !== 'authorization_code')
       return refusal(Step.clientCredentials, 'unsupported_grant_type');

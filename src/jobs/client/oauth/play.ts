@@ -1,18 +1,18 @@
-import { Step } from '../../../protocol/oauth.ts';
+import { redirectOf, Step } from '../../../protocol/oauth.ts';
 import { readTrip } from '../../../protocol/view.ts';
 import { couldNotRun, type Pairing, type Venue } from '../pairing.ts';
 import { callText, runProbe } from '../probe.ts';
 import { openServer, type Played, perform } from '../scripted/server.ts';
 import { ProtectedServer } from './protected.ts';
 import { type OAuthScenario, PLAIN_SIGN_IN } from './scenarios.ts';
-import { CLIENT_DOCUMENT, ENDPOINT, Link, Mistake, REGISTERED } from './setup.ts';
+import { CLIENT_DOCUMENT, ENDPOINT, hasForeignResponse, Link, Mistake, REGISTERED } from './setup.ts';
 
 const CANNOT_SIGN_IN = 'the probe does not sign in with OAuth';
 const UNFINISHED = `the client did not get through ${PLAIN_SIGN_IN.name}`;
 
 const asksConsent = ({ label }: Played): boolean => label === Step.authorization || label === Mistake.redirect;
 
-function play(pairing: Pairing<OAuthScenario>, { turn, options }: Venue): Promise<void> {
+function play(pairing: Pairing<OAuthScenario>, { turn, options, secrets }: Venue): Promise<void> {
   return turn([pairing], async () => {
     const { probe, scenario, exchanges } = pairing;
     const { name, setup, calls } = scenario;
@@ -35,9 +35,15 @@ function play(pairing: Pairing<OAuthScenario>, { turn, options }: Venue): Promis
     };
     const input = { calls: calls.map(callText), further: setup.given && { oauth: identities[setup.given] } };
     const overrun = Promise.race([server.overrun, issuer.overrun]);
-    const run = await runProbe(probe, input, { ...server, overrun }, options).finally(() =>
+    // A client may discard an authorization response and go on waiting for the right one.
+    const heardAt = () => (hasForeignResponse(setup) ? exchanges.findLast(asksConsent)?.endedAt : undefined);
+    const patienceMs = options.timeoutMs / 8;
+    const run = await runProbe(probe, input, { ...server, overrun, heardAt }, { ...options, patienceMs }).finally(() =>
       Promise.all([server.close(), issuer.close()]),
     );
+    // No name marks a code as a secret.
+    for (const trip of exchanges.filter(asksConsent))
+      secrets.push(...(redirectOf(trip, new URL(issuerUrl))?.searchParams.getAll('code') ?? []));
 
     const spoken = exchanges.filter(({ link }) => !link);
     const oauth = { setup, resource: server.url, issuer: issuerUrl };
@@ -48,7 +54,7 @@ function play(pairing: Pairing<OAuthScenario>, { turn, options }: Venue): Promis
     else if (scenario === PLAIN_SIGN_IN && !exchanges.some((trip) => trip.link === Link.issuer && asksConsent(trip)))
       pairing.stopped = { outcome: 'not-applicable', reason: CANNOT_SIGN_IN };
     // A probe may end in its own way when its client will not sign in.
-    else if (run.fault && !run.quit) pairing.stopped = couldNotRun(run, run.fault);
+    else if (run.fault && !run.quit && heardAt() === undefined) pairing.stopped = couldNotRun(run, run.fault);
   });
 }
 

@@ -23,6 +23,10 @@ export type Setup = {
   flaw?: 'other resource' | 'other issuer' | 'no PKCE' | 'other state';
 };
 
+/** Whether the authorization response is one that a client must discard. */
+export const hasForeignResponse = ({ iss, announcesIss, flaw }: Setup): boolean =>
+  flaw === 'other state' || (iss === 'absent' ? announcesIss : iss !== 'right');
+
 /** The tools of the protected server. Calling one brings about what its name says. */
 export const Tool = {
   read: 'read',

@@ -4,7 +4,16 @@ import { headerValue } from '../../../protocol/headers.ts';
 import { bodyOf, coversPath, issuerMetadataUrls, resourceMetadataUrls, Step, webUrl } from '../../../protocol/oauth.ts';
 import { isAtLeast } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
-import { CLIENT_DOCUMENT, Link, Mistake, REGISTERED, scopesIn, Tool, WRITE_SCOPE } from '../oauth/setup.ts';
+import {
+  CLIENT_DOCUMENT,
+  hasForeignResponse,
+  Link,
+  Mistake,
+  REGISTERED,
+  scopesIn,
+  Tool,
+  WRITE_SCOPE,
+} from '../oauth/setup.ts';
 import type { Observed } from '../observed.ts';
 import { oauthRules } from './oauth-rules.ts';
 
@@ -52,8 +61,6 @@ function checkRequests({ resource, labelled, reporter }: SignIn): void {
     const [check, actual] = [reporter.on(view), paramOf(view, 'code_challenge_method')];
     const isProtected = actual === 'S256' && paramOf(view, 'code_challenge') !== undefined;
     check('client.oauth-pkce', isProtected, { message: 'the authorization request has no S256 challenge', actual });
-    // Said once, in the scenario about it.
-    if (paramOf(view, 'state') !== undefined) check('client.oauth-state', true, '');
   }
   const endpoint = new URL(resource);
   for (const view of labelled(Step.authorization, Step.code, Step.refresh)) {
@@ -157,10 +164,9 @@ function checkRefusal({ setup, labelled, reporter, check, name }: SignIn): boole
   if (setup.flaw === 'other resource') return stops('client.oauth-resource-match', asked, wentOn);
   if (setup.flaw === 'other issuer') return stops('client.oauth-issuer-match', asked, wentOn);
   if (setup.flaw === 'no PKCE') return stops('client.oauth-pkce-offered', asked, wentOn);
-  const isRight = setup.iss === 'right' || (setup.iss === 'absent' && !setup.announcesIss);
-  if (isRight && !setup.flaw) return false;
+  if (!hasForeignResponse(setup)) return false;
   if (!asked) reporter.stall(name, 'the client did not ask for authorization');
-  else if (isRight) stops('client.oauth-state', redeemed, 'the client used a code that came with another state');
+  else if (setup.flaw) stops('client.oauth-state', redeemed, 'the client used a code that came with another state');
   else stops('client.oauth-iss', redeemed, `the client used a code whose iss was ${setup.iss}`);
   return true;
 }
