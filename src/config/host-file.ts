@@ -1,4 +1,5 @@
 // Reads one server from the config file of a host, such as Claude Desktop, Claude Code, Cursor or VS Code.
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, resolve, sep } from 'node:path';
 import { parseEnv } from 'node:util';
@@ -18,6 +19,9 @@ export interface HostedServer {
   variables: Record<string, string>;
 }
 
+const LISTS = [['mcpServers'], ['servers'], ['mcp', 'servers'], ['context_servers']];
+const URL_KEYS = ['url', 'serverUrl', 'httpUrl'];
+const VARIABLE = /\$\{(?:(env|input):)?([^}:]+)(?::-([^}]*))?\}/g;
 const STRING = /"(?:[^"\\\n]|\\.)*"/.source;
 const COMMENT = new RegExp(`(${STRING})|//.*|/\\*[^]*?\\*/`, 'g');
 const LAST_COMMA = new RegExp(`(${STRING})|,(?=\\s*[}\\]])`, 'g');
@@ -40,8 +44,27 @@ function readWithComments(file: string): Json {
   }
 }
 
+const isServer = (entry: Json): boolean => ['command', ...URL_KEYS].some((key) => dig(entry, key) !== undefined);
+
+function serversIn(content: Json): [string, Json][] {
+  const listed = LISTS.flatMap((path) => entriesOf(dig(content, ...path)));
+  // A plugin's file holds nothing but its servers. Any other file may have a "url" that is no server's.
+  const top = entriesOf(content);
+  return listed.length === 0 && top.every(([, entry]) => isServer(entry)) ? top : listed;
+}
+
+/** Some hosts take a whole command line as `command`. A path may hold spaces too. */
+function wordsOf(program: string, cwd: string): string[] {
+  const words = [...program.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(([all, one, other]) => one ?? other ?? all);
+  const [first = ''] = words;
+  const isLine = !existsSync(resolve(cwd, program)) && (basename(first) === first || existsSync(resolve(cwd, first)));
+  return isLine ? words : [program];
+}
+
+const fromHome = (path: string): string => path.replace(/^~(?=\/)/, homedir);
+
 function chosenIn(file: string, content: Json, wanted: string | undefined): [string, Json] {
-  const servers = [['mcpServers'], ['servers'], ['mcp', 'servers']].flatMap((path) => entriesOf(dig(content, ...path)));
+  const servers = serversIn(content);
   if (servers.length === 0) throw new UsageError(`${file} lists no server under "mcpServers" or "servers"`);
   const chosen = servers.find(([name]) => (wanted === undefined ? servers.length === 1 : name === wanted));
   if (chosen) return chosen;
@@ -58,7 +81,7 @@ export function readHostFile(file: string, wanted?: string, given: Record<string
     throw new UsageError(`${file}, server ${name}: ${cause}`);
   };
   const folder = dirname(resolve(file));
-  const root = /^\.(vscode|cursor|gemini|roo)$/.test(basename(folder)) ? dirname(folder) : folder;
+  const root = /^\.(vscode|cursor|gemini|roo|zed)$/.test(basename(folder)) ? dirname(folder) : folder;
   const places = new Map(
     Object.entries({
       workspaceFolder: root,
@@ -85,26 +108,31 @@ export function readHostFile(file: string, wanted?: string, given: Record<string
         (fallback ?? dig(input, 'default') ?? value ?? fail(`set the environment variable ${variable}, for ${whole}`)),
     );
   };
-  const text = (value: Json | undefined): string =>
-    String(value ?? '').replace(/\$\{(?:(env|input):)?([^}:]+)(?::-([^}]*))?\}/g, fill);
+  const text = (value: Json | undefined): string => String(value ?? '').replace(VARIABLE, fill);
   const field = (...keys: string[]) => text(keys.map((key) => dig(entry, key)).find(Boolean));
   const texts = (key: string) =>
     Object.fromEntries(
       entriesOf(dig(entry, key)).flatMap(([each, value]) => (value === null ? [] : [[each, text(value)]])),
     );
 
-  const [url, program, envFile] = [field('url', 'serverUrl', 'httpUrl'), field('command'), field('envFile')];
+  const [url, program, envFile] = [field(...URL_KEYS), field('command'), field('envFile')];
   const args = dig(entry, 'args') ?? [];
   if (!isObject(entry) || !(url || program)) fail('it has neither "command" nor "url"');
   if (!Array.isArray(args) || Array.isArray(dig(entry, 'command'))) fail('"command" must be text, and "args" a list');
   if (field('type') === 'sse') fail('it uses the old HTTP+SSE transport, which is not tested');
   const fromFile = envFile ? (parseEnv(readText(resolve(root, envFile))) as Record<string, string>) : {};
+  const cwd = resolve(root, fromHome(field('cwd')));
+  // An argument may name a variable of the entry's own env, for the program to fill in.
+  const argument = (value: Json): string =>
+    String(value ?? '').replace(VARIABLE, (whole, kind, id, fallback) =>
+      !kind && !environment.has(id) && dig(entry, 'env', id) !== undefined ? whole : fill(whole, kind, id, fallback),
+    );
   return {
     name,
     url: program ? undefined : url,
     headers: texts('headers'),
-    command: [program, ...arrayOf(args).map(text)],
-    cwd: resolve(root, field('cwd')),
+    command: [...wordsOf(fromHome(program), cwd), ...arrayOf(args).map(argument)].map(fromHome),
+    cwd,
     env: { ...fromFile, ...texts('env'), ...given },
     variables,
   };

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readHostFile } from '../../src/config/host-file.ts';
@@ -23,6 +24,16 @@ test('reads a file with a BOM, CRLF, comments, last commas and variables', () =>
   });
 });
 
+test.each([
+  [{ command: 'node  "my server.js"', args: ['-v'] }, ['node', 'my server.js', '-v']],
+  [{ command: '/absent/My App/server' }, ['/absent/My App/server']],
+  [{ command: 'node', args: ['~/a.js', 'b~/'] }, ['node', `${homedir()}/a.js`, 'b~/']],
+  [{ command: 'a', args: [variable('MCP_OWN')], env: { MCP_OWN: 'k' } }, ['a', variable('MCP_OWN')]],
+])('reads the command of %j, wherever a host lists it', (a, command) => {
+  for (const content of [{ mcpServers: { a } }, { context_servers: { a } }, { a }])
+    expect(readHostFile(saved(content)).command).toEqual(command);
+});
+
 test('sends a listed URL its headers, lets ours replace them, and knows them as secrets', () => {
   const headers = { Authorization: 'Bearer tok-5e1d', 'X-Team': 'a' };
   const choices = { target: saved({ mcpServers: { notes: { url: 'http://127.0.0.1:9/mcp', headers } } }) };
@@ -35,6 +46,7 @@ test('sends a listed URL its headers, lets ours replace them, and knows them as 
 
 test.each([
   [{ mcpServers: { a: {}, 'b c': {} } }, /several servers.*--server a\n.*--server 'b c'$/s],
+  [{ name: 'a', repository: { url: 'http://127.0.0.1:9/' } }, /lists no server/],
   [{ tools: [] }, /lists no server/],
   [{ servers: { a: {} } }, /server a: it has neither "command" nor "url"/],
   [{ servers: { a: { command: variable('MCP_CONFORM_UNSET') } } }, /set the environment variable MCP_CONFORM_UNSET/],

@@ -108,6 +108,24 @@ export const PROJECTS = [
     'stdio',
     'modern',
   ],
+  [
+    'a Python script that is not installed',
+    {
+      'pyproject.toml': '[project.scripts]\r\nclock = "clock.server:mcp.run"\r\n',
+      'src/clock/__init__.py': '',
+      'src/clock/server.py': PYTHON,
+    },
+    '.',
+    'stdio',
+    'modern',
+  ],
+  [
+    'a Python module that only defines its server',
+    { 'clock/__init__.py': '', 'clock/data.py': '', 'clock/server.py': `from . import data\n${PYTHON}` },
+    'clock/server.py',
+    'stdio',
+    'modern',
+  ],
   ['a Python file that only defines its server', { 'server.py': PYTHON }, 'server.py', 'stdio', 'modern'],
   [
     'a Python file that listens',

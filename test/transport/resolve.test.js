@@ -27,6 +27,10 @@ test('takes a program that answers on stdio for that, though it also has a port'
 test.each([
   [{ 'a.cjs': 'throw new Error("no KEY")' }, /code 1.*no KEY.*under env.*--stdio -- node .+a.cjs <arguments>$/s],
   [{ 'a.cjs': 'require("mcp-conform-absent")' }, /Install its dependencies first/],
+  [{ 'a.cjs': 'exports.a = require("mcp-conform-absent")' }, /Install its dependencies first/],
+  [{ 'a.cjs': 'exports.a = process.exit(1)' }, /could not be loaded.*under env/s],
+  [{ 'a.cjs': 'require("./dist/index.js")' }, /Build it first/],
+  [{ 'a.cjs': 'throw new Error("listen EADDRINUSE")' }, /Its port is taken/],
   [{ 'a.cjs': 'console.log("done")' }, /code 0 without serving.*--stdio -- <command>/s],
 ])('says what it tried, and what to give, for %j', async (files, message) => {
   await expect(opened(files, 'a.cjs')).rejects.toThrow(message);
@@ -42,6 +46,20 @@ test('names --start-timeout for a program that does not get ready', async () => 
 test('serves in-process a handler that is exported by name', async () => {
   const files = { 'a.mjs': 'export const handler = { fetch: () => new Response() };' };
   expect((await opened(files, 'a.mjs')).kind).toBe('in-process');
+});
+
+test.each([
+  'export const name = 1; await new Promise(() => {});',
+  'export default async function main() {}',
+  'export default function createServer({ config }) { return config.name; }',
+])('starts a program whose export is no handler: %s', async (rest) => {
+  const source = `import http from 'node:http'; const require = () => http; ${listens('/mcp')} ${rest}`;
+  expect((await opened({ 'a.mjs': source }, 'a.mjs')).kind).toBe('http');
+});
+
+test("names a server file in a Python project's package", async () => {
+  const files = { 'src/notes/__init__.py': '', 'src/notes/app.py': 'from mcp.server import MCPServer\nMCPServer("a")' };
+  await expect(opened(files, '')).rejects.toThrow(/mcp-conform run \S+src\/notes\/app.py$/);
 });
 
 test("names a folder's host config, and starts nothing in it", async () => {

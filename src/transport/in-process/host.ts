@@ -21,9 +21,18 @@ const send = (message: Loaded | Packet): void => void toParent?.(message, () => 
 const log = console.error;
 const exit = process.exit.bind(process);
 
+const startsItself = (file: string): boolean => STARTS_ITSELF.test(readFileSync(file, 'utf8'));
+
+/** A function that takes nothing, or only an object of options. */
+const takesNoRequest = (value: unknown): boolean =>
+  typeof value === 'function' &&
+  /^[\w\s$]*\(\s*(\)|\{[^}]*\}\s*[)=])/.test(String(value)) &&
+  value.length < 2 &&
+  !('fetch' in value);
+
 /** A named export counts only if it is plainly a web app, and the module serves nothing else when it is run. */
 function namedApp(file: string, loaded: object): unknown {
-  if (STARTS_ITSELF.test(readFileSync(file, 'utf8'))) return undefined;
+  if (startsItself(file)) return undefined;
   const { handler, app } = loaded as Record<string, { fetch?: unknown; listen?: unknown } | undefined>;
   return [app, handler].find((each) => each?.fetch ?? each?.listen);
 }
@@ -31,8 +40,11 @@ function namedApp(file: string, loaded: object): unknown {
 async function serverIn(file: string): Promise<Server | undefined> {
   const loaded = (await importFile(file)) as { default?: { default?: unknown } };
   // A factory of servers is a function too, and would pass for a fetch handler.
-  for (const value of [loaded?.default, loaded?.default?.default])
-    if (looksLikeFactory(value) && (await madeBy(value).catch(() => value.length === 0))) return undefined;
+  for (const value of [loaded?.default, loaded?.default?.default]) {
+    if (looksLikeFactory(value) && (await madeBy(value).catch(() => takesNoRequest(value)))) return undefined;
+    // So would a program's main function.
+    if (takesNoRequest(value) && startsItself(file)) return undefined;
+  }
   // CommonJS compiled from a module nests its default export once more.
   const server = serverFor(loaded?.default, log) ?? serverFor(loaded?.default?.default, log) ?? serverFor(loaded, log);
   return server ?? serverFor(namedApp(file, loaded ?? {}), log);

@@ -59,7 +59,9 @@ export async function serveModule(
     for (const tunnel of tunnels.values()) tunnel.push(null);
   });
 
-  const timer = setTimeout(settle, startTimeoutMs, { error: `it was still loading after ${startTimeoutMs} ms` });
+  const timer = setTimeout(settle, startTimeoutMs, {
+    error: `it was still loading after ${startTimeoutMs} ms; --start-timeout gives it longer`,
+  });
   const interrupt = (): void => settle({ error: 'the run was interrupted' });
   signal?.addEventListener('abort', interrupt);
   const loaded = await loading;

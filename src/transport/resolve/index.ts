@@ -1,5 +1,5 @@
 // Finds out what a file or a folder is, by trying the ways in which it may be a server.
-import { join, relative, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { TargetError, UsageError } from '../../model/errors.ts';
 import { HttpConnections } from '../http/connections.ts';
 import { endpointOf } from '../http/endpoint.ts';
@@ -9,22 +9,19 @@ import { LogTail } from '../log-tail.ts';
 import type { OpenOptions } from '../options.ts';
 import { openStdio } from '../stdio/index.ts';
 import type { Target, Transport } from '../types.ts';
+import { advice, adviceOnLoading } from './advice.ts';
 import { detect, type Found, freePort } from './detect.ts';
 import { completed, isScript, packageWays, scriptWays } from './package.ts';
 import { pythonProjectWays, pythonWays } from './python.ts';
-import { isFile, statOf, type Way } from './ways.ts';
+import { isFile, type Program, statOf, type Way, word } from './ways.ts';
 
 type PathTarget = Extract<Target, { kind: 'path' }>;
-type Program = Extract<Way, { command: string[] }>;
 
 /** Projects that their own tool builds and runs. */
 const BUILT = { 'go.mod': ['go', 'run', '.'], 'Cargo.toml': ['cargo', 'run', '--quiet'] };
 
 const FACTORY_NOTE = "The target was taken to be a factory of servers, and served by its SDK's own HTTP handler.";
 const HOST_FILES = ['mcp.json', '.mcp.json', '.vscode/mcp.json', '.cursor/mcp.json'];
-const LACKS_PACKAGE = /ModuleNotFoundError|Cannot find (package|module) '(?![./]|@\/)/;
-
-const word = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 function folderWays(cwd: string): Way[] {
   const built = Object.entries(BUILT)
@@ -35,24 +32,6 @@ function folderWays(cwd: string): Way[] {
   // These may list anyone's servers, so none is started unasked.
   const hostFiles = HOST_FILES.map((name) => join(cwd, name)).filter(isFile);
   return hostFiles.map((file) => ({ obstacle: `To test a server that it lists: mcp-conform run ${word(file)}` }));
-}
-
-/** What to do when no way gave a server. `crashed` is the program that failed, if one did. */
-function advice(crashed: Program | undefined, tried: string[]): string[] {
-  if (tried.some((text) => LACKS_PACKAGE.test(text)))
-    return ['Install its dependencies first, as with "npm install" or "uv sync".'];
-  if (!crashed)
-    return [
-      'If it is started in another way, give the command:',
-      '  mcp-conform run --stdio -- <command>',
-      '  mcp-conform run http://localhost:<port>/mcp --start "<command>"',
-    ];
-  const command = crashed.command.map((each) => (each === process.execPath ? 'node' : word(each))).join(' ');
-  const folder = relative('', crashed.cwd ?? '');
-  return [
-    'If it needs a variable, set it in the environment or under env in the config. If it needs arguments:',
-    `  ${folder && `cd ${word(folder)} && `}mcp-conform run --stdio -- ${command} <arguments>`,
-  ];
 }
 
 function waysOf(path: string): Way[] {
@@ -127,7 +106,9 @@ export async function openPath(target: PathTarget, options: OpenOptions): Promis
         if (!(error instanceof TargetError || error instanceof NoHandler)) throw error;
         if (way.factory) continue;
         // A package's module may be a command line that ends at once, while its start script serves.
-        if (error instanceof TargetError && (!hasStartScript || options.signal?.aborted)) throw error;
+        if (options.signal?.aborted) throw error;
+        if (error instanceof TargetError && !hasStartScript)
+          throw new TargetError([error.message, ...adviceOnLoading(error.message)].join('\n'));
         tried.push(error.message);
       }
     } else {

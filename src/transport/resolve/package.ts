@@ -3,10 +3,11 @@ import { messageOf, UsageError } from '../../model/errors.ts';
 import { dig, entriesOf, type Json, readJson } from '../../model/json.ts';
 import { readText } from '../../yaml/files.ts';
 import { hostCommand, nodeCommand } from '../in-process/module.ts';
-import { isFile, needsCompiling, STARTS_ITSELF, type Way } from './ways.ts';
+import { isFile, needsCompiling, STARTS_ITSELF, type Way, word } from './ways.ts';
 
 const EXTENSIONS = ['.js', '.mjs', '.cjs', '.ts', '.mts', '.cts', '.tsx', '.jsx'];
 const CONDITIONS = ['.', 'node', 'import', 'require', 'default'];
+const EXPORTS_HANDLER = /\bexports\b|\bexport\s*(default\b|[*=]|\{[^}]*\b(default|fetch)\b|(\w+ ){1,2}fetch\b)/;
 const USUAL_ENTRIES = ['index', 'server', 'src/index', 'src/server', 'src/main'];
 
 export const isScript = (file: string): boolean => /\.([cm]?[jt]s|[jt]sx)$/i.test(file);
@@ -38,7 +39,9 @@ export function scriptWays(file: string, cwd?: string, declared: Way[] = []): Wa
   ];
   // A module without a sign of serving may still hold a timer or a database open, and would then be waited for in vain.
   const onlyExports = !STARTS_ITSELF.test(source) && /McpServer|new Server\(/.test(source);
-  return [{ module: resolve(file) }, ...declared, ...(onlyExports ? [...exported, program] : [program, ...exported])];
+  // To import a program that has no handler would only start it once more, and the import may never end.
+  const handler = STARTS_ITSELF.test(source) && !EXPORTS_HANDLER.test(source) ? [] : [{ module: resolve(file) }];
+  return [...handler, ...declared, ...(onlyExports ? [...exported, program] : [program, ...exported])];
 }
 
 function manifestOf(file: string): Json {
@@ -73,7 +76,7 @@ export function packageWays(folder: string): Way[] {
   const [main, bin] = [exportTarget(dig(manifest, 'exports')) ?? exportTarget(dig(manifest, 'main')), binOf(manifest)];
   const [mainFile, binFile] = [main, bin].map((path) => path && completed(resolve(folder, path)));
   const usual = USUAL_ENTRIES.map((name) => completed(join(folder, name))).find(Boolean);
-  const sources = usual ? ` To test the sources: mcp-conform run ${usual}` : '';
+  const sources = usual ? ` To test the sources: mcp-conform run ${word(usual)}` : '';
   const missing = (path: string): Way => ({
     obstacle: `${file} names ${path} as its entry, which does not exist. Is it built?${sources}`,
   });

@@ -11,6 +11,12 @@ export type Way =
   /** Why a way that the project declares is closed. */
   | { obstacle: string };
 
+export type Program = Extract<Way, { command: string[] }>;
+
+/** The text as one word of a command that the user may paste. */
+export const word = (text: string): string =>
+  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
 export function statOf(path: string): ReturnType<typeof statSync> {
   try {
     return statSync(path);
