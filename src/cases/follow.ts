@@ -91,11 +91,14 @@ const handlesGivenBy = remembered((view: View) =>
   }),
 );
 
+/** A longer argument is a document, and to trace each of its words would take time that grows with its square. */
+const LONGEST_PHRASE = 4_000;
+
 const argumentsOf = remembered(({ params: { arguments: given, uri } }: View) =>
   [...scalarsIn({ arguments: given, uri })].map(([at, whole]) => ({
     at,
     whole,
-    words: typeof whole === 'string' ? wordsIn(whole).map(({ text }) => text) : [],
+    words: typeof whole === 'string' && whole.length <= LONGEST_PHRASE ? wordsIn(whole).map(({ text }) => text) : [],
   })),
 );
 
