@@ -2,8 +2,25 @@ import { describe, expect, it } from 'vitest';
 import { FAMILIES } from '../../src/corpus/entry.ts';
 import { verify } from '../../src/jobs/index.ts';
 import { jsonText, parseJson } from '../../src/model/json.ts';
-import { editing, failuresIn, onResult, onSchemas, read, throughGateway, throughProxy, walk } from '../corpus/lossy.js';
-import { CORPUS_CASES, freePorts, judgedReference, sealedAndVerified, UNPINNED } from '../gateway/rig.js';
+import {
+  editing,
+  failuresIn,
+  onResult,
+  onSchemas,
+  read,
+  startHop,
+  throughGateway,
+  throughProxy,
+  walk,
+} from '../corpus/lossy.js';
+import {
+  CORPUS_CASES,
+  freePorts,
+  judgedGateway,
+  judgedReference,
+  sealedAndVerified,
+  UNPINNED,
+} from '../gateway/rig.js';
 import { judgeRelay, placesOf } from '../proxy/relay.js';
 import { runCli, scratch, startCli } from '../support/cli.js';
 import { complaints } from '../support/judged.js';
@@ -179,6 +196,39 @@ it('record passes everything on, and writes transcripts that load', async () => 
   expect([code, complaints(evidence), evidence.derived.summary.tables]).toEqual([0, [], []]);
   expect((await record.stop()).code).toBe(0);
   expect((await runCli(['check', folder])).stderr).toBe('');
+});
+
+it('a proxy that drops the header by which requests are told apart passes', async () => {
+  const request = ({ headers }) => void delete headers['x-conform-mark'];
+  const evidence = await judgeRelay({ request }, { only: ['proxy-payload-text'], skip: [] });
+  expect([complaints(evidence), evidence.verdict]).toEqual([[], 'pass']);
+});
+
+it('a gateway with a legacy front passes', async () => {
+  const backendPorts = await freePorts(1);
+  const { url, close } = await startHop(backendPorts[0], {});
+  const only = ['gateway-payload-results', 'gateway-payload-framing', 'gateway-broken-reply'];
+  const run = await judgedGateway(url, { backendPorts }, { era: 'legacy', only }).finally(close);
+  expect([complaints(run), run.verdict]).toEqual([[], 'pass']);
+});
+
+it.each([
+  ['for good', Number.POSITIVE_INFINITY, 'not-applicable'],
+  ['for a moment', 300, 'passed'],
+])('a gateway that keeps its list %s is not blamed for lacking a tool', async (_, keptMs, outcome) => {
+  let kept;
+  const replace = (standard) => ({
+    isPinned: () => true,
+    async dispatch(call) {
+      if (call.method !== 'tools/list') return standard.dispatch(call);
+      if (!(kept?.until > Date.now())) kept = { list: await standard.dispatch(call), until: Date.now() + keptMs };
+      return kept.list;
+    },
+  });
+  const gateway = { pins: false, refresh: 3000 };
+  const run = await judgedReference({ gateway, replace, only: ['gateway-payload-schemas'] });
+  expect(run.findings).toEqual([]);
+  expect(run.results).toContainEqual(expect.objectContaining({ name: 'gateway-payload-schemas', outcome }));
 });
 
 describe('the reference gateway', () => {
