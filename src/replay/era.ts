@@ -15,6 +15,13 @@ export const INITIALIZE_CASE = 'golden-initialize';
 const { headerMismatch, missingCapability, unsupportedVersion } = ErrorCode;
 const MODERN_MEMBERS = ['supportedVersions', 'resultType', 'ttlMs', 'cacheScope'];
 
+/** A legacy server may answer with these bare statuses too, but they mostly mean something else. */
+const USUAL_CAUSES: Record<number, string> = {
+  404: "check the URL's path",
+  405: "check the URL's path; the old HTTP+SSE transport is not tested",
+  500: "look at the server's log",
+};
+
 /** Only a modern server says any of this, however faulty the rest of its reply. */
 function isRecognisablyModern({ result, code, frames, status = 200 }: View): boolean {
   if ([headerMismatch, missingCapability, unsupportedVersion].includes(code as never)) return true;
@@ -26,7 +33,9 @@ function isRecognisablyModern({ result, code, frames, status = 200 }: View): boo
 
 function whatWasSeen(view: View): string {
   const { end, endDetail } = view.exchange;
-  return view.reply || end === 'complete' ? describeReply(view) : `no reply (${endDetail ?? end})`;
+  if (!view.reply && end !== 'complete') return `no reply (${endDetail ?? end})`;
+  const cause = view.reply ? undefined : USUAL_CAUSES[view.status ?? 0];
+  return describeReply(view) + (cause ? ` (${cause})` : '');
 }
 
 function wayToGetIn({ access, options }: RunState): string {

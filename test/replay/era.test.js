@@ -70,6 +70,13 @@ test.each([
   });
 });
 
+test.each([
+  [404, /URL's path/],
+  [500, /server's log/],
+])('a bare HTTP %i names its usual cause', async (status, cause) => {
+  expect((await decided('strict', '<html>', status, { 'content-type': 'text/html' })).reason).toMatch(cause);
+});
+
 test('legacy needs a valid initialize result', async () => {
   expect(await decided('legacy')).toMatchObject({ chosen: 'legacy', verdict: 'pass' });
   const modernOnly = await judged({}, { era: 'legacy' });

@@ -115,7 +115,7 @@ export async function detect(
   const [origin] = origins;
   return {
     failure: origin
-      ? `listens at ${origin}, but has no MCP endpoint at ${paths.join(', ')}; name its path with --path`
+      ? `listens at ${origin}, but has no MCP endpoint at ${paths.join(', ')}; name its path with --path. The old HTTP+SSE transport is not tested`
       : `neither answered on stdio nor opened a port within ${startTimeoutMs} ms; --start-timeout gives it longer`,
   };
 }

@@ -87,12 +87,10 @@ export const invalidFlows: Flow[] = [
       const demanding = discovered
         .servedBy('prompts/get')
         .filter(({ request }) => requiredArguments(sender.run, request).length > 0);
-      const expect = expecting(
-        'prompts.missing-argument',
-        { error: invalidParams },
-        { reply: 'input-required' },
-        { error: ErrorCode.missingCapability },
-      );
+      // Only a modern server can ask for what is missing in its reply.
+      const asking = [{ reply: 'input-required' as const }, { error: ErrorCode.missingCapability }];
+      const otherwise = discovered.era === 'modern' ? asking : [];
+      const expect = expecting('prompts.missing-argument', { error: invalidParams }, ...otherwise);
       for (const { request, view: twin } of someOf(demanding, 'no served prompt requires an argument')) {
         const required = requiredArguments(sender.run, request);
         // Leave out all the required arguments, then only the last one.
