@@ -18,6 +18,7 @@ const CONCURRENCY = '8';
 const WARM_UP_RUNS = 10;
 /** Makes each result nearly as long as the evidence stores whole. */
 const LARGE_ROWS = '8500';
+const CLIENT_ROUNDS = 3;
 const CHECKED_STEPS = 1100;
 const PYTHON = '.cache/interop/mcp/bin/python';
 const STDIO_SERVERS = {
@@ -174,11 +175,21 @@ async function stdioRatio(name) {
   return run / start;
 }
 
+/** A whole `client` run, less the sign-ins that a probe may leave out. The TypeScript SDK breaks some rules. */
+function timeClient() {
+  const args = [cli, 'client', '--out', out, '--skip', 'oauth-*', '--', process.execPath, 'probes/typescript.mjs'];
+  const [whole, bare] = [args, args.toSpliced(2, 0, '--skip', 'payloads-*')].map((each) =>
+    (median(Array.from({ length: CLIENT_ROUNDS }, () => milliseconds(each, 1))) / 1000).toFixed(1),
+  );
+  console.log(`client, with the TypeScript probe and no sign-ins: ${whole} s, and ${bare} s without the corpus`);
+}
+
 try {
   if (!existsSync(PYTHON)) throw new Error('The Python server is missing: run test/interop/servers/install.sh');
   const figures = measure(await commandsToMeasure());
   console.log(`${cli}, Node ${process.version}, ${availableParallelism()} cores, medians of ${rounds} rounds`);
   console.table(figures);
+  timeClient();
   const ratio = (one, other) => figures[one].ms / figures[other].ms;
   for (const [what, value, budget, goal] of [
     ['SDK server / wire floor', ratio('SDK server', 'wire floor'), 4, 2],

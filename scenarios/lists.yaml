@@ -56,18 +56,18 @@ name: cache-stale
 description: A resource that changes, and may not be cached.
 era: modern
 steps:
-  - request: { method: resources/read, params: { uri: "file:///a.txt" } }
-    result: { resultType: complete, ttlMs: 0, cacheScope: public, contents: [{ uri: "file:///a.txt", text: Old. }] }
-  - request: { method: resources/read, params: { uri: "file:///a.txt" } }
-    result: { resultType: complete, ttlMs: 0, cacheScope: public, contents: [{ uri: "file:///a.txt", text: New. }] }
+  - request: { method: resources/read, params: { uri: "file:///stale.txt" } }
+    result: { resultType: complete, ttlMs: 0, cacheScope: public, contents: [{ uri: "file:///stale.txt", text: Old. }] }
+  - request: { method: resources/read, params: { uri: "file:///stale.txt" } }
+    result: { resultType: complete, ttlMs: 0, cacheScope: public, contents: [{ uri: "file:///stale.txt", text: New. }] }
 ---
 name: cache-after-retry
 description: A result that looks cacheable, but answers a retry.
 era: modern
 steps:
-  - request: { method: resources/read, params: { uri: "file:///a.txt" } }
+  - request: { method: resources/read, params: { uri: "file:///retried.txt" } }
     result: { resultType: input_required, requestState: round-one }
-  - request: { method: resources/read, params: { uri: "file:///a.txt", requestState: round-one } }
-    result: { resultType: complete, ttlMs: 60000, cacheScope: public, contents: [{ uri: "file:///a.txt", text: Old. }] }
-  - request: { method: resources/read, params: { uri: "file:///a.txt" } }
-    result: { resultType: complete, ttlMs: 60000, cacheScope: public, contents: [{ uri: "file:///a.txt", text: New. }] }
+  - request: { method: resources/read, params: { uri: "file:///retried.txt", requestState: round-one } }
+    result: { resultType: complete, ttlMs: 60000, cacheScope: public, contents: [{ uri: "file:///retried.txt", text: Old. }] }
+  - request: { method: resources/read, params: { uri: "file:///retried.txt" } }
+    result: { resultType: complete, ttlMs: 60000, cacheScope: public, contents: [{ uri: "file:///retried.txt", text: New. }] }

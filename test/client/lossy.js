@@ -22,6 +22,22 @@ export const LOSSY = {
       return super.page(method, cursor).catch(() => ({ tools: [] }));
     },
   }),
+  'lists once as it connects, and loses an event over 1 MiB': lossy(
+    'payloads-legacy-size',
+    /^1025-kib in a tool list as SSE$/,
+    {
+      async connect() {
+        await super.connect();
+        this.listed = await super.list('tools/list').catch(() => ({ tools: [] }));
+      },
+      events(text) {
+        return super.events(text).filter((data) => data.length < MIB);
+      },
+      list() {
+        return this.listed;
+      },
+    },
+  ),
   'cuts a long argument': lossy('payloads-modern-size', /^65-kib in a request$/, {
     bytes: (body) =>
       Buffer.from(JSON.stringify(body, (_, value) => (typeof value === 'string' ? value.slice(0, 65_536) : value))),
@@ -57,6 +73,15 @@ export const LOSSY = {
       return { ...result, content: result.content.filter(({ type }) => type !== 'audio') };
     },
   }),
+  'hangs on audio in a stream': {
+    timeoutMs: 10_000,
+    ...lossy('payloads-modern-results', /^audio in a result as SSE$/, {
+      async text(response) {
+        const text = await super.text(response);
+        return /^data:.*"audio"/m.test(text) ? new Promise(() => setInterval(() => {}, 1000)) : text;
+      },
+    }),
+  },
   'needs a space after data:': lossy(
     'payloads-legacy-framing',
     /^no-space in/,

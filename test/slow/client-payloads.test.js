@@ -13,8 +13,8 @@ test('a correct client passes every family in both eras, as an intermediary too'
   expect(JSON.stringify(evidence).length).toBeLessThan(3e6);
 });
 
-test.each(Object.entries(LOSSY))('a client fails that %s', async (name, { scenario, blamed, rules }) => {
-  const { findings, verdict } = await judgedClient(name, { only: [scenario] });
+test.each(Object.entries(LOSSY))('a client fails that %s', async (name, { scenario, blamed, rules, timeoutMs }) => {
+  const { findings, verdict } = await judgedClient(name, { only: [scenario], timeoutMs });
   expect(verdict).toBe('fail');
   expect([...new Set(findings.map(({ rule }) => rule))]).toEqual(rules);
   expect(findings.filter(({ subject }) => !blamed.test(subject))).toEqual([]);

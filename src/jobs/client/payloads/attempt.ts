@@ -64,7 +64,8 @@ export async function attempt(probe: Probe, era: Era, payloads: Payload[], optio
   const script = new Script({ name: 'payloads', era, endpoint, calls: tools, steps: [] });
   const calls = payloads.map(callsFor);
   const others: Played[] = [];
-  let listed: Passage | undefined;
+  // A list that is played alone is there from the start, for a client that lists once as it connects.
+  let listed = payloads.length === 1 && payloads[0]?.part === 'tools' ? passages[0] : undefined;
 
   const server = await openServer({
     endpoint,

@@ -1,5 +1,5 @@
 import { abridge } from '../../../corpus/abridge.ts';
-import { FAMILIES } from '../../../corpus/entry.ts';
+import { FAMILIES, KIB } from '../../../corpus/entry.ts';
 import { BROKEN_REPLIES, CORPUS, isLegalIn, type Payload, PLAIN_PAYLOADS } from '../../../corpus/index.ts';
 import type { Era } from '../../../model/case.ts';
 import { groupBy } from '../../../model/collections.ts';
@@ -21,12 +21,18 @@ export const PAYLOAD_CASES: PayloadCase[] = (['modern', 'legacy'] as const).flat
 );
 
 /** Enough for a client that gives up its connection after each unreadable reply. */
-const MOST_PROCESSES = 30;
+const MOST_PROCESSES = 40;
 /** The shares of the timeout for which a probe may be silent among other payloads. */
 const PATIENCE = { legal: 1 / 4, broken: 1 / 20 };
 
 const isReached = ({ exchanges }: Passage): boolean => exchanges.length > 0;
 const isServed = ({ line }: Passage): boolean => 'result' in (outputOf(line ?? '') ?? {});
+
+const isCached = (passage: Passage): boolean =>
+  passage.payload.part === 'tools' && !passage.illegal && !isReached(passage) && isServed(passage);
+
+/** A client that keeps its first tool list needs a process for each other one. Only the likeliest to fail get that. */
+const isWorthProcess = ({ family, bytes = 0 }: Payload): boolean => family === 'broken' || bytes > 64 * KIB;
 
 /**
  * The passages that say something about their own payload. After a failure a client may fail whatever comes, so of
@@ -84,9 +90,17 @@ function playEra(pairings: Pairing<PayloadCase>[], { turn, options }: Venue, wai
     for (const pairing of pairings)
       pairing.observed = { probe: probe.name, scenario: pairing.scenario.name, era, calls: [], deliveries: [] };
     const patienceMs = Math.ceil(options.timeoutMs * PATIENCE[isBroken ? 'broken' : 'legal']);
-    let alone: Payload | undefined;
+    /** The payloads that are to have a process of their own. */
+    const apart = new Set<Payload>();
     for (let started = 0; pending.length > 0 && started < MOST_PROCESSES && !options.signal?.aborted; started++) {
-      const tried = await attempt(probe, era, alone ? [alone] : pending, alone ? options : { ...options, patienceMs });
+      const alone = pending.find((payload) => apart.has(payload));
+      const isPatient = alone && alone.family !== 'broken';
+      const tried = await attempt(
+        probe,
+        era,
+        alone ? [alone] : pending,
+        isPatient ? options : { ...options, patienceMs },
+      );
       const { run, others, passages } = tried;
       if (options.signal?.aborted) break;
       if (started === 0) first.exchanges.push(...others);
@@ -97,11 +111,14 @@ function playEra(pairings: Pairing<PayloadCase>[], { turn, options }: Venue, wai
         for (const pairing of pairings) Object.assign(pairing, { stopped: stopped ?? refusal, log: run.log.text });
         return;
       }
-      for (const passage of telling(tried)) settle(passage);
+      for (const passage of telling(tried)) {
+        if (!alone && isCached(passage) && isWorthProcess(passage.payload)) apart.add(passage.payload);
+        else settle(passage);
+      }
       const suspect = run.fault ? suspectIn(tried) : undefined;
       // To go on waiting is no empty success, so it is not worth the whole timeout.
       if (suspect && (alone || (suspect.payload.family === 'broken' && isReached(suspect)))) settle(suspect, run.fault);
-      alone = suspect && pending.includes(suspect.payload) ? suspect.payload : undefined;
+      else if (suspect) apart.add(suspect.payload);
     }
     const reason = options.signal?.aborted
       ? 'the run was interrupted'
