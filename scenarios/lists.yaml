@@ -68,6 +68,8 @@ steps:
   - request: { method: resources/read, params: { uri: "file:///retried.txt" } }
     result: { resultType: input_required, requestState: round-one }
   - request: { method: resources/read, params: { uri: "file:///retried.txt", requestState: round-one } }
-    result: { resultType: complete, ttlMs: 60000, cacheScope: public, contents: [{ uri: "file:///retried.txt", text: Old. }] }
+    result:
+      { resultType: complete, ttlMs: 60000, cacheScope: public, contents: [{ uri: "file:///retried.txt", text: Old. }] }
   - request: { method: resources/read, params: { uri: "file:///retried.txt" } }
-    result: { resultType: complete, ttlMs: 60000, cacheScope: public, contents: [{ uri: "file:///retried.txt", text: New. }] }
+    result:
+      { resultType: complete, ttlMs: 60000, cacheScope: public, contents: [{ uri: "file:///retried.txt", text: New. }] }

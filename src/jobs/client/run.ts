@@ -39,7 +39,7 @@ function whyNotStarted(probe: Probe, pairings: Pairing[], signal?: AbortSignal):
   if (signal?.aborted) return 'the run was interrupted';
   const tried = pairings.filter((pairing) => pairing.probe === probe && pairing.observed);
   const hopeless = tried.length >= FALSE_STARTS && tried.every(({ stopped }) => stopped?.outcome === 'could-not-run');
-  return hopeless ? 'not started, since the probe could not run any earlier scenario' : undefined;
+  return hopeless ? `not started, since in every earlier scenario ${tried[0]?.stopped?.reason}` : undefined;
 }
 
 /** The selected pairings that have a probe and a key in common. */
