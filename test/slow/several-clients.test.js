@@ -149,3 +149,19 @@ test.concurrent.each([
   const run = await judged({ before }, { over, only: ['golden-listen-one-kind'], timeout: 2000 });
   expect([run.verdict, ...run.findings.map((finding) => finding.rule)]).toEqual(['inconclusive', rule]);
 });
+
+test.each([
+  ['no token', undefined, 'error progress.shape'],
+  ['one token for all calls', 'fixed', 'error progress.known-token'],
+])('progress with %s is not also taken for a broadcast', async (_, progressToken, fault) => {
+  const connect = (transport) => {
+    const server = new McpServer({ name: 'work', version: '1.0.0' });
+    server.registerTool('work', { description: 'Works.', annotations: { readOnlyHint: true } }, async (extra) => {
+      await extra.sendNotification({ method: 'notifications/progress', params: { progressToken, progress: 1 } });
+      return { content: [{ type: 'text', text: 'done' }] };
+    });
+    return server.connect(transport);
+  };
+  const found = complaints(await overHttp(withSessions(connect)));
+  expect(found.filter((one) => one.startsWith('error'))).toEqual([fault]);
+});

@@ -1,5 +1,6 @@
 import { type Check, defineRules, must, type Reporter, type RuleSet, should } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
+import { groupBy } from '../../../model/collections.ts';
 import { dig, type JsonObject, jsonText } from '../../../model/json.ts';
 import { headerValue } from '../../../protocol/headers.ts';
 import { firstWith, has, lastBefore } from '../../../protocol/revisions.ts';
@@ -121,17 +122,29 @@ function checkRequestStream(view: View, check: Check): void {
     );
 }
 
-/** What tells apart a message that is sent only once. Others, such as logs and errors without an id, may repeat. */
-function identityOf(message: JsonObject, scope: string | number): string | undefined {
-  if (message.method === 'notifications/progress') return jsonText(message);
+/**
+ * What tells apart a message that is sent only once. Others may repeat: logs, errors without an id, and progress whose
+ * token is not that of one request.
+ */
+function identityOf(message: JsonObject, scope: string | number, byToken: Map<unknown, View[]>): string | undefined {
+  if (message.method === 'notifications/progress') {
+    const token = dig(message, 'params', 'progressToken');
+    return token !== undefined && byToken.get(token)?.length === 1 ? jsonText(message) : undefined;
+  }
   if ((message.id ?? null) === null) return undefined;
   return jsonText(isResponse(message) ? message : [scope, message]);
 }
+
+/** The same message for a later request, or for one with the same id, was made anew. */
+const isRepeat = (earlier: View, later: View): boolean =>
+  earlier.sent === 'request' &&
+  (earlier.id === later.id || (later.sent === 'request' && earlier.exchange.endedAt < later.exchange.sentAt));
 
 function checkSession(session: View[], traffic: Traffic, reporter: Reporter): void {
   const streams = session.filter(({ sse }) => sse);
   const scoped = (view: View, eventId = ''): string => jsonText([idScopeOf(view, traffic), eventId]);
   const owners = new Map<string, View>();
+  const byToken = groupBy(session, ({ meta }) => meta.progressToken);
   const carriers = new Map<string, View>();
   for (const view of streams.filter((stream) => lastEventId(stream) === undefined)) {
     const check = reporter.on(view);
@@ -144,13 +157,9 @@ function checkSession(session: View[], traffic: Traffic, reporter: Reporter): vo
     }
     for (const identity of view.exchange.resumed
       ? []
-      : view.messages.flatMap((message) => identityOf(message, idScopeOf(view, traffic)) ?? [])) {
+      : view.messages.flatMap((message) => identityOf(message, idScopeOf(view, traffic), byToken) ?? [])) {
       const other = carriers.get(identity) ?? view;
-      check(
-        'legacy.no-broadcast',
-        other === view || (other.sent === 'request' && other.id === view.id),
-        'a message went out on two streams',
-      );
+      check('legacy.no-broadcast', other === view || isRepeat(other, view), 'a message went out on two streams');
       carriers.set(identity, view);
     }
   }
