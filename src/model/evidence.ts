@@ -98,7 +98,8 @@ export interface BaselineEffect {
 export interface Summary {
   headline?: string;
   lines?: string[];
-  tables?: { title: string; columns: string[]; rows: string[][] }[];
+  /** `faults` are the positions of the rows that count against the verdict. */
+  tables?: { title: string; columns: string[]; rows: string[][]; faults?: number[] }[];
 }
 
 /** Why a listed tool was never called. */

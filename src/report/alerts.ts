@@ -49,7 +49,14 @@ export function alertsOf(outline: Outline): Alert[] {
   const obstacles = [...(unfinished === undefined ? [] : [unfinished]), ...stuck];
   const unexplained = afterBaseline === 'fail' && outdated.length === 0 && entries[0]?.bearing !== 'failure';
   return [
-    ...(obstacles.length > 0 ? [about('run.could-not-run', ['The run could not finish.', ...obstacles])] : []),
+    ...(obstacles.length > 0
+      ? [
+          about('run.could-not-run', [
+            outline.decides ? 'There is no decision.' : 'The run could not finish.',
+            ...obstacles,
+          ]),
+        ]
+      : []),
     ...(unexplained ? [about('run.verdict', verdictLines(outline))] : []),
     ...outdated.map(({ name, problem }) => about('run.baseline', [`The entry ${name} ${problem}.`], name)),
     ...entries.filter(({ anticipated }) => !anticipated).map(findingAlert),

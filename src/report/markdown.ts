@@ -1,8 +1,9 @@
 import type { CaseResult, Evidence, Summary } from '../model/evidence.ts';
+import { alsoBroken, type Cause } from './causes.ts';
 import {
   BEARINGS,
   byReason,
-  causesOf,
+  commandsFor,
   type Entry,
   factsOf,
   isLink,
@@ -13,8 +14,10 @@ import {
   stuckCases,
   tallyLine,
 } from './outline.ts';
+import { blanksIn } from './terminal/reproduce.ts';
 import { counted, inert, shortened, someOf } from './terminal/text.ts';
 import { TOOL_COLUMNS, toolRows } from './tool-coverage.ts';
+import { rulesLine, waitingRules } from './unjudged.ts';
 
 const FULL_CAUSES = 20;
 const MOST_ROWS = 50;
@@ -68,34 +71,42 @@ export const summaryMarkdown = (summary: Summary): string =>
 
 const casesOf = (cause: Entry[]): string => someOf([...new Set(cause.map((entry) => code(entry.case)))], 3);
 
-function diffBlock(lines: string[]): string {
+function fenced(language: string, lines: string[]): string {
   const text = lines.map(inert).join('\n');
   const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-  return `${fence}diff\n${text}\n${fence}`;
+  return `${fence}${language}\n${text}\n${fence}`;
 }
 
-function inFull(cause: [Entry, ...Entry[]], { rules }: Outline): string[] {
-  const [first] = cause;
-  const rule = rules.get(first.rule);
+function inFull(cause: Cause, outline: Outline): string[] {
+  const [first] = cause.entries;
+  const rule = outline.rules.get(first.rule);
+  const { wire, rerun } = commandsFor(first, outline);
+  const command = wire && !blanksIn(wire.join(' ')) ? wire : rerun && [rerun];
+  const also = alsoBroken(cause);
   const fix = first.fix ?? rule?.fix;
   return [
     `#### ${code(first.rule)} ${prose(first.message)}`,
     ...list([
       ...(rule ? [`**Rule:** ${prose(rule.summary)}`] : []),
-      ...particularsOf(first).map(([label, text]) => `**${label}:** ${code(text)}`),
-      `**Cases:** ${casesOf(cause)}${first.exchange === undefined ? '' : ` (first in exchange ${first.exchange})`}`,
+      ...particularsOf(first).map(
+        ([label, text]) => `**${label}:** ${text === first.known || text === first.party ? prose(text) : code(text)}`,
+      ),
+      `**Cases:** ${casesOf(cause.entries)}${first.exchange === undefined ? '' : ` (first in exchange ${first.exchange})`}`,
       ...(rule ? [`**Clause:** ${rule.level}, ${isLink(rule.clause) ? `<${rule.clause}>` : code(rule.clause)}`] : []),
       ...(fix ? [`**Fix:** ${prose(fix)}`] : []),
+      ...(also.length > 0 ? [`**It also breaks:** ${also.map(code).join(', ')}`] : []),
     ]),
-    ...(first.diff ? [diffBlock(first.diff)] : []),
+    ...(first.diff ? [fenced('diff', first.diff)] : []),
+    ...(command ? ['<details><summary>Reproduce</summary>', fenced('sh', command), '</details>'] : []),
   ];
 }
 
-function inBrief(causes: [Entry, ...Entry[]][]): string[] {
+function inBrief(causes: Cause[]): string[] {
   const rows = causes.map((cause) => {
-    const [{ bearing, rule, message, excuse, boundary }] = cause;
-    const found = [message, boundary, excuse].filter(Boolean).join('; ');
-    return [BEARINGS[bearing], code(rule), prose(found), casesOf(cause)];
+    const [{ bearing, rule, message, excuse, party }] = cause.entries;
+    const rules = [rule, ...alsoBroken(cause)].map(code).join(', ');
+    const found = [message, party, excuse].filter(Boolean).join('; ');
+    return [BEARINGS[bearing], rules, prose(found), casesOf(cause.entries)];
   });
   return rows.length > 0 ? table(['Kind', 'Rule', 'Found', 'Cases'], rows) : [];
 }
@@ -120,6 +131,15 @@ function toolSection(evidence: Evidence): string[] {
   );
 }
 
+function unjudgedSection(outline: Outline): string[] {
+  const items = waitingRules(outline).map(
+    ({ words, paste, rules }) => `${counted(rules.length, 'rule')}: ${prose(words)}${paste ? ` ${code(paste)}` : ''}`,
+  );
+  return items.length > 0
+    ? ['<details><summary>Rules that were not judged</summary>', ...list(items), '</details>']
+    : [];
+}
+
 function fitting(blocks: string[]): string[] {
   let bytes = 0;
   const end = blocks.findIndex((block) => {
@@ -130,16 +150,16 @@ function fitting(blocks: string[]): string[] {
 }
 
 export function write(outline: Outline): string {
-  const { evidence, summary, headline, afterBaseline, entries, outdated } = outline;
-  const failures = causesOf(entries.filter(({ bearing }) => bearing === 'failure'));
-  const others = causesOf(entries.filter(({ bearing }) => bearing !== 'failure' && bearing !== 'anticipated'));
+  const { evidence, summary, headline, afterBaseline, causes, outdated, decides } = outline;
+  const failures = causes.filter(({ entries }) => entries[0].bearing === 'failure');
+  const others = causes.filter(({ entries }) => !['failure', 'anticipated'].includes(entries[0].bearing));
   const skipped = skippedCases(evidence);
   const blocks = [
     `## ${SIGNS[afterBaseline]} mcp-conform ${evidence.job}: ${prose(headline)}`,
-    `**${tallyLine(evidence)}** (${counted(evidence.exchanges.length, 'exchange')}, ${counted(evidence.exercised.length, 'rule')})`,
-    ...remarksOn(outline).map(prose),
+    `**${tallyLine(outline)}**`,
+    ...[...remarksOn(outline), rulesLine(outline) ?? []].flat().map(prose),
     ...list(factsOf(evidence).map(([label, text]) => `${label}: ${code(text)}`)),
-    ...section('Could not run', reasons(stuckCases(evidence))),
+    ...section(decides ? 'In doubt' : 'Could not run', reasons(stuckCases(evidence))),
     ...section('Baseline', list(outdated.map(({ name, problem }) => `${code(name)} ${prose(problem)}`))),
     ...section('Failures', [
       ...failures.slice(0, FULL_CAUSES).flatMap((cause) => inFull(cause, outline)),
@@ -155,6 +175,7 @@ export function write(outline: Outline): string {
           '</details>',
         ]
       : []),
+    ...unjudgedSection(outline),
     ...toolSection(evidence),
   ];
   return `${fitting(blocks).join('\n\n')}\n`;

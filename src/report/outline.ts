@@ -1,10 +1,17 @@
 import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
+import { narrowingFlags } from '../evidence/narrowing.ts';
 import { isFailure } from '../judge/verdict.ts';
 import { groupBy } from '../model/collections.ts';
 import type { BaselineEntry, CaseResult, Evidence, Finding, Outcome, Summary, Verdict } from '../model/evidence.ts';
+import { dig } from '../model/json.ts';
+import { MetaKey } from '../protocol/constants.ts';
+import { viewOf } from '../protocol/view.ts';
+import { type Cause, causesOf } from './causes.ts';
 import { eraNames, erasLine } from './eras.ts';
-import { acceptCommand, countedResults } from './own-cases.ts';
+import { acceptCommand, countedResults, rerunCommand } from './own-cases.ts';
 import type { Presentation } from './presentation.ts';
+import { reproduction } from './terminal/reproduce.ts';
+import { counted } from './terminal/text.ts';
 import { coverageLines } from './tool-coverage.ts';
 
 /** What a finding means for the run, gravest first. */
@@ -27,7 +34,13 @@ export const OUTCOMES: Record<Outcome, string> = {
 };
 
 export interface Entry extends Finding {
+  /** Its position in the evidence. */
+  index: number;
   bearing: Bearing;
+  /** The part at fault, in words. */
+  party?: string;
+  /** The fault of an SDK that it looks like, and what to do about that. */
+  known?: string;
   /** Why, and for how long, the baseline excuses it. */
   excuse?: string;
   /** The command that accepts a changed answer. */
@@ -42,36 +55,44 @@ export interface Outline extends Presentation {
   summary: Summary;
   /** The verdict after the baseline. */
   afterBaseline: Verdict;
-  /** The recorded verdict in a word, or the job's own word for it. */
+  /** The verdict after the baseline in a word or a few, or the job's own word for it. */
   headline: string;
-  /** What the baseline makes of the verdict, when that is something else. */
+  /** The recorded verdict, when the baseline makes something else of it. */
   qualifier?: string;
   /** Why the run has no verdict, or did not reach its end. */
   unfinished?: string;
   /** Gravest first. */
   entries: Entry[];
+  causes: Cause[];
   /** Baseline entries that fail the job or no longer excuse anything. */
   outdated: { name: string; problem: string }[];
 }
 
 const VERDICTS = { pass: 'Pass', fail: 'Fail', inconclusive: 'No verdict' };
-const QUALIFIERS = {
-  pass: 'Every failure is known to the baseline, so the job passes.',
-  fail: 'The baseline is out of date, so the job fails.',
-  inconclusive: 'Every failure is known to the baseline, but the run is unfinished.',
+const UNDER_BASELINE = {
+  pass: ['Pass, with known failures', 'The baseline lists every failure. Without it the verdict is fail.'],
+  fail: ['Fail, for an outdated baseline', 'The target passed, but the baseline lists what no longer occurs.'],
+  inconclusive: ['No verdict', 'The baseline lists every failure, but the run is unfinished.'],
 };
 
 export const stated = (fields: [string, string | undefined][]): Field[] =>
   fields.filter((field): field is Field => field[1] !== undefined && field[1] !== '');
 
-function entriesOf(evidence: Evidence): Entry[] {
-  const { findings, settings, baseline } = evidence;
+function entriesOf(evidence: Evidence, { boundaries, knownFault }: Presentation): Entry[] {
+  const { findings, settings, baseline, exchanges } = evidence;
   const excuses = new Map(baseline?.excused.map((excuse) => [excuse.finding, excuse]));
-  const entries = findings.map((finding, index): Entry => {
-    const known = excuses.get(index);
-    if (known) {
-      const until = known.expires ? ` (until ${known.expires})` : '';
-      return { ...finding, bearing: 'known', excuse: (known.reason ?? 'listed in the baseline') + until };
+  const entries = findings.map((recorded, index): Entry => {
+    const { boundary } = recorded;
+    const exchange = exchanges[recorded.exchange ?? -1];
+    const party =
+      boundary && boundaries && Object.hasOwn(boundaries, boundary)
+        ? `${boundaries[boundary]} (${boundary})`
+        : boundary;
+    const finding = { ...recorded, index, party, known: exchange && knownFault?.(recorded, exchange) };
+    const excused = excuses.get(index);
+    if (excused) {
+      const until = excused.expires ? ` (until ${excused.expires})` : '';
+      return { ...finding, bearing: 'known', excuse: (excused.reason ?? 'listed in the baseline') + until };
     }
     if (finding.anticipated) return { ...finding, bearing: 'anticipated' };
     if (isFailure(finding, settings))
@@ -102,17 +123,26 @@ export function outlineOf(evidence: Evidence, job: Presentation): Outline {
   const summary = (derived.summary ?? {}) as Summary;
   const afterBaseline = verdictAfterBaseline(evidence);
   const undecided = reason ?? incomplete ?? baseline?.unfinished ?? 'no reason was recorded';
+  const [headline = summary.headline ?? VERDICTS[verdict], qualifier] =
+    afterBaseline === verdict ? [] : UNDER_BASELINE[afterBaseline];
+  const entries = entriesOf(evidence, job);
   return {
     ...job,
     evidence,
     summary,
     afterBaseline,
-    headline: summary.headline ?? VERDICTS[verdict],
-    qualifier: afterBaseline === verdict ? undefined : QUALIFIERS[afterBaseline],
+    headline,
+    qualifier,
     unfinished: afterBaseline === 'inconclusive' ? undecided : incomplete,
-    entries: entriesOf(evidence),
+    entries,
+    causes: causesOf(entries, job),
     outdated: outdatedIn(evidence),
   };
+}
+
+export function narrowingLine(evidence: Evidence): string | undefined {
+  const flags = narrowingFlags(evidence);
+  return flags.length > 0 ? `Narrowed by ${flags.join(' and ')}, so this is not a full run` : undefined;
 }
 
 /** What stands under the verdict: the baseline's effect, the reason, the job's own lines, and the eras and tools covered. */
@@ -123,17 +153,27 @@ export function remarksOn({ qualifier, unfinished, evidence, summary }: Outline)
       unfinished,
       evidence.reason,
       ...(summary.lines ?? []),
+      narrowingLine(evidence),
       erasLine(evidence),
       ...coverageLines(evidence),
     ]),
   ].filter((line) => line !== undefined);
 }
 
+/** The name and version that the server gave itself. */
+export function serverName({ era, exchanges }: Evidence): string | undefined {
+  const opening = exchanges[(era?.chosen === 'legacy' ? era.legacyProof : era?.probe) ?? -1];
+  const result = opening && viewOf(opening).result;
+  const info = dig(result, '_meta', MetaKey.serverInfo) ?? result?.serverInfo;
+  return [dig(info, 'name'), dig(info, 'version')].filter((part) => typeof part === 'string').join(' ') || undefined;
+}
+
 export function factsOf(evidence: Evidence): Field[] {
   const { target, era, settings, startedAt, durationMs, digest } = evidence;
   return stated([
+    ['Server', serverName(evidence) ?? (era?.chosen && 'it does not name itself')],
     ['Target', target.name],
-    ['Build', target.subject],
+    ['Build', target.subject ?? 'none was given (--subject)'],
     ['Era', era && (eraNames(evidence) || 'not established')],
     ['Transport', target.transport],
     ['Profile', settings.profile + (settings.failOn === 'warning' ? ', warnings fail' : '')],
@@ -153,21 +193,31 @@ export function tallyOf(evidence: Evidence): [Outcome, number][] {
   });
 }
 
-export function tallyLine(evidence: Evidence): string {
-  const counts = tallyOf(evidence).map(([outcome, count]) => `${count} ${OUTCOMES[outcome]}`);
-  return counts.join(', ') || 'no case ran';
+/** Such as "8 cases failed". */
+export function tallyWords([outcome, count]: [Outcome, number], { decides }: Presentation): string {
+  const words = decides && outcome === 'could-not-run' ? 'in doubt' : OUTCOMES[outcome];
+  return `${counted(count, decides ? 'check' : 'case')} ${words}`;
 }
 
-/** Entries that one fix would cure, together. Each step of the user's own cases stands alone. */
-export function causesOf(entries: Entry[]): [Entry, ...Entry[]][] {
-  const groups = groupBy(entries, ({ rule, bearing, severity, boundary, place, subject }) =>
-    [rule, bearing, severity, boundary, place, place && subject].join(),
-  );
-  return [...groups.values()] as [Entry, ...Entry[]][];
+export const tallyLine = (outline: Outline): string =>
+  tallyOf(outline.evidence)
+    .map((count) => tallyWords(count, outline))
+    .join(', ') || 'no case ran';
+
+/** The ways to see a finding again: on the wire, and by playing its case. */
+export function commandsFor(
+  entry: Entry,
+  { evidence, reproducible, rules }: Outline,
+): { wire?: string[]; rerun?: string } {
+  const exchange = evidence.exchanges[entry.exchange ?? -1];
+  // These rules compare with something that the run was given, which neither command would do.
+  if (!reproducible || rules.get(entry.rule)?.needs?.startsWith('--')) return {};
+  return { wire: exchange && reproduction(evidence, exchange), rerun: rerunCommand(evidence, entry) };
 }
 
 export function particularsOf(entry: Entry): Field[] {
   return stated([
+    ['At fault', entry.party],
     ['File', entry.place],
     ['Subject', entry.subject],
     ['Path', entry.path],
@@ -175,9 +225,9 @@ export function particularsOf(entry: Entry): Field[] {
     ['Actual', entry.actual],
     ['Server said', entry.said],
     ['Accept with', entry.accept],
-    ['Boundary', entry.boundary],
     ['Times', entry.count?.toString()],
     ['Baseline', entry.excuse],
+    ['SDK', entry.known],
   ]);
 }
 

@@ -23,7 +23,7 @@ export function entryLines(entry: Entry, { rules }: Outline): string[] {
 export function verdictLines(outline: Outline): string[] {
   const { headline, evidence, summary } = outline;
   return [
-    `${headline}: ${tallyLine(evidence)}`,
+    `${headline}: ${tallyLine(outline)}`,
     ...remarksOn(outline),
     ...(summary.tables ?? []).flatMap(({ title, columns, rows }) => ['', title, ...aligned([columns, ...rows])]),
     ...toolRows(evidence).map(

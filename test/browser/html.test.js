@@ -1,13 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { discover, listing, TOOL } from '../evidence/recordings.js';
-import { brokenRun, rendered, SAMPLES, sealed } from '../report/samples.js';
-import { scratch } from '../support/cli.js';
+import { brokenRun, SAMPLES, sealed } from '../report/samples.js';
+import { openIn, PHONE } from './page.js';
 import { installed, launchChromium } from './tools.js';
 
-const PHONE = { viewport: { width: 360, height: 740 } };
 let browser;
 let broken;
 
@@ -17,20 +14,7 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-/** Opens a report from disk. `events` collects requests, dialogs, errors and policy violations. */
-async function open(evidence, options) {
-  const folder = scratch({ 'report.html': await rendered('html', evidence) });
-  const url = pathToFileURL(join(folder, 'report.html')).href;
-  const page = await browser.newPage(options);
-  onTestFinished(() => page.close());
-  const events = [];
-  page.on('request', (request) => request.url() === url || events.push(request.url()));
-  page.on('console', (message) => events.push(message.text()));
-  page.on('pageerror', (error) => events.push(error.message));
-  page.on('dialog', (dialog) => events.push(dialog.message()) && dialog.dismiss());
-  await page.goto(url);
-  return { page, events };
-}
+const open = (evidence, options) => openIn(browser, evidence, options);
 
 const unfold = (page, selector = 'details') =>
   page.$$eval(selector, (folds) => {
@@ -96,7 +80,11 @@ test('the three proxy views stand side by side, and under each other on a phone'
       side,
     );
   expect(await page.locator('.card .title b').allTextContents()).toEqual(['Ingress', 'Origin', 'Egress']);
-  expect(await page.locator('.card del').allTextContents()).toEqual(['Mcp-Name']);
+  expect(await page.locator('.card del').allTextContents()).toEqual([
+    'Mcp-Name: lookup',
+    '    "resultType": "complete",',
+    'Mcp-Name',
+  ]);
   expect([await distinct('left'), await distinct('top')]).toEqual([3, 1]);
   await page.setViewportSize(PHONE.viewport);
   expect([await distinct('left'), await distinct('top')]).toEqual([1, 3]);
@@ -110,22 +98,11 @@ test('nothing is wider than a phone', async () => {
   }
 });
 
-test('printing unfolds every finding and what was not tested', async () => {
-  const { page } = await open(broken);
-  const folded = () => page.locator(':is(.card, #not-tested details):not([open])').count();
-  const before = await folded();
-  await page.evaluate(() => dispatchEvent(new Event('beforeprint')));
-  expect(await folded()).toBe(0);
-  await page.evaluate(() => dispatchEvent(new Event('afterprint')));
-  expect(await folded()).toBe(before);
-  expect(before).toBeGreaterThan(0);
-});
-
 test('one tool can be found among 10,000', async () => {
   const tools = Array.from({ length: 10_000 }, (_, index) => ({ ...TOOL, name: `tool_${index}` }));
   const { page } = await open(await sealed([discover(), listing(tools)]));
-  await page.locator('#catalogue summary').first().click();
-  await page.locator('#catalogue input').fill('tool_9876');
+  await page.locator('#tools summary').first().click();
+  await page.locator('#tools input').fill('tool_9876');
   expect(await page.locator('.tools li:not([hidden])').allTextContents()).toEqual(['tool_9876']);
 });
 

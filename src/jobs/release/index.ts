@@ -6,6 +6,7 @@ export const healthJob: Job = {
   summary: 'Watch a deployed server for a while',
   title: 'Health of a deployment',
   reproducible: true,
+  leavesServerToRun: true,
   configSection,
   loadRules: () => import('./health/rules.ts'),
   loadCommand: () => import('./health/command.ts'),
@@ -15,6 +16,8 @@ export const gateJob: Job = {
   name: 'gate',
   summary: 'Decide from evidence whether to promote, hold or roll back',
   title: 'Release gate',
+  decides: true,
+  casesStandAlone: true,
   loadRules: () => import('./gate/rules.ts'),
   loadCommand: () => import('./gate/command.ts'),
 };

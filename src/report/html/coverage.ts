@@ -1,13 +1,11 @@
-import { anyMatches } from '../../cases/selection.ts';
 import type { Rule } from '../../judge/define.ts';
 import { groupBy } from '../../model/collections.ts';
-import { provedEras } from '../../model/eras.ts';
-import type { Evidence } from '../../model/evidence.ts';
-import { isAtLeast } from '../../protocol/revisions.ts';
+import type { CaseResult } from '../../model/evidence.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { byReason, type Outline, skippedCases } from '../outline.ts';
 import { counted } from '../terminal/text.ts';
-import { brief, fold, type Section, table } from './parts.ts';
+import { LEVERS, rulesIn, unexercised, type Waiting, waitingRules, whyForeign } from '../unjudged.ts';
+import { brief, caseLink, commas, fold, type Section, table } from './parts.ts';
 
 const STATES = {
   failure: 'broken',
@@ -21,27 +19,6 @@ const STATES = {
 type State = keyof typeof STATES;
 
 export const areaOf = (rule: string): string => rule.split('.')[0] as string;
-
-/** Why a rule has no bearing on this target at all. */
-function whyForeign(rule: Rule, evidence: Evidence): string | undefined {
-  const { target, settings } = evidence;
-  const proved = provedEras(evidence);
-  const era = proved.find(({ chosen }) => rule.era === 'both' || rule.era === chosen);
-  if (proved.length > 0 && !era) return `for the ${rule.era} era`;
-  if (era?.revision && !isAtLeast(era.revision, rule.since)) return 'for a later revision';
-  if (rule.transport && target.transport && (rule.transport === 'stdio') !== (target.transport === 'stdio'))
-    return `for ${rule.transport} only`;
-  if (rule.level === 'POLICY' && !rule.always && settings.profile !== 'hardened') return 'for --profile hardened';
-  return undefined;
-}
-
-function whyUnjudged(rule: Rule, evidence: Evidence): string {
-  const { only, skip } = evidence.settings;
-  if (rule.outOfReach) return `cannot be judged from outside: ${rule.outOfReach}`;
-  if (anyMatches(skip, rule.id)) return 'left out by --skip';
-  if (only.length > 0 && !anyMatches(only, rule.id)) return 'left out by --only';
-  return rule.needs ? `needs ${rule.needs}` : 'nothing in this run gave occasion to judge it';
-}
 
 function statesOf({ rules, evidence, entries }: Outline): Map<string, State> {
   const relevant = [...rules.values()].filter((rule) => !whyForeign(rule, evidence));
@@ -70,48 +47,69 @@ export function coverageSection(outline: Outline): Section {
   const areas = [...groupBy(states, ([id]) => areaOf(id))].sort(([one], [other]) => (one < other ? -1 : 1));
   const key = Object.entries(STATES).map(([state, words]) => {
     const count = states.filter(([, own]) => own === state).length;
-    return count > 0 && markup`<li><i class="cell ${state}"></i> ${count} ${words}</li>`;
+    return count > 0 && markup`<li><i class="cell ${state}"></i> ${counted(count, 'rule')} ${words}</li>`;
   });
   return {
     id: 'coverage',
     title: 'Coverage',
-    body: markup`<p class="muted">One square for each rule that can apply to this target, by area, with how many were judged.</p>
+    body:
+      !outline.decides &&
+      markup`<p class="muted">One square for each rule that can apply to this target, by area, with how many were judged.</p>
 <div class="box"><ul class="key">${key}</ul><ul class="areas">${areas.map(([area, rules]) => areaRow(area, rules))}</ul></div>`,
   };
 }
 
-export const reasonTable = (title: string, noun: string, groups: [string, string[]][]): Markup =>
+export const reasonTable = (title: string, results: CaseResult[]): Markup =>
   table(
     title,
-    ['Why', noun],
-    groups.map(([reason, names]) => [brief(reason), markup`<code class="muted">${names.join(', ')}</code>`]),
+    ['Why', 'Cases'],
+    byReason(results).map(([reason, names]) => [brief(reason), commas(names.map(caseLink))]),
   );
 
-function ruleFold(title: string, rules: Rule[], why: (rule: Rule) => string): Content {
-  const groups = [...groupBy(rules, why)].map(([reason, group]): [string, string[]] => [
-    reason,
-    group.map(({ id }) => id),
+const ruleNames = (rules: Rule[]): Content =>
+  commas(rules.map(({ id, summary }) => markup`<code class="muted" title="${summary}">${id}</code>`));
+
+function waitingFold(title: string, groups: Waiting[]): Content {
+  const rows = groups.map(({ words, paste, rules }) => [
+    [words, paste && markup`<pre class="paste">${paste}</pre>`],
+    ruleNames(rules),
   ]);
+  const hint =
+    groups[0]?.lever === 'user' &&
+    markup`<p class="inside muted">Add the flag to the command, or the line to <code>mcp-conform.yaml</code>. Replace the words in capitals.</p>`;
   return (
-    rules.length > 0 &&
-    fold(`${counted(rules.length, 'rule')} ${title}`, reasonTable(`Rules ${title}`, 'Rules', groups))
+    rows.length > 0 &&
+    fold(`${counted(rulesIn(groups), 'rule')}: ${title}`, [hint, table(title, ['To have them judged', 'Rules'], rows)])
   );
 }
 
-export function untestedSection({ evidence, rules }: Outline): Section {
+export function untestedSection(outline: Outline): Section {
+  const { evidence, decides } = outline;
   const skipped = skippedCases(evidence);
-  const unjudged = [...rules.values()].filter(({ id }) => !evidence.exercised.includes(id));
-  const foreign = (rule: Rule) => whyForeign(rule, evidence) ?? '';
+  const waiting = waitingRules(outline);
+  const foreign = [...groupBy(unexercised(outline), (rule) => whyForeign(rule, evidence) ?? '')].filter(([why]) => why);
   const parts: Content[] = [
     ...evidence.notes.map((note) => markup`<p>${brief(note)}</p>`),
-    skipped.length > 0 &&
-      fold(`${counted(skipped.length, 'case')} did not apply`, reasonTable('Cases', 'Cases', byReason(skipped))),
-    ruleFold(
-      'not judged',
-      unjudged.filter((rule) => !foreign(rule)),
-      (rule) => whyUnjudged(rule, evidence),
+    ...Object.entries(LEVERS).map(([own, title]) =>
+      waitingFold(
+        title,
+        waiting.filter(({ lever }) => lever === own),
+      ),
     ),
-    ruleFold('for another era, transport or profile', unjudged.filter(foreign), foreign),
+    foreign.length > 0 &&
+      fold(
+        `${counted(foreign.flatMap(([, rules]) => rules).length, 'rule')}: They are for another era, transport, profile or question`,
+        table(
+          'Rules for other targets',
+          ['Why', 'Rules'],
+          foreign.map(([why, rules]) => [why, ruleNames(rules)]),
+        ),
+      ),
+    skipped.length > 0 &&
+      fold(
+        `${counted(skipped.length, decides ? 'check' : 'case')} did not apply`,
+        reasonTable('Cases that did not apply', skipped),
+      ),
   ];
   return { id: 'not-tested', title: 'Not tested', body: parts.some(Boolean) && parts };
 }

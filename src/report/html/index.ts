@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
 import { lines, Markup, markup } from '../markup.ts';
-import { byReason, factsOf, OUTCOMES, type Outline, remarksOn, stated, stuckCases, tallyOf } from '../outline.ts';
-import { counted } from '../terminal/text.ts';
-import { TOOL_COLUMNS, toolRows } from '../tool-coverage.ts';
+import { type Outline, stated, stuckCases } from '../outline.ts';
+import { banner } from './banner.ts';
 import { coverageSection, reasonTable, untestedSection } from './coverage.ts';
 import { findingsSection } from './findings.ts';
-import { badge, brief, fields, fold, leftOut, type Section, table } from './parts.ts';
-import { casesSection, catalogueSection } from './records.ts';
+import { brief, fields, fold, leftOut, type Section, table } from './parts.ts';
+import { casesSection, toolsSection } from './records.ts';
 import { SCRIPT } from './script.ts';
 import { STYLE } from './style.ts';
 
@@ -15,43 +14,23 @@ const MOST_ROWS = 1000;
 const hashSource = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 const POLICY = `default-src 'none'; style-src ${hashSource(STYLE)}; script-src ${hashSource(SCRIPT)}; base-uri 'none'; form-action 'none'`;
 
-function banner(outline: Outline): Markup {
-  const { evidence, headline, afterBaseline } = outline;
-  const tone = {
-    pass: evidence.verdict === 'pass' ? 'passed' : 'known',
-    fail: 'failed',
-    inconclusive: 'could-not-run',
-  };
-  const tally = tallyOf(evidence).map(([outcome, count]) => badge(outcome, `${count} ${OUTCOMES[outcome]}`));
-  return markup`<header class="${tone[afterBaseline]}"><div class="verdict">
-<p class="kicker">${evidence.tool.name} · ${outline.title}</p>
-<h1>${brief(headline)}</h1>
-${remarksOn(outline).map((remark) => markup`<p class="remark">${brief(remark)}</p>`)}
-<p class="tally">${tally.length > 0 ? lines(tally) : badge('not-applicable', 'no case ran')} <span class="muted">${counted(evidence.exchanges.length, 'exchange')}, ${counted(evidence.exercised.length, 'rule')} judged</span></p>
-</div>${fields(factsOf(evidence), 'facts')}</header>`;
-}
-
 function summarySection({ summary: { tables = [] } }: Outline): Section {
-  const body = tables.map(({ title, columns, rows }) => {
+  const body = tables.map(({ title, columns, rows, faults }) => {
     const shown = rows.slice(0, MOST_ROWS).map((row) => row.map(brief));
-    return [markup`<h3>${title}</h3>`, table(title, columns, shown), leftOut(rows.length - shown.length, 'rows are')];
+    const marked = (row: number) => faults?.includes(row) && markup` class="fault"`;
+    return [
+      markup`<h3>${title}</h3>`,
+      table(title, columns, shown, marked),
+      leftOut(rows.length - shown.length, 'rows are'),
+    ];
   });
   return { id: 'summary', title: 'Summary', body: body.length > 0 && body };
 }
 
-function toolsSection({ evidence }: Outline): Section {
-  const rows = toolRows(evidence).map((row) => row.map(brief));
-  return {
-    id: 'tool-coverage',
-    title: 'Tools covered',
-    body: rows.length > 0 && table('Tools covered', TOOL_COLUMNS, rows),
-  };
-}
-
-function stuckSection({ evidence }: Outline): Section {
-  const groups = byReason(stuckCases(evidence));
-  const body = groups.length > 0 && reasonTable('Could not run', 'Cases', groups);
-  return { id: 'could-not-run', title: 'Could not run', body };
+/** A decision has its doubts in its summary. */
+function stuckSection({ evidence, decides }: Outline): Section {
+  const stuck = decides ? [] : stuckCases(evidence);
+  return { id: 'could-not-run', title: 'Could not run', body: stuck.length > 0 && reasonTable('Could not run', stuck) };
 }
 
 function baselineSection({ outdated }: Outline): Section {
@@ -96,12 +75,11 @@ const SECTIONS = [
   summarySection,
   stuckSection,
   baselineSection,
-  coverageSection,
   findingsSection,
   toolsSection,
+  coverageSection,
   untestedSection,
   casesSection,
-  catalogueSection,
   logSection,
   verifySection,
 ];
@@ -119,9 +97,10 @@ export function write(outline: Outline): string {
 <style>${new Markup(STYLE)}</style>
 </head>
 <body>
-${banner(outline)}
+${banner(outline, new Set(sections.map(({ id }) => id)))}
 <nav aria-label="Sections">${sections.map(({ id, title }) => markup`<a href="#${id}">${title}</a>`)}</nav>
 <main>
+<p class="on-paper">This printed copy leaves out the messages of each exchange, apart from the first of each cause, and events that are folded there. It also leaves out whatever is still folded or filtered below. The HTML report and evidence.json have them.</p>
 ${lines(sections.map(({ id, title, body }) => markup`<section id="${id}"><h2>${title}</h2>\n${body}</section>`))}
 </main>
 <script>${new Markup(SCRIPT)}</script>

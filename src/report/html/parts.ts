@@ -3,7 +3,8 @@ import type { Field } from '../outline.ts';
 import { shortened } from '../terminal/text.ts';
 
 const VALUE_LENGTH = 1000;
-const LONG_CELL = 40;
+/** On a phone, a table whose rows are longer than this gives each cell a line. */
+const PHONE_ROW = 36;
 
 export const brief = (text: string): string => shortened(text, VALUE_LENGTH);
 
@@ -12,21 +13,34 @@ export const badge = (tone: string, text: string): Markup => markup`<span class=
 
 export const fields = (list: Field[], kind = 'fields'): Markup =>
   markup`<dl class="${kind}">${list.map(
-    ([label, text]) => markup`<div class="${label.toLowerCase()}"><dt>${label}</dt><dd>${brief(text)}</dd></div>`,
+    ([label, text]) =>
+      markup`<div class="${label.toLowerCase().replace(' ', '-')}"><dt>${label}</dt><dd>${brief(text)}</dd></div>`,
   )}</dl>`;
+
+export const link = (id: string, text: Content): Markup => markup`<a href="#${id}">${text}</a>`;
+
+export const exchangeLink = (id: number, text: Content = `exchange ${id}`): Markup => link(`exchange-${id}`, text);
+
+/** A case's name, with what an address cannot hold written as numbers. */
+export const caseId = (name: string): string =>
+  `case-${name.replace(/[^\w@.-]/g, (unit) => `~${unit.charCodeAt(0)}~`)}`;
+
+export const caseLink = (name: string): Markup => link(caseId(name), markup`<code>${brief(name)}</code>`);
+
+export const commas = (items: Content[]): Content => items.map((item, index) => [index > 0 && ', ', item]);
 
 export const leftOut = (count: number, what: string): Content =>
   count > 0 && markup`<p class="muted">${count} more ${what} in evidence.json.</p>`;
 
-export function table(title: string, columns: string[], rows: Content[][]): Markup {
-  // A table of many columns scrolls on a phone anyway, so its long texts may be wide instead of tall.
-  const cellOf = (cell: Content): Markup =>
-    columns.length > 3 && typeof cell === 'string' && cell.length > LONG_CELL
-      ? markup`<td class="long">${cell}</td>`
-      : markup`<td>${cell}</td>`;
-  return markup`<div class="table" role="group" aria-label="${title}" tabindex="0"><table><thead><tr>${columns.map(
+/** `traits` gives the attributes of a row. */
+export function table(title: string, columns: string[], rows: Content[][], traits?: (row: number) => Content): Markup {
+  const lengthOf = (row: Content[]): number =>
+    row.reduce<number>((sum, cell) => sum + (typeof cell === 'string' ? cell.length + 3 : PHONE_ROW / 2), 0);
+  const isWide = [columns, ...rows].some((row) => lengthOf(row) > PHONE_ROW);
+  const cellOf = (cell: Content, column: number): Markup => markup`<td data-label="${columns[column]}">${cell}</td>`;
+  return markup`<div class="table${isWide && ' wide'}" role="group" aria-label="${title}" tabindex="0"><table><thead><tr>${columns.map(
     (column) => (column ? markup`<th scope="col">${column}</th>` : markup`<td></td>`),
-  )}</tr></thead><tbody>${rows.map((row) => markup`<tr>${row.map(cellOf)}</tr>`)}</tbody></table></div>`;
+  )}</tr></thead><tbody>${rows.map((row, index) => markup`<tr${traits?.(index)}>${row.map(cellOf)}</tr>`)}</tbody></table></div>`;
 }
 
 export const fold = (title: Content, body: Content, kind = 'fold'): Markup =>
@@ -42,10 +56,10 @@ export interface Section {
 export function filters(kinds: [value: string, label: string][], areas: string[], what: string): Markup {
   const menu = (name: string, label: string, options: [string, string][]) =>
     options.length > 1 &&
-    markup`<label>${label} <select name="${name}"><option value="">All</option>${options.map(
+    markup`<label>${label} <select name="${name}" autocomplete="off"><option value="">All</option>${options.map(
       ([value, text]) => markup`<option value="${value}">${text}</option>`,
     )}</select></label>`;
-  return markup`<div class="filters" hidden><input type="search" name="text" aria-label="Search ${what}" placeholder="Search ${what}">${[
+  return markup`<div class="filters" hidden><input type="search" name="text" autocomplete="off" aria-label="Search ${what}" placeholder="Search ${what}">${[
     menu('kind', 'Show', kinds),
     menu(
       'area',

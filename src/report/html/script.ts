@@ -1,4 +1,4 @@
-/** Filters and printing. The page is complete without it, and it never writes markup. */
+/** Filters, addresses and printing. The page is complete without it, and it never writes markup. */
 export const SCRIPT = `
 for (const bar of document.querySelectorAll('.filters')) {
   const items = [...bar.parentElement.querySelectorAll('[data-kind]')];
@@ -10,7 +10,7 @@ for (const bar of document.querySelectorAll('.filters')) {
     const [words, kind, area] = [chosen('text').toLowerCase().split(/\\s+/), chosen('kind'), chosen('area')];
     let shown = 0;
     items.forEach((item, index) => {
-      const fits = (!kind || item.dataset.kind === kind) && (!area || item.dataset.area === area);
+      const fits = (!kind || item.dataset.kind === kind) && (!area || item.dataset.area.split(' ').includes(area));
       const show = fits && shown < most && words.every((word) => texts[index].includes(word));
       if (item.hidden === show) item.hidden = !show;
       if (show) shown++;
@@ -22,9 +22,24 @@ for (const bar of document.querySelectorAll('.filters')) {
   bar.hidden = false;
 }
 
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  if (!target) return;
+  const bar = target.closest('[hidden]')?.parentElement.querySelector('.filters');
+  for (const control of bar?.querySelectorAll('[name]') ?? []) control.value = '';
+  bar?.dispatchEvent(new Event('input'));
+  for (let part = target; part; part = part.parentElement) if (part.matches('details')) part.open = true;
+  if (target.matches('#tools')) target.querySelector('details').open = true;
+  return target;
+}
+// Before the browser follows a link, so that it can scroll there and move the focus.
+addEventListener('click', ({ target }) => reveal(target.closest('a[href^="#"]')?.hash ?? ''));
+addEventListener('hashchange', () => reveal(location.hash));
+reveal(location.hash)?.scrollIntoView();
+
 let opened = [];
 addEventListener('beforeprint', () => {
-  opened = [...document.querySelectorAll(':is(.card, #not-tested .fold):not([open])')];
+  opened = [...document.querySelectorAll(':is(.card, .fold, .printed):not([open])')];
   for (const fold of opened) fold.open = true;
 });
 addEventListener('afterprint', () => {

@@ -48,11 +48,19 @@ header { overflow: hidden; border-top: 5px solid var(--tone); }
 .kicker { margin: 0; color: var(--muted); font-weight: 600; }
 h1 { margin: 0.1rem 0; color: var(--tone); font-size: 2.5rem; line-height: 1.2; letter-spacing: -0.02em; }
 h1::first-letter { text-transform: uppercase; }
-.remark { margin: 0.25rem 0; font-size: 1rem; }
+.remark { margin: 0.2rem 0; }
+.remark a { margin-left: 0.25rem; white-space: nowrap; }
+.reasons { margin: 0.5rem 0 0.9rem; }
+.reasons li { margin: 0.35rem 0; padding-left: 0.7rem; border-left: 3px solid var(--red); }
+.reasons a { display: inline-block; margin-right: 0.4rem; font-size: 1.0625rem; font-weight: 600; }
+.reasons a::first-letter, .says::first-letter { text-transform: uppercase; }
+.reasons .muted { display: block; }
+.on-paper { display: none; }
+:target:not(section) { outline: 2px solid var(--link); }
 .tally { display: flex; flex-wrap: wrap; gap: 0.4rem 0.5rem; align-items: baseline; margin-bottom: 0; }
 .facts { display: flex; flex-wrap: wrap; gap: 0.75rem 2.25rem; padding: 1rem 1.5rem; border-top: 1px solid var(--line); }
 .facts dt { font-size: 0.8125rem; }
-.facts .target dd { font-weight: 600; }
+.facts .server dd { font-weight: 600; }
 .facts .digest { flex-basis: 100%; }
 :is(.digest, .subject, .path, .expected, .actual, .case, .rules, .cases) > dd { font: 0.8125rem/1.75 var(--mono); }
 nav {
@@ -81,13 +89,20 @@ table { width: 100%; border-collapse: collapse; font-size: 0.875rem; }
 th, td { padding: 0.45rem 1rem; text-align: left; vertical-align: top; }
 th { color: var(--muted); white-space: nowrap; }
 td { min-width: 7.5rem; }
-@media screen { td.long { min-width: 16rem; } }
+.table:not(.wide) td { min-width: 0; }
+tr.fault { background: color-mix(in srgb, var(--red) 8%, var(--paper)); }
+tr.fault td:nth-child(2) { color: var(--red); font-weight: 700; }
+.paste { margin: 0.3rem 0; background: var(--well); border: 1px solid var(--line); border-radius: 8px; user-select: all; }
 tbody td { border-top: 1px solid var(--line); }
-:is(#not-tested, #could-not-run) td { width: 50%; }
+:is(#not-tested, #could-not-run, .card) td { width: 50%; }
 .fields > div { display: grid; grid-template-columns: 5.25rem 1fr; margin: 0.15rem 0; }
 #verify .fields { margin-top: 1rem; }
 .tools { display: grid; grid-template-columns: repeat(auto-fill, minmax(14rem, 1fr)); gap: 0 1rem; padding: 0 1rem 1rem; font: 0.8125rem/1.7 var(--mono); }
-.tools .failure { grid-column: 1 / -1; color: var(--tone); }
+.fold > .filters[hidden] + .tools { padding-top: 1rem; }
+.tools li:has(span) { grid-column: 1 / -1; margin-bottom: 0.4rem; }
+.tools span { margin-left: 0.5rem; font-family: system-ui, "Liberation Sans", sans-serif; }
+.tools b { color: var(--amber); }
+.tools [data-kind=succeeded] b { color: var(--green); }
 `;
 
 const FINDINGS = `
@@ -99,6 +114,7 @@ summary { cursor: pointer; }
 summary::marker { color: var(--muted); font-size: 0.8em; }
 .card > summary code { margin: 0 0.35rem; font-size: 0.875rem; font-weight: 700; }
 .card > summary .muted, .row > summary .muted { display: inline-block; font-size: 0.8125rem; }
+.card > summary .says .muted { font-weight: 400; }
 .says { display: block; margin-top: 0.25rem; font-weight: 600; }
 .fold > summary { font-weight: 600; }
 .fold > .table { border: 0; border-radius: 0; }
@@ -111,6 +127,7 @@ summary::marker { color: var(--muted); font-size: 0.8em; }
 .caption, .minor > summary { color: var(--muted); font-size: 0.8125rem; }
 .minor { margin-top: 0.4rem; }
 .minor > summary { padding: 0.2rem 0; }
+.fold > p.inside { margin: 0; padding-bottom: 0; }
 .minor > pre, .panes { background: var(--well); border: 1px solid var(--line); border-radius: 8px; }
 
 .panes { display: grid; grid-auto-flow: column; grid-auto-columns: minmax(0, 1fr); overflow: hidden; }
@@ -147,14 +164,22 @@ const MEDIA = `
   .facts { display: grid; grid-template-columns: 1fr 1fr; column-gap: 1rem; }
   .facts :is(.target, .digest) { grid-column: 1 / -1; }
   .pane + .pane { border-left: 0; border-top: 1px solid var(--line); }
+  .wide thead, .wide.table td:empty { display: none; }
+  .wide :is(table, tbody, tr) { display: block; }
+  .wide tr { padding: 0.5rem 0; }
+  .wide tr + tr { border-top: 1px solid var(--line); }
+  .wide.table td { display: block; width: auto !important; padding: 0.1rem 0.75rem; border: 0; }
+  .wide td::before { content: attr(data-label) ": "; color: var(--muted); font-weight: 400; }
   input { flex-basis: 100%; font-size: 1rem; }
 }
 @media print {
   html { font-size: 12px; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
   body { max-width: none; padding: 0; background: none; }
-  nav, .filters:not(.active), .minor:not([open]) { display: none; }
-  header, .box, .account, .panes:not(.three), tr { break-inside: avoid; }
-  h2, h3, summary, .caption, .account { break-after: avoid; }
+  nav, .filters:not(.active), .remark a, .row > .inside > .caption { display: none; }
+  .on-paper { display: block; font-style: italic; }
+  a { color: inherit; text-decoration: none; }
+  header, .box, .account, tr, .row:not([open]), .tools li { break-inside: avoid; }
+  h2, h2 + p, h3, [open] > summary, thead, .caption, .title { break-after: avoid; }
   .card, .fold, .table { overflow: visible; }
   td { min-width: 0; }
 }

@@ -1,30 +1,31 @@
-import { openFailures } from '../../evidence/after-baseline.ts';
 import { groupBy } from '../../model/collections.ts';
 import type { BaselineEntry, Finding } from '../../model/evidence.ts';
+import { alsoBroken, type Cause } from '../causes.ts';
+import { type Bearing, commandsFor, type Entry } from '../outline.ts';
 import { ownFailureLines } from './own-failures.ts';
 import type { Page } from './page.ts';
-import { blanksIn, reproduction } from './reproduce.ts';
+import { blanksIn } from './reproduce.ts';
 import { counted, inert, shortened, someOf } from './text.ts';
 
 const FULL_CAUSES = 10;
 const INSTANCES = 3;
 const VALUE_LENGTH = 400;
 const BRIEF_LENGTH = 60;
+/** A longer script is left to `--verbose` and the other reports, if the case can be played again. */
+const BRIEF_REQUESTS = 2;
 /** Rules that report what could not be checked, which a pass must not keep quiet about. */
 const UNCHECKED = /\.judgeable$/;
 
 const distinct = (texts: (string | undefined)[]): string[] => [...new Set(texts)].filter((text) => text !== undefined);
 
-function byCause(findings: Finding[]): Finding[][] {
-  return [...groupBy(findings, ({ rule, severity, boundary }) => `${rule} ${severity} ${boundary}`).values()];
-}
-
 function whereOf({ subject, path }: Finding): string {
   return distinct([subject, path]).join(' at ');
 }
 
-function inFull(group: Finding[], mark: string, { evidence, rules, reproducible, paint, verbose }: Page): string[] {
-  const first = group[0] as Finding;
+function inFull(cause: Cause, mark: string, page: Page): string[] {
+  const { evidence, rules, paint, verbose } = page;
+  const group = cause.entries;
+  const [first] = group;
   const rule = rules.get(first.rule);
   const field = (label: string, text: string | undefined) =>
     text ? [`    ${paint.dim(label.padEnd(9))} ${inert(text)}`] : [];
@@ -32,8 +33,12 @@ function inFull(group: Finding[], mark: string, { evidence, rules, reproducible,
   const instances = [...groupBy(group, (finding) => `${finding.message} ${whereOf(finding)}`).values()];
   const shown = instances.slice(0, verbose ? undefined : INSTANCES).map(([finding]) => finding as Finding);
   const exchange = evidence.exchanges[first.exchange ?? -1];
-  const command = reproducible && exchange && reproduction(evidence, exchange);
+  const { wire, rerun } = commandsFor(first, page);
+  const isHandy = (wire?.length ?? 0) <= BRIEF_REQUESTS && evidence.target.transport !== 'in-process';
+  const command = verbose || !rerun || isHandy ? wire?.join(' ') : undefined;
+  const also = alsoBroken(cause);
   const times = group.reduce((sum, { count = 1 }) => sum + count, 0);
+  const notes = [times > 1 && `${times} times`, exchange && `${times > 1 ? 'first in ' : ''}exchange ${exchange.id}`];
   const cases = someOf(distinct(group.map((finding) => finding.case)), verbose ? group.length : INSTANCES);
   return [
     `${mark} ${paint.bold(inert(first.rule))} ${paint.dim(`(${inert(first.severity)})`)} ${rule?.summary ?? ''}`,
@@ -44,31 +49,32 @@ function inFull(group: Finding[], mark: string, { evidence, rules, reproducible,
       ...field('actual', value(finding.actual)),
     ]),
     ...field('', instances.length > shown.length ? `and ${instances.length - shown.length} more like it` : undefined),
-    ...field('boundary', first.boundary),
-    ...field(
-      'cases',
-      `${cases} (${times > 1 ? `${times} times; first in ` : ''}${exchange ? `exchange ${exchange.id}` : 'no single exchange'})`,
-    ),
+    ...field('at fault', first.party),
+    ...field('cases', notes.some(Boolean) ? `${cases} (${notes.filter(Boolean).join('; ')})` : cases),
     ...field('clause', rule?.clause),
     ...field('fix', first.fix ?? rule?.fix),
+    ...field('sdk', first.known),
+    ...field('also', also[0] && `it breaks ${someOf(also, verbose ? also.length : INSTANCES)}`),
     ...field('reproduce', command),
     ...field('', command && blanksIn(command)),
+    ...field(command ? 'or' : 'reproduce', rerun),
     '',
   ];
 }
 
-function inBrief(group: Finding[], mark: string, { paint }: Page): string {
-  const first = group[0] as Finding;
+function inBrief(cause: Cause, mark: string, { paint }: Page): string {
+  const group = cause.entries;
+  const [first] = group;
+  const also = cause.consequences.length > 0 ? `; it also breaks ${someOf(alsoBroken(cause), INSTANCES)}` : '';
   const { message, expected, actual } = first;
   const brief = (text: string) => shortened(text, BRIEF_LENGTH);
   const where = whereOf(first) && ` (${brief(whereOf(first))})`;
   const contrast = expected && actual ? `; expected: ${brief(expected)}; actual: ${brief(actual)}` : '';
   const more = group.length > 1 ? paint.dim(` ×${group.length}`) : '';
-  return `${mark} ${paint.bold(inert(first.rule))} ${inert(message + where + contrast)}${more}`;
+  return `${mark} ${paint.bold(inert(first.rule))} ${inert(message + where + contrast + also)}${more}`;
 }
 
-function section(findings: Finding[], mark: string, fullCount: number, page: Page): string[] {
-  const causes = byCause(findings);
+function section(causes: Cause[], mark: string, fullCount: number, page: Page): string[] {
   const full = page.verbose ? causes.length : fullCount;
   const brief = causes.slice(full).map((group) => inBrief(group, mark, page));
   return [
@@ -103,32 +109,23 @@ function baselineLines({ evidence: { baseline, findings }, paint, verbose }: Pag
 
 /** Failures in full, grouped by cause; warnings in a line each; most information only when verbose. */
 export function findingLines(page: Page): string[] {
-  const { evidence, paint, verbose } = page;
-  const failures = openFailures(evidence);
-  const accounted = new Set([
-    ...failures,
-    ...(evidence.baseline?.excused ?? []).map(({ finding }) => evidence.findings[finding]),
-  ]);
-  const others = evidence.findings.filter((finding) => !accounted.has(finding) && !finding.anticipated);
+  const { entries, causes, paint, verbose } = page;
+  const having = (wanted: Bearing, fits: (first: Entry) => boolean = () => true) =>
+    causes.filter(({ entries: [first] }) => first.bearing === wanted && fits(first));
   return [
     ...section(
-      failures.filter(({ place }) => !place),
+      having('failure', ({ place }) => !place),
       paint.red('✗'),
       FULL_CAUSES,
       page,
     ),
     ...ownFailureLines(
-      failures.filter(({ place }) => place),
+      entries.filter(({ bearing, place }) => bearing === 'failure' && place),
       page,
     ),
+    ...section(having('warning'), paint.yellow('!'), 0, page),
     ...section(
-      others.filter(({ severity }) => severity === 'warning'),
-      paint.yellow('!'),
-      0,
-      page,
-    ),
-    ...section(
-      others.filter(({ severity, rule }) => severity === 'info' && (verbose || UNCHECKED.test(rule))),
+      having('info', ({ rule }) => verbose || UNCHECKED.test(rule)),
       paint.dim('i'),
       0,
       page,

@@ -1,12 +1,12 @@
 import { Chalk, type ColorSupportLevel } from 'chalk';
-import { verdictAfterBaseline } from '../../evidence/after-baseline.ts';
 import { groupBy } from '../../model/collections.ts';
-import { provedEras } from '../../model/eras.ts';
 import type { CaseResult, Evidence, Outcome, Summary } from '../../model/evidence.ts';
 import { eraNames, erasLine } from '../eras.ts';
+import { narrowingLine, OUTCOMES, outlineOf, serverName, tallyOf } from '../outline.ts';
 import { countedResults } from '../own-cases.ts';
 import type { Presentation } from '../presentation.ts';
 import { coverageLines } from '../tool-coverage.ts';
+import { rulesLine, waitingRules } from '../unjudged.ts';
 import { findingLines } from './findings.ts';
 import type { Page } from './page.ts';
 import { aligned, counted, inert, shortened, someOf } from './text.ts';
@@ -17,14 +17,7 @@ export interface TerminalOptions {
   verbose?: boolean;
 }
 
-const OUTCOMES: Record<Outcome, string> = {
-  passed: 'passed',
-  warned: 'warned',
-  failed: 'failed',
-  'could-not-run': 'could not run',
-  'harness-error': 'hit a fault of ours',
-  'not-applicable': 'not applicable',
-};
+const ORDER: Outcome[] = ['passed', 'warned', 'failed', 'could-not-run', 'harness-error', 'not-applicable'];
 const BRIEF_REASONS = 4;
 const LOG_LINES = 12;
 
@@ -33,6 +26,7 @@ const block = (lines: string[]): string[] => (lines.length > 0 ? [...lines, ''] 
 function heading({ evidence, paint }: Page): string[] {
   const { job, target, settings } = evidence;
   const details = [
+    shortened(serverName(evidence) ?? '', 100),
     target.transport,
     eraNames(evidence),
     settings.profile === 'hardened' && 'hardened',
@@ -62,21 +56,18 @@ function reasonLines(title: string, results: CaseResult[], { paint, verbose }: P
   return lines.length > 0 ? [paint.bold(title), ...lines, ''] : [];
 }
 
-function unmetNeeds({ evidence, rules, listsUnmetNeeds, paint, verbose }: Page): string[] {
-  if (!verbose || !listsUnmetNeeds || !evidence.era?.chosen) return [];
-  const eras = ['both', ...provedEras(evidence).map(({ chosen }) => chosen)];
-  const waiting = [...rules.values()].filter(
-    (rule) => rule.needs && !evidence.exercised.includes(rule.id) && eras.includes(rule.era),
-  );
-  const lines = [...groupBy(waiting, ({ needs = '' }) => needs)].map(
-    ([needs, group]) => `  ${needs} ${paint.dim(`(${group.map(({ id }) => id).join(', ')})`)}`,
-  );
+function unjudgedLines(page: Page): string[] {
+  const { paint, verbose } = page;
+  const lines = (verbose ? waitingRules(page) : []).flatMap(({ words, paste, rules }) => [
+    `  ${words} ${paint.dim(`(${rules.map(({ id }) => id).join(', ')})`)}`,
+    ...(paste ? [`      ${paste}`] : []),
+  ]);
   return lines.length > 0 ? [paint.bold('Rules that were not judged, by what they need'), ...lines, ''] : [];
 }
 
-function logLines({ evidence, paint, verbose }: Page): string[] {
+function logLines({ evidence, afterBaseline, paint, verbose }: Page): string[] {
   const lines = evidence.targetLog?.trim().split(/\r?\n/) ?? [];
-  if (!lines[0] || (!verbose && verdictAfterBaseline(evidence) !== 'inconclusive')) return [];
+  if (!lines[0] || (!verbose && afterBaseline !== 'inconclusive')) return [];
   const tail = verbose ? lines : lines.slice(-LOG_LINES).map((line) => shortened(line, 200));
   return [paint.bold("The target's own output"), ...tail.map((line) => `  | ${inert(line)}`), ''];
 }
@@ -91,39 +82,31 @@ function summaryLines({ lines = [], tables = [] }: Summary, { paint }: Page): st
   ];
 }
 
-function verdictLines({ headline }: Summary, { evidence, paint }: Page): string[] {
-  const { verdict, baseline } = evidence;
-  const results = countedResults(evidence);
-  const afterBaseline = verdictAfterBaseline(evidence);
+function verdictLines({ evidence, afterBaseline, headline, summary, unfinished, decides, paint }: Page): string[] {
   const colour = { pass: paint.green, fail: paint.red, inconclusive: paint.yellow }[afterBaseline];
-  const word = inert(headline ?? { pass: 'PASS', fail: 'FAIL', inconclusive: 'NO VERDICT' }[verdict]);
-  const effect = {
-    pass: 'all of it known to the baseline',
-    fail: 'but the baseline is out of date',
-    inconclusive: 'known to the baseline, but unfinished',
-  };
-  const counts = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
-    const count = results.filter((result) => result.outcome === outcome).length;
-    return count > 0 ? [`${count} ${words}`] : [];
-  });
-  const totals = `${counted(evidence.exchanges.length, 'exchange')}, ${counted(evidence.exercised.length, 'rule')}, ${(evidence.durationMs / 1000).toFixed(1)} s`;
-  const reason =
-    evidence.reason ?? evidence.incomplete ?? (afterBaseline === 'inconclusive' ? baseline?.unfinished : undefined);
+  const word =
+    headline === summary.headline ? headline : headline.replace(/^[^,]+/, (verdict) => verdict.toUpperCase());
+  const tally = tallyOf(evidence).sort(([one], [other]) => ORDER.indexOf(one) - ORDER.indexOf(other));
+  const counts = tally.map(
+    ([outcome, count]) => `${count} ${decides && outcome === 'could-not-run' ? 'in doubt' : OUTCOMES[outcome]}`,
+  );
+  const all = tally.reduce((sum, [, count]) => sum + count, 0);
+  const totals = decides
+    ? counted(all, 'check')
+    : `${counted(all, 'case')}, ${counted(evidence.exchanges.length, 'exchange')}, ${(evidence.durationMs / 1000).toFixed(1)} s`;
   return [
-    `${colour.bold(afterBaseline === verdict ? word : `${word}, ${effect[afterBaseline]}`)}  ${counts.join(', ') || 'no case ran'} ${paint.dim(`(${totals})`)}`,
-    ...(reason?.split(/\r?\n/).map((line) => `  ${inert(line)}`) ?? []),
+    `${colour.bold(inert(word))}  ${counts.join(', ') || 'no case ran'} ${paint.dim(`(${totals})`)}`,
+    ...((evidence.reason ?? unfinished)?.split(/\r?\n/).map((line) => `  ${inert(line)}`) ?? []),
   ];
 }
 
 /** The report for a terminal or a CI log. It ends with the verdict, which is what stays on the screen. */
 export function terminalReport(evidence: Evidence, job: Presentation, options: TerminalOptions = {}): string {
   const page: Page = {
-    ...job,
-    evidence,
+    ...outlineOf(evidence, job),
     paint: new Chalk({ level: options.colour ?? 0 }),
     verbose: options.verbose ?? false,
   };
-  const summary = (evidence.derived.summary ?? {}) as Summary;
   const having = (...outcomes: Outcome[]) =>
     countedResults(evidence).filter(({ outcome }) => outcomes.includes(outcome));
   // Without an era the one cause is given with the verdict.
@@ -134,16 +117,18 @@ export function terminalReport(evidence: Evidence, job: Presentation, options: T
       ? block(aligned(countedResults(evidence).map(({ outcome, name }) => [`  ${OUTCOMES[outcome]}`, name])))
       : []),
     ...(started ? reasonLines('Not tested', having('not-applicable'), page) : []),
-    ...unmetNeeds(page),
+    ...(started ? unjudgedLines(page) : []),
     ...block(evidence.notes.map((note) => `${page.paint.dim('Note:')} ${inert(note)}`)),
     ...toolLines(page),
     ...findingLines(page),
-    ...(started ? reasonLines('Could not run', having('could-not-run', 'harness-error'), page) : []),
+    ...(started && !job.decides ? reasonLines('Could not run', having('could-not-run', 'harness-error'), page) : []),
     ...logLines(page),
-    ...summaryLines(summary, page),
-    ...[erasLine(evidence) ?? []].flat().map(inert),
+    ...summaryLines(page.summary, page),
+    ...[narrowingLine(evidence), started ? rulesLine(page) : undefined, erasLine(evidence)].flatMap((line) =>
+      line ? inert(line) : [],
+    ),
     ...coverageLines(evidence).map(inert),
-    ...verdictLines(summary, page),
+    ...verdictLines(page),
   ];
   return `${lines.join('\n')}\n`;
 }

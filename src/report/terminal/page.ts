@@ -1,9 +1,7 @@
 import type { ChalkInstance } from 'chalk';
-import type { Evidence } from '../../model/evidence.ts';
-import type { Presentation } from '../presentation.ts';
+import type { Outline } from '../outline.ts';
 
-export interface Page extends Presentation {
-  evidence: Evidence;
+export interface Page extends Outline {
   paint: ChalkInstance;
   verbose: boolean;
 }

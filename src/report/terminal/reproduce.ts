@@ -2,6 +2,7 @@ import type { Evidence } from '../../model/evidence.ts';
 import type { Exchange } from '../../model/recording.ts';
 import { headerValue } from '../../protocol/headers.ts';
 import { holdsPlaceholder } from '../../protocol/placeholders.ts';
+import { requestsLeadingTo } from '../prelude.ts';
 import { inert } from './text.ts';
 
 /** Longer requests are left to the evidence. */
@@ -18,7 +19,12 @@ export function shellWord(text: string, encoding: 'utf8' | 'latin1' = 'utf8'): s
   return `$'${bytes.replace(/[^ -~]|['\\#]|:(?=:)/g, (byte) => `\\x${byte.charCodeAt(0).toString(16).padStart(2, '0')}`)}'`;
 }
 
-function curlLine({ request, response }: Exchange, target: string): string {
+const SESSION = /^mcp-session-id$/i;
+const secondsOf = ({ sentAt, endedAt }: Exchange): number => Math.ceil((endedAt - sentAt) / 1000) + 1;
+
+/** With `inSession`, the session is the one that the shell has just opened. */
+function curlLine(exchange: Exchange, target: string, inSession: boolean): string {
+  const { request, response, end } = exchange;
   const url = /^https?:\/\//.test(target) ? target : undefined;
   const origin = url && /^https?:\/\/[^/?#]*/.exec(url)?.[0];
   const unknown = request.path ? `"$ORIGIN"${shellWord(request.path)}` : '"$URL"';
@@ -28,36 +34,60 @@ function curlLine({ request, response }: Exchange, target: string): string {
     .filter(
       ([name, value]) => !/^(content-length|connection)$/i.test(name) && !(/^host$/i.test(name) && value === ownHost),
     )
-    .map(([name, value]) => (value === '' ? `${name};` : `${name}: ${value}`));
+    .map(([name, value]) => {
+      if (inSession && SESSION.test(name)) return '"$SESSION"';
+      return shellWord(value === '' ? `${name};` : `${name}: ${value}`, 'latin1');
+    });
   const absent = CURL_DEFAULTS.filter((name) => headerValue(request.headers, name) === undefined);
   return [
-    `curl -i${response?.events ? 'N' : ''}${/[[{]/.test(address) ? 'g' : ''} -X ${shellWord(request.method)} ${address}`,
-    ...[...headers, ...absent.map((name) => `${name}:`)].map((header) => `-H ${shellWord(header, 'latin1')}`),
+    `curl -sSi${response?.events ? 'N' : ''}${/[[{]/.test(address) ? 'g' : ''} -X ${shellWord(request.method)} ${address}`,
+    ...(['cancelled', 'held-open', 'timeout'].includes(end) ? [`-m ${secondsOf(exchange)}`] : []),
+    ...[...headers, ...absent.map((name) => `${name}:`)].map((header) => `-H ${header}`),
     ...(request.body ? [`--data-raw ${shellWord(request.body)}`] : []),
   ].join(' ');
 }
 
-/** A shell command that sends an exchange's request again. Secrets in it are placeholders. */
-export function reproduction({ target, exchanges }: Evidence, exchange: Exchange): string | undefined {
-  if (exchange.request.body.length > LONGEST_BODY) return undefined;
+const overlaps = (one: Exchange, next: Exchange | undefined): boolean =>
+  next !== undefined && next.sentAt < one.endedAt;
+
+function overHttp(chain: Exchange[], target: string): string[] {
+  const [first] = chain as [Exchange];
+  const session = chain.length > 1 ? headerValue(first.response?.headers, 'mcp-session-id') : undefined;
+  const steps = chain.map((exchange, index) => {
+    const inSession = session !== undefined && headerValue(exchange.request.headers, 'mcp-session-id') === session;
+    const line = curlLine(exchange, target, inSession);
+    if (session && index === 0) return `SESSION=$(${line} | grep -i '^mcp-session-id:' | tr -d '\\r');`;
+    if (index === chain.length - 1) return line;
+    return overlaps(exchange, chain[index + 1]) ? `${line} &` : `${line}; echo;`;
+  });
+  return steps.some((step) => step.endsWith('&')) ? [...steps.slice(0, -1), `${steps.at(-1)}; wait`] : steps;
+}
+
+function overStdio(chain: Exchange[], { command, name }: Evidence['target']): string[] {
+  const server = command?.map((word) => shellWord(word)).join(' ') ?? name;
+  return chain.map((exchange, index) => {
+    const send = `${index === 0 ? '(' : ''}printf '%s\\n' ${shellWord(exchange.request.body)};`;
+    // A server may exit at the end of its input without answering.
+    if (index === chain.length - 1) return `${send} sleep ${secondsOf(exchange) + 1}) | ${server}`;
+    return overlaps(exchange, chain[index + 1]) ? send : `${send} sleep ${secondsOf(exchange)};`;
+  });
+}
+
+/**
+ * Shell commands that send an exchange's request again, after those that led to it. They can be joined by spaces or
+ * by line ends. Secrets in them are placeholders.
+ */
+export function reproduction(evidence: Evidence, exchange: Exchange): string[] | undefined {
+  const chain = requestsLeadingTo(exchange, evidence);
+  if (!chain || chain.some(({ request }) => request.body.length > LONGEST_BODY)) return undefined;
   // The link to an authorization server is named by its origin.
-  if (exchange.link) return URL.canParse(exchange.link) ? curlLine(exchange, exchange.link) : undefined;
-  if (exchange.transport !== 'stdio') return curlLine(exchange, target.name);
-  const handshake = exchanges.filter(
-    ({ id, connection, request }) =>
-      exchange.era === 'legacy' &&
-      id < exchange.id &&
-      connection === exchange.connection &&
-      /"method":"(initialize|notifications\/initialized)"/.test(request.body),
-  );
-  const lines = [...handshake, exchange].map(({ request }) => shellWord(request.body));
-  // A server may exit at the end of its input without answering.
-  return `(printf '%s\\n' ${lines.join(' ')}; sleep 2) | ${target.command?.map((word) => shellWord(word)).join(' ') ?? target.name}`;
+  if (exchange.link) return URL.canParse(exchange.link) ? overHttp(chain, exchange.link) : undefined;
+  return exchange.transport === 'stdio' ? overStdio(chain, evidence.target) : overHttp(chain, evidence.target.name);
 }
 
 /** What the reader must fill in before a command will work. */
 export function blanksIn(command: string): string | undefined {
-  const address = /^curl \S+ -X \S+ "(\$\w+)"/.exec(command)?.[1];
+  const address = /^(?:SESSION=\$\()?curl \S+ -X \S+ "(\$\w+)"/.exec(command)?.[1];
   const steps = [
     address && `serve the target over HTTP and set ${address}`,
     holdsPlaceholder(command) && 'put values in place of [redacted-…]',

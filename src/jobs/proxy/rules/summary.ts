@@ -2,14 +2,8 @@ import { sha256 } from '../../../evidence/digest.ts';
 import type { Finding, Summary } from '../../../model/evidence.ts';
 import type { JsonObject } from '../../../model/json.ts';
 import type { Recording } from '../../../model/recording.ts';
-import { answeringTrip, Boundary, setUp } from './views.ts';
-
-const MEANINGS = {
-  [Boundary.request]: 'the proxy changed the request',
-  [Boundary.response]: 'the proxy changed the reply',
-  [Boundary.intermediary]: 'the proxy answered by itself',
-  [Boundary.origin]: 'the origin did it, and the proxy passed it on',
-};
+import { boundaries } from '../presentation.ts';
+import { answeringTrip, setUp } from './views.ts';
 
 /** One row for each exchange: its route, and what each view held. */
 export function hopTable({ exchanges, target }: Recording): JsonObject[] {
@@ -34,7 +28,7 @@ export function summaryOf(recording: Recording, findings: Finding[]): Summary {
   const { exchanges } = recording;
   const reached = exchanges.filter(({ origin }) => origin?.length).length;
   const behind = setUp(recording, 'upstream') ?? 'the reference server';
-  const rows = Object.entries(MEANINGS).flatMap(([boundary, meaning]) => {
+  const rows = Object.entries(boundaries).flatMap(([boundary, meaning]) => {
     const own = findings.filter((finding) => finding.boundary === boundary && finding.severity !== 'info');
     return own.length > 0 ? [[boundary, String(own.length), meaning]] : [];
   });

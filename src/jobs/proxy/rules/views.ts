@@ -5,16 +5,7 @@ import type { Exchange, Recording } from '../../../model/recording.ts';
 import type { Trip } from '../../../model/wire.ts';
 import { type View, viewOf } from '../../../protocol/view.ts';
 
-export const Boundary = {
-  /** The proxy changed the request. */
-  request: 'ingress-to-origin',
-  /** The proxy changed the reply. */
-  response: 'origin-to-egress',
-  /** The proxy answered by itself. */
-  intermediary: 'intermediary',
-  /** The proxy passed on what the origin did. */
-  origin: 'origin',
-} as const;
+export { Boundary } from '../presentation.ts';
 
 /** Like a `Check`, for one boundary. The detail is made only for a finding. */
 export type BoundaryCheck = (rule: string, holds: boolean, detail: () => Detail) => boolean;

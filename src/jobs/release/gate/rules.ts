@@ -5,7 +5,16 @@ import type { Json } from '../../../model/json.ts';
 import type { Recording } from '../../../model/recording.ts';
 import { counted } from '../../../report/terminal/text.ts';
 import { decide } from './decide.ts';
-import { type Decision, type GateInput, INPUTS_CASE, SOURCE_OF, SOURCES, TARGET_CASE, type Topic } from './types.ts';
+import {
+  type Decision,
+  type GateInput,
+  INPUTS_CASE,
+  type Reason,
+  SOURCE_OF,
+  SOURCES,
+  TARGET_CASE,
+  type Topic,
+} from './types.ts';
 
 const DOCS = 'docs/release.md#gate';
 const VERDICTS = { promote: 'pass', rollback: 'fail', hold: 'inconclusive' } as const;
@@ -52,25 +61,26 @@ const gateRules: RuleSet = {
   },
 };
 
-function inputRows({ evidence, attestations, unverified, policyDigest }: GateInput): string[][] {
+/** What each kind of reason means for the release, gravest first. */
+const EFFECTS = { failure: 'blocks the release', doubt: 'leaves doubt', exception: 'accepted by the policy' };
+
+const gravestFirst = (reasons: Reason[]): Reason[] =>
+  Object.keys(EFFECTS).flatMap((wanted) => reasons.filter(({ kind }) => kind === wanted));
+
+/** A file that passed its own run can still block the release, so its row says what the gate made of it. */
+function inputRows({ evidence, attestations, unverified, policyDigest }: GateInput, reasons: Reason[]): string[][] {
+  const row = (file: string, ...rest: string[]): string[] => {
+    const gravest = reasons.find(({ text }) => text.startsWith(`${file}: `));
+    return [file, gravest ? EFFECTS[gravest.kind] : 'sound', ...rest];
+  };
   return [
-    ...evidence.map(({ file, job, subject = '', standing, signer = '', digest }) => [
-      file,
-      job,
-      subject,
-      standing,
-      signer,
-      digest,
-    ]),
-    ...attestations.map(({ file, record, digest }) => [
-      file,
-      'attest',
-      record.previousVersion,
-      'verified',
-      record.signer,
-      digest,
-    ]),
-    ...unverified.map(({ file, digest = '' }) => [file, '', '', 'not verified', '', digest]),
+    ...evidence.map(({ file, job, subject = '', standing, signer = '', digest }) =>
+      row(file, `${job}: ${standing}`, subject, signer, digest),
+    ),
+    ...attestations.map(({ file, record, digest }) =>
+      row(file, 'attest: verified', record.previousVersion, record.signer, digest),
+    ),
+    ...unverified.map(({ file, digest = '' }) => row(file, 'not verified', '', '', digest)),
     ['the policy', '', '', '', '', policyDigest],
   ];
 }
@@ -89,13 +99,20 @@ function advice({ action, candidate, rollbackTarget: target }: Decision): string
 }
 
 function summarise(decision: Decision, input: GateInput): Summary {
+  const reasons = gravestFirst(decision.reasons);
+  const marked = (title: string, columns: string[], rows: string[][]) => ({
+    title,
+    columns,
+    rows,
+    faults: rows.flatMap(([, effect], index) => (effect === EFFECTS.failure || effect === EFFECTS.doubt ? index : [])),
+  });
   const tables = [
-    { title: 'Inputs', columns: ['File', 'Job', 'Build', 'Result', 'Signer', 'Digest'], rows: inputRows(input) },
-    {
-      title: 'Reasons',
-      columns: ['About', 'Kind', 'Reason'],
-      rows: decision.reasons.map(({ topic, kind, text }) => [topic, kind, text]),
-    },
+    marked(
+      'Reasons',
+      ['About', 'Result', 'Reason'],
+      reasons.map(({ topic, kind, text }) => [topic, EFFECTS[kind], text]),
+    ),
+    marked('Inputs', ['File', 'Result', 'Its own verdict', 'Build', 'Signer', 'Digest'], inputRows(input, reasons)),
   ];
   return { headline: decision.action, lines: advice(decision), tables: tables.filter(({ rows }) => rows.length > 0) };
 }
