@@ -1,5 +1,6 @@
 // What a run has to tell a CI system: its findings, and what is wrong with the run as a whole.
-import { byReason, type Entry, type Outline, particularsOf, stuckCases } from './outline.ts';
+import type { Entry } from './entries.ts';
+import { byReason, type Outline, particularsOf, stuckCases } from './outline.ts';
 import { verdictLines } from './plain.ts';
 import { someOf } from './terminal/text.ts';
 

@@ -1,5 +1,5 @@
 import { groupBy } from '../model/collections.ts';
-import type { Entry } from './outline.ts';
+import type { Entry } from './entries.ts';
 import type { Presentation } from './presentation.ts';
 
 type Alike = [Entry, ...Entry[]];

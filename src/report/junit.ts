@@ -1,8 +1,9 @@
 import { groupBy } from '../model/collections.ts';
 import type { CaseResult } from '../model/evidence.ts';
+import type { Entry } from './entries.ts';
 import { erasLine } from './eras.ts';
 import { lines, type Markup, markup } from './markup.ts';
-import { type Entry, factsOf, OUTCOMES, type Outline, stated, stuckCases } from './outline.ts';
+import { factsOf, OUTCOMES, type Outline, stated, stuckCases } from './outline.ts';
 import { countedResults } from './own-cases.ts';
 import { entryLines, verdictLines } from './plain.ts';
 import { someOf } from './terminal/text.ts';

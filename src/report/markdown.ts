@@ -1,10 +1,9 @@
 import type { CaseResult, Evidence, Summary } from '../model/evidence.ts';
 import { alsoBroken, type Cause } from './causes.ts';
+import { BEARINGS, type Entry } from './entries.ts';
 import {
-  BEARINGS,
   byReason,
   commandsFor,
-  type Entry,
   factsOf,
   isLink,
   type Outline,

@@ -1,28 +1,18 @@
 import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
 import { narrowingFlags } from '../evidence/narrowing.ts';
-import { isFailure } from '../judge/verdict.ts';
 import { groupBy } from '../model/collections.ts';
-import type { BaselineEntry, CaseResult, Evidence, Finding, Outcome, Summary, Verdict } from '../model/evidence.ts';
+import type { BaselineEntry, CaseResult, Evidence, Outcome, Summary, Verdict } from '../model/evidence.ts';
 import { dig } from '../model/json.ts';
 import { MetaKey } from '../protocol/constants.ts';
 import { viewOf } from '../protocol/view.ts';
 import { type Cause, causesOf } from './causes.ts';
+import { type Entry, entriesOf } from './entries.ts';
 import { eraNames, erasLine } from './eras.ts';
-import { acceptCommand, countedResults, rerunCommand } from './own-cases.ts';
+import { countedResults, rerunCommand } from './own-cases.ts';
 import type { Presentation } from './presentation.ts';
 import { reproduction } from './terminal/reproduce.ts';
 import { counted } from './terminal/text.ts';
 import { coverageLines } from './tool-coverage.ts';
-
-/** What a finding means for the run, gravest first. */
-export const BEARINGS = {
-  failure: 'Failure',
-  known: 'Known',
-  warning: 'Warning',
-  info: 'Note',
-  anticipated: 'Expected',
-};
-export type Bearing = keyof typeof BEARINGS;
 
 export const OUTCOMES: Record<Outcome, string> = {
   failed: 'failed',
@@ -32,20 +22,6 @@ export const OUTCOMES: Record<Outcome, string> = {
   passed: 'passed',
   'not-applicable': 'not applicable',
 };
-
-export interface Entry extends Finding {
-  /** Its position in the evidence. */
-  index: number;
-  bearing: Bearing;
-  /** The part at fault, in words. */
-  party?: string;
-  /** The fault of an SDK that it looks like, and what to do about that. */
-  known?: string;
-  /** Why, and for how long, the baseline excuses it. */
-  excuse?: string;
-  /** The command that accepts a changed answer. */
-  accept?: string;
-}
 
 export type Field = [label: string, text: string];
 
@@ -77,30 +53,6 @@ const UNDER_BASELINE = {
 
 export const stated = (fields: [string, string | undefined][]): Field[] =>
   fields.filter((field): field is Field => field[1] !== undefined && field[1] !== '');
-
-function entriesOf(evidence: Evidence, { boundaries, knownFault }: Presentation): Entry[] {
-  const { findings, settings, baseline, exchanges } = evidence;
-  const excuses = new Map(baseline?.excused.map((excuse) => [excuse.finding, excuse]));
-  const entries = findings.map((recorded, index): Entry => {
-    const { boundary } = recorded;
-    const exchange = exchanges[recorded.exchange ?? -1];
-    const party =
-      boundary && boundaries && Object.hasOwn(boundaries, boundary)
-        ? `${boundaries[boundary]} (${boundary})`
-        : boundary;
-    const finding = { ...recorded, index, party, known: exchange && knownFault?.(recorded, exchange) };
-    const excused = excuses.get(index);
-    if (excused) {
-      const until = excused.expires ? ` (until ${excused.expires})` : '';
-      return { ...finding, bearing: 'known', excuse: (excused.reason ?? 'listed in the baseline') + until };
-    }
-    if (finding.anticipated) return { ...finding, bearing: 'anticipated' };
-    if (isFailure(finding, settings))
-      return { ...finding, bearing: 'failure', accept: finding.acceptable && acceptCommand(evidence) };
-    return { ...finding, bearing: finding.severity === 'warning' ? 'warning' : 'info' };
-  });
-  return Object.keys(BEARINGS).flatMap((wanted) => entries.filter(({ bearing }) => bearing === wanted));
-}
 
 export const entryName = ({ rule, case: name, subject, path, boundary }: BaselineEntry): string =>
   [rule, name, subject, path, boundary].filter(Boolean).join(' · ');

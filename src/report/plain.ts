@@ -1,4 +1,5 @@
-import { type Entry, type Outline, particularsOf, remarksOn, stated, tallyLine } from './outline.ts';
+import type { Entry } from './entries.ts';
+import { type Outline, particularsOf, remarksOn, stated, tallyLine } from './outline.ts';
 import { aligned } from './terminal/text.ts';
 import { toolRows } from './tool-coverage.ts';
 

@@ -163,7 +163,9 @@ describe('a developer', () => {
 
 describe('an operator', () => {
   test("is led to the proxy's change, with the server's rules folded under it", async () => {
-    const request = ({ headers }) => void (headers['mcp-name'] &&= 'other');
+    const request = ({ headers }) => {
+      if (headers['mcp-name']) headers['mcp-name'] = 'other';
+    };
     const page = await open(await judgeRelay({ request }, { only: ['golden-call-tools', 'negative-unknown-*'] }));
     expect(await top(page)).toMatch(/Fail The proxy changed a request header.* Mcp-Name .*at fault: the proxy/);
     expect(await page.locator('.card.failure > summary code').allTextContents()).toEqual(['proxy.request-header']);
@@ -178,7 +180,7 @@ describe('an operator', () => {
     ['a member that is lost', ({ result }) => delete result?.tools?.[0]?.description, 'del', /"description"/],
     ['a change within an event', ({ params }) => params?.total && params.total++, 'ins', /"total"/],
   ])('sees %s marked in a pane', async (_, message, tag, words) => {
-    const page = await open(await judgeRelay({ message }, { only: ['golden-list-tools', 'golden-progress*'] }));
+    const page = await open(await judgeRelay({ message }, { only: ['golden-list-tools', 'golden-call-tools'] }));
     const marked = page.locator(`.card.failure .pane :is(${tag}, mark):visible`);
     expect((await marked.allTextContents()).join('\n')).toMatch(words);
     expect(await page.locator('.card.failure .pane :is(del, ins):visible').count()).toBeGreaterThan(0);
@@ -199,20 +201,29 @@ describe('a release manager', () => {
   async function decided(edit) {
     const { input, cases, target } = JSON.parse(readFileSync(join(ROOT, 'test/released/1/evidence/gate.json'), 'utf8'));
     for (const facts of input.evidence)
-      Object.assign(facts, { standing: 'pass', failures: [], baselined: [], differences: [] });
+      Object.assign(facts, {
+        standing: 'pass',
+        failures: [],
+        baselined: [],
+        differences: [],
+        only: [],
+        hollow: undefined,
+        callsNoTool: false,
+      });
     edit(input);
     return sealed([], { job: 'gate', era: undefined, input, cases, target });
   }
 
   test('sees on a phone which input forces a rollback, though each passed its own run', async () => {
     const difference = { probe: 'sdk', kind: 'dropped', path: 'result.hint', meaning: 'additive', case: 'plain' };
-    const lossy = ({ evidence }) => evidence.find(({ job }) => job === 'client').differences.push(difference);
+    const lossy = ({ evidence }) =>
+      evidence.push({ ...evidence[0], file: 'sdk', job: 'client', differences: [difference] });
     const page = await open(await decided(lossy), PHONE);
     expect(await top(page)).toMatch(
       /Rollback The sdk evidence blocks the release .*dropped result.hint.* Roll back from/,
     );
     const row = page.getByRole('group', { name: 'Inputs' }).locator('tr.fault');
-    expect(await textOf(row)).toMatch(/blocks the release client: pass/);
+    expect(await textOf(row)).toMatch(/sdk blocks the release client: pass/);
     await row.scrollIntoViewIfNeeded();
     expect(await isInView(row.getByText('blocks the release'))).toBe(true);
   });

@@ -82,8 +82,8 @@ test('the three proxy views stand side by side, and under each other on a phone'
   expect(await page.locator('.card .title b').allTextContents()).toEqual(['Ingress', 'Origin', 'Egress']);
   expect(await page.locator('.card del').allTextContents()).toEqual([
     'Mcp-Name: lookup',
-    '    "resultType": "complete",',
     'Mcp-Name',
+    '    "resultType": "complete",',
   ]);
   expect([await distinct('left'), await distinct('top')]).toEqual([3, 1]);
   await page.setViewportSize(PHONE.viewport);
@@ -103,7 +103,9 @@ test('one tool can be found among 10,000', async () => {
   const { page } = await open(await sealed([discover(), listing(tools)]));
   await page.locator('#tools summary').first().click();
   await page.locator('#tools input').fill('tool_9876');
-  expect(await page.locator('.tools li:not([hidden])').allTextContents()).toEqual(['tool_9876']);
+  expect(await page.locator('.tools li:not([hidden])').allTextContents()).toEqual([
+    expect.stringMatching(/^tool_9876 never called/),
+  ]);
 });
 
 test.each(['light', 'dark'])('axe finds nothing in the %s scheme', async (colorScheme) => {

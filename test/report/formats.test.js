@@ -8,7 +8,7 @@ const sarifRun = async (evidence) => JSON.parse(await rendered('sarif', evidence
 const marksIn = (html) =>
   [
     ...html
-      .split('<details class="card')[1]
+      .split('class="card')[1]
       .split('<section')[0]
       .matchAll(/<mark>(.*?)<\/mark>/g),
   ].map(([, text]) => text.replaceAll('&quot;', '"').trim());
@@ -87,7 +87,9 @@ test('HTML finds the offending member among 10,000 tools, and stays small beside
   const html = await rendered('html', await sealed([discover(), listing([TOOL, ...tools]), large]));
   expect(marksIn(html)).toEqual(['"type": "array"']);
   expect(html).toContain('tool_9999');
-  expect(html.length).toBeLessThan(750_000);
+  expect(html).not.toContain('a b '.repeat(1000));
+  // Each tool has a line that says why it was not called.
+  expect(html.length).toBeLessThan(250 * tools.length);
 });
 
 test('Markdown fits a job summary', async () => {

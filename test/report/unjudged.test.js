@@ -7,7 +7,7 @@ import { scratch } from '../support/cli.js';
 
 test('each key or flag that a rule needs is explained, and nothing else is', async () => {
   const needs = new Set([...(await loadCatalogue()).values()].map((rule) => rule.needs));
-  const settings = [...needs].filter((text) => text && text !== '--hosts' && /^\S+$|\w\.\w/.test(text));
+  const settings = [...needs].filter((text) => text && text !== '--hosts' && /^\S+$|^[\w<>]+\.\w/.test(text));
   expect(settings.filter((text) => !UNLOCKS[text])).toEqual([]);
   expect(Object.keys(UNLOCKS).filter((text) => !needs.has(text))).toEqual([]);
 });

@@ -24,7 +24,7 @@ async function offeredFor(evidence, rule) {
 }
 
 async function served(wrap) {
-  const server = await serve(referenceListener({ wrap }));
+  const server = await serve(referenceListener({ wrap, legacy: true }));
   onTestFinished(server.close);
   return server.url;
 }
@@ -51,15 +51,13 @@ test('a legacy fault is reproduced in a new session, after the step that causes 
     const result = await core(request, context);
     const spoilt = armed && text === 'fire';
     if (text) armed = text === 'arm';
-    return spoilt ? { ...result, content: 'spoilt' } : result;
+    return spoilt ? { ...result, content: [{ type: 'spoilt' }] } : result;
   });
   const steps = ['arm', 'fire'].map((text) => ({ request: echo(text), expect: { reply: 'result' } }));
   const evidence = await run(url, { era: 'legacy', cases: casesOf({ era: 'legacy', steps }), onlyCases: true });
-  const { wire, rerun } = await offeredFor(
-    evidence,
-    evidence.findings.find(({ severity }) => severity === 'error').rule,
-  );
-  for (const separator of [' ', '\n']) expect(await shell(wire.join(separator))).toMatch(/"content":"spoilt"/);
+  expect(evidence.verdict, evidence.reason).toBe('fail');
+  const { wire, rerun } = await offeredFor(evidence, 'content.block-shape');
+  for (const separator of [' ', '\n']) expect(await shell(wire.join(separator))).toMatch(/"type":"spoilt"/);
   expect(await shell(rerun)).toMatch(/^FAIL/m);
 });
 

@@ -1,7 +1,8 @@
 import type { Rule } from '../../judge/define.ts';
 import { alsoBroken, type Cause } from '../causes.ts';
+import { BEARINGS, type Entry } from '../entries.ts';
 import { type Content, lines, type Markup, markup } from '../markup.ts';
-import { BEARINGS, commandsFor, type Entry, isLink, type Outline, particularsOf } from '../outline.ts';
+import { commandsFor, isLink, type Outline, particularsOf } from '../outline.ts';
 import { blanksIn } from '../terminal/reproduce.ts';
 import { counted } from '../terminal/text.ts';
 import { areaOf } from './coverage.ts';

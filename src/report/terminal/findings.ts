@@ -1,7 +1,8 @@
 import { groupBy } from '../../model/collections.ts';
 import type { BaselineEntry, Finding } from '../../model/evidence.ts';
 import { alsoBroken, type Cause } from '../causes.ts';
-import { type Bearing, commandsFor, type Entry } from '../outline.ts';
+import type { Bearing, Entry } from '../entries.ts';
+import { commandsFor } from '../outline.ts';
 import { ownFailureLines } from './own-failures.ts';
 import type { Page } from './page.ts';
 import { blanksIn } from './reproduce.ts';
