@@ -1,6 +1,6 @@
-import { dig, isObject, type Json, type JsonObject, objectsOf } from '../model/json.ts';
+import { dig, entriesOf, isObject, type Json, type JsonObject, objectsOf } from '../model/json.ts';
 import { expandTemplate, templateVariables } from '../protocol/uri-template.ts';
-import { topicOf, wordSet, wordsOf } from './words.ts';
+import { keyKind, topicOf, wordSet, wordsOf } from './words.ts';
 
 /** What an operation seems to do, in the order of calling. It is a guess, and permits nothing. */
 export const EFFECTS = ['create', 'read', 'change', 'destroy'] as const;
@@ -33,12 +33,30 @@ const VERBS: Record<Effect, ReadonlySet<string>> = {
 export const isDestructiveWord = (word: string): boolean => VERBS.destroy.has(word);
 const effectOfVerb = (word: string): Effect | undefined => EFFECTS.find((effect) => VERBS[effect].has(word));
 
-function effectOf(words: string[], annotations: Json | undefined): Effect {
+/** These make a record, as in `book_room`, unless they are given one, as in `start_task`. */
+const MAY_CREATE = wordSet(`
+  book schedule reserve place submit open start begin issue log record file raise enqueue queue invite enrol enroll
+  borrow lend rent draft plan request subscribe send
+`);
+
+/** For a tool whose name has none of `VERBS`. */
+function seemsToCreate({ name, description, inputSchema }: JsonObject): boolean {
+  const [verb = '', ...rest] = wordsOf(textOf(name));
+  const [said = ''] = wordsOf(textOf(description));
+  const members = entriesOf(dig(inputSchema, 'properties')).map(([member]) => wordsOf(member));
+  const namesOwnRecord = (words: string[]): boolean =>
+    topicOf(words).length === 0 ? /^(id|path)$/.test(keyKind(words) ?? '') : topicOf(words).at(-1) === rest.at(-1);
+  return (MAY_CREATE.has(verb) || said === 'create') && members.length > 0 && !members.some(namesOwnRecord);
+}
+
+function effectOf(tool: JsonObject): Effect {
+  const [words, annotations] = [wordsOf(textOf(tool.name)), tool.annotations];
   const named = words.map(effectOfVerb).find((effect) => effect !== undefined);
   if (named !== 'create' && words.some(isDestructiveWord)) return 'destroy';
   // A tool that writes a file is marked destructive since it may overwrite one. It is given a new name.
   if (named === 'create' || named === 'change') return named;
   if (dig(annotations, 'destructiveHint') === true) return 'destroy';
+  if (!named && seemsToCreate(tool)) return 'create';
   return named === 'read' && dig(annotations, 'readOnlyHint') !== false ? 'read' : 'change';
 }
 
@@ -58,7 +76,7 @@ export function toolOperation(tool: JsonObject, isReadOnly: boolean): Operation 
     name,
     description: textOf(tool.description),
     schema: isObject(tool.inputSchema) ? tool.inputSchema : {},
-    effect: isReadOnly ? 'read' : effectOf(wordsOf(name), tool.annotations),
+    effect: isReadOnly ? 'read' : effectOf(tool),
     mayWrite: !isReadOnly,
     topic: topicIn(name),
   };

@@ -61,6 +61,12 @@ const LONGEST_CURSOR = 4_000;
 const isPrivate = (name: string): boolean =>
   namesSecret(name) || (/^(?:[A-Z\d]*_[A-Z\d_]*|HOME|PATH|PWD|OLDPWD)$/.test(name) && !/_(ID|NAME)$/.test(name));
 
+/** What the ids of one kind start with, such as `usr_` or `INV-`. */
+const prefixOf = (value: Json | undefined): string | undefined =>
+  typeof value === 'string'
+    ? /^[a-z]{1,12}[-_](?=[\w-]*\d[\w-]*$)/i.exec(value.slice(0, LONGEST_VALUE))?.[0]
+    : undefined;
+
 const columnKey = ({ within, name, isId }: Found): string => [within, name, isId].join('\0');
 
 /** What the server has given, under the names and places where it was seen. Its size is bounded. */
@@ -81,6 +87,13 @@ export class Pool {
   /** Where a value was first seen. */
   find(value: Json): Seen | undefined {
     return this.#known.get(String(value));
+  }
+
+  /** The ids that the server gave with the same prefix as this one, under whatever name. */
+  kinOf(id: Json | undefined): Seen[] {
+    const prefix = prefixOf(id);
+    if (prefix === undefined) return [];
+    return [...this.#known.values()].filter(({ value, source }) => source === 'server' && prefixOf(value) === prefix);
   }
 
   /** Notes that the thing which a value named was deleted or moved. */

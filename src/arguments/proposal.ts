@@ -69,7 +69,10 @@ function nextStart(slot: Slot, sent: Json | undefined, given: Column[]): Offer |
     .flatMap(({ values }) => values)
     .find(({ value }) => value !== sent);
   if (told) return { value: told.value, source: 'server', exchange: told.exchange, seen: told, likely: true };
-  const records = Math.max(0, ...given.filter(({ kind }) => kind).map(({ values }) => values.length));
+  // Records are counted by their keys, and a list of bare values by its items.
+  const counted = given.filter(({ kind, values }) => values.length > (kind ? 0 : 1));
+  const keys = counted.filter(({ kind }) => kind);
+  const records = Math.max(0, ...(keys.length > 0 ? keys : counted).map(({ values }) => values.length));
   if (isCursor || records === 0 || !hasType(slot, 'integer', 'number')) return undefined;
   const [first] = listedIn(slot, 'default');
   const value = name.startsWith('page') ? Number(sent ?? first ?? 1) + 1 : Number(sent ?? 0) + records;

@@ -136,6 +136,11 @@ export class Arguments {
     return this.#handOut(operation, search.nextPage() ?? search.nextRecord());
   }
 
+  /** After a success: the arguments for the next page, if there is one. */
+  nextPage(operation: Operation): JsonObject | undefined {
+    return this.#handOut(operation, this.#search(operation).nextPage())?.values;
+  }
+
   next(operation: Operation): JsonObject | undefined {
     return this.propose(operation)?.values;
   }

@@ -79,6 +79,15 @@ export const WORDINGS: Wording[] = [
       /to(?:Fixed|Precision|Exponential|String)\(\) (?:digits |radix )?argument must be between/,
       /The (?:"\w+"|first) argument must be (?:of type|an instance of)|The value of "\w+" is out of range/,
       /Attempt to access memory outside buffer bounds|m\w+Digits value is out of range/,
+      /Iterator value(?= .* is not an entry object)|called with a non-global RegExp argument|^Invalid index(?= : )/,
+    ],
+  },
+  {
+    source: 'V8, src/common/message-template.h, for Intl; Node.js, lib/buffer.js, for atob and btoa',
+    patterns: [
+      /^Invalid time zone specified(?=: )|^Invalid currency code(?= : )|^Incorrect locale information provided$/,
+      /^Currency code is required with currency style|^Value need to be finite number for Intl/,
+      /^Invalid character$|^The string to be decoded is not correctly encoded/,
     ],
   },
   {

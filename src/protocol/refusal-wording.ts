@@ -13,6 +13,9 @@ const ABOUT_DATA =
   /\bnot found\b|\bno (?:such|match|results?)|\bnothing (?:match|found)|\bnot exist|\balready\b|\btoo many\b|\bambiguous\b|\bmore than one\b|\bmultiple\b/i;
 const REJECTS =
   /\b(?:unknown|unsupported|invalid|unrecogni[sz]ed|unhandled|unexpected|illegal|must be one of|input should be|not (?:yet )?(?:an? )?(?:supported|implemented|valid|allowed|recogni[sz]ed|handled))\b/i;
+/** "Cannot" alone is as often about a record or an upstream. */
+const LACKS =
+  /\b(?:do(?:es)?|is)(?: not|n't) support|\bno (?:support|handler|implementation) for\b|\b(?:cannot|can't|unable to) (?:handle|(?:group|sort|order|filter|aggregate) by|(?:export|render|format) (?:as|to))\b/i;
 /** The value is refused only for the record at hand, or for this caller. */
 const DEPENDS =
   /\b(?:transition|already|currently|current|state of|for (?:this|that|your)|on (?:this|that|your)|permission|plan|combin\w+|together|when|while|unless|because|from \S+ to)\b/i;
@@ -34,4 +37,4 @@ export function demands(text: string, name: string): boolean {
 
 /** Whether a refusal says that a value is not one that the tool takes, whatever the circumstances. */
 export const rejectsValue = (text: string): boolean =>
-  REJECTS.test(text) && !DEPENDS.test(text) && !ABOUT_DATA.test(text);
+  (REJECTS.test(text) || LACKS.test(text)) && !DEPENDS.test(text) && !ABOUT_DATA.test(text);

@@ -68,7 +68,11 @@ export const SHOP_BUGS = [
     'stored-null': crash('list_orders'),
     'delete-twice': crash('delete_order'),
   },
-  { blocks: death('check_stock'), 'prints-to-stdout': 'stdio.stdout-only-messages ' },
+  {
+    blocks: death('check_stock'),
+    'prints-to-stdout': 'stdio.stdout-only-messages ',
+    'lock-kept': 'handler.answers get_discount',
+  },
 ];
 
 export const LIBRARY_BUGS = [

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { crashIn } from '../../src/protocol/outcome.ts';
-import { demands } from '../../src/protocol/refusal-wording.ts';
+import { demands, rejectsValue } from '../../src/protocol/refusal-wording.ts';
 
 const reply = (text, isError = true) => ({
   method: 'tools/call',
@@ -33,6 +33,12 @@ test.for([
   () => JSON.parse('{a'),
   () => BigInt(1.5),
   () => Buffer.alloc(-1),
+  () => btoa('日'),
+  () => atob('a'),
+  () => new Date().toLocaleString('en', { timeZone: 'a' }),
+  () => (1).toLocaleString('a b'),
+  () => (1).toLocaleString('en', { style: 'currency', currency: 'a' }),
+  () => new Map([1]),
 ])('what this Node throws for %s is a crash', (work) => {
   expect(crashIn(reply(thrownBy(work)))).toMatchObject({ opaque: undefined });
 });
@@ -65,6 +71,8 @@ test.for([
   'Error executing tool a: 1 validation error for aArguments',
   'Input validation error: Invalid arguments for tool a',
   'Division by zero',
+  'Invalid currency code: a',
+  'Invalid character in the name',
   'division by zero',
   'Invalid filter: Unexpected end of JSON input',
   "The upstream returned 500: Cannot read properties of null (reading 'id')",
@@ -90,4 +98,13 @@ test.for([
   ['name is required', false],
 ])('%j demands user_id: %s', ([text, is]) => {
   expect(demands(text, 'user_id')).toBe(is);
+});
+
+test.for([
+  ['Cannot group by quarter', true],
+  ['The report does not support xml', true],
+  ['Cannot reach the warehouse north', false],
+  ['Your plan does not support xml', false],
+])('whether %j rejects a value is %s', ([text, rejects]) => {
+  expect(rejectsValue(text)).toBe(rejects);
 });

@@ -63,3 +63,9 @@ test('a slow tool neither starves the others nor goes untested', async () => {
   const { evidence } = await runCli(['fuzz', url, '--seed', '1', '--time', '20']);
   expect(reported(evidence)).toEqual(['handler.no-crash build_report', 'handler.no-crash decode']);
 });
+
+test('a refusal that leaves its tool stuck is found', async () => {
+  const target = ['--stdio', '--', ...shop('2', ['lock-kept'])];
+  const { evidence } = await runCli(['fuzz', '--seed', '1', '--timeout', '5000', ...target], narrowed('get_discount'));
+  expect(reported(evidence)).toEqual(expected(['lock-kept']));
+});

@@ -1,3 +1,4 @@
+import { isSuccess } from '../../arguments/results.ts';
 import type { JobRules } from '../../judge/define.ts';
 import type { JsonObject } from '../../model/json.ts';
 import { now } from '../../model/wire.ts';
@@ -10,9 +11,9 @@ import { argumentsIn, handlerName } from '../server/handlers/fault.ts';
 import { variable } from '../server/handlers/follow-ups.ts';
 import { type Failure, Failures } from './failures.ts';
 import { relationsAmong } from './links.ts';
-import { type Outcome, Plan, type Trials } from './plan.ts';
+import { Plan, type Trial, type Trials } from './plan.ts';
 import { type Played, Player } from './player.ts';
-import { screenFor } from './screen.ts';
+import { type Sighting, screenFor } from './screen.ts';
 import { Sequences } from './sequences.ts';
 import { type Subject, stepOf } from './steps.ts';
 
@@ -28,10 +29,10 @@ export interface Exploration {
 /** One subject's turn at the server. */
 interface Lane {
   subject: Subject;
-  /** What is left to try. A lower stage of any subject goes before a higher one. */
+  /** What is left to try, with its place in the order of all subjects' stages. */
   stages: [stage: number, trials: Trials][];
-  episode: Played[];
-  outcome?: Outcome;
+  /** What its next turn starts with. */
+  next?: IteratorResult<Trial, void>;
   turns: number;
   /** The time that its slow calls took. Quick ones are free, so that their order does not depend on the clock. */
   spentMs: number;
@@ -39,6 +40,8 @@ interface Lane {
 
 const RANDOM_STAGE = 7;
 const RANDOM_PER_SECOND = 4;
+/** The head start that a stage has on the next. A tool with many records thus holds no other back for long. */
+const TURNS_AHEAD = 20;
 const SLOW_MS = 20;
 const GRACE_MS = 5_000;
 
@@ -51,7 +54,7 @@ function subjectsOf(run: RunState, earlier: View[]): [Subject, View[]][] {
     const subject = {
       ...varying,
       base,
-      hasSucceeded: calls.some(succeeded),
+      hasSucceeded: calls.some(isSuccess),
       calls: 0,
       recentMs: times.slice(-3),
       slowestMs: Math.max(0, ...times),
@@ -71,7 +74,6 @@ function laneOf(subject: Subject, earlier: View[], sequences: Sequences, { seed,
   return {
     subject,
     stages: trials.map((one, index) => [stages[index] as number, one]),
-    episode: [],
     turns: 0,
     spentMs: 0,
   };
@@ -85,7 +87,8 @@ function nextLane(lanes: Lane[], shareMs: number, isLate: boolean): Lane | undef
   const rank = ({ stages, spentMs, turns }: Lane): number[] => {
     const stage = stages[0]?.[0] ?? 0;
     if (stage > RANDOM_STAGE) return isLate && stages.length === 4 ? [0, 0, turns] : [2, stage, turns];
-    return spentMs > shareMs ? [1, spentMs, 0] : [0, stage, turns];
+    if (spentMs > shareMs) return [1, spentMs, 0];
+    return stage === RANDOM_STAGE ? [0, 1, turns] : [0, 0, stage * TURNS_AHEAD + turns];
   };
   const waiting = lanes.filter(({ stages }) => stages.length > 0).map((lane) => ({ lane, rank: rank(lane) }));
   return waiting.sort((a, b) =>
@@ -93,33 +96,34 @@ function nextLane(lanes: Lane[], shareMs: number, isLate: boolean): Lane | undef
   )[0]?.lane;
 }
 
-/** Plays one episode of a lane, and looks into whatever fails in it. */
+/** Keeps a subject's first call and first success for the evidence, and charges the lane for a slow call. */
+function account(lane: Lane, one: Played, isClean: boolean, { player, answered }: Failures): void {
+  const { subject } = one.step;
+  const isFirst = subject && (succeeded(one.view) ? !answered.has(subject) : subject.calls === 1);
+  if (subject && isFirst && isClean) player.keep([one]);
+  if (subject && isFirst && isClean && succeeded(one.view)) answered.set(subject, one);
+  const took = durationOf(one.view) + (one.step.delayMs ?? 0);
+  if (took >= 1_000 || !subject || Math.min(...(subject?.recentMs ?? [])) >= SLOW_MS || !one.view.reply)
+    lane.spentMs += one.view.reply ? took : Math.max(took, 500);
+}
+
+/** Plays one whole episode of a lane, so that nothing comes between its steps, and then looks into what failed. */
 async function takeTurn(lane: Lane, failures: Failures): Promise<void> {
-  const { player, answered } = failures;
   const trials = lane.stages[0]?.[1] as Trials;
-  const next = lane.outcome ? trials.next(lane.outcome) : trials.next();
-  if (next.done) {
-    Object.assign(lane, { stages: lane.stages.slice(1), outcome: undefined, turns: 0 });
-    return;
+  const episode: Played[] = [];
+  const sightings: Sighting[] = [];
+  failures.player.unlink();
+  let next = lane.next ?? trials.next();
+  while (!next.done && (episode.length === 0 || next.value.continues)) {
+    const { played, seen } = await failures.attempt(next.value.steps);
+    episode.push(...played);
+    sightings.push(...seen);
+    for (const one of played) account(lane, one, seen.length === 0, failures);
+    next = trials.next({ played, failed: seen.length > 0 });
   }
-  if (!next.value.continues) {
-    player.unlink();
-    lane.episode = [];
-  }
-  const { played, seen } = await failures.attempt(next.value.steps);
-  lane.episode.push(...played);
-  lane.outcome = { played, failed: seen.length > 0 };
-  lane.turns++;
-  for (const one of played) {
-    const { subject } = one.step;
-    const isFirst = subject && (succeeded(one.view) ? !answered.has(subject) : subject.calls === 1);
-    if (subject && isFirst && seen.length === 0) player.keep([one]);
-    if (subject && isFirst && seen.length === 0 && succeeded(one.view)) answered.set(subject, one);
-    const took = durationOf(one.view) + (one.step.delayMs ?? 0);
-    if (took >= 1_000 || !subject || Math.min(...(subject?.recentMs ?? [])) >= SLOW_MS || !one.view.reply)
-      lane.spentMs += one.view.reply ? took : Math.max(took, 500);
-  }
-  for (const sighting of seen) await failures.investigate(sighting, lane.episode);
+  if (next.done) Object.assign(lane, { stages: lane.stages.slice(1), next: undefined, turns: 0 });
+  else Object.assign(lane, { next, turns: lane.turns + 1 });
+  for (const sighting of sightings) await failures.investigate(sighting, episode);
 }
 
 export async function explore(sender: Sender, exploration: Exploration): Promise<void> {

@@ -37,6 +37,9 @@ const settling = (): Step => stepOf(undefined, undefined, { delayMs: SETTLING_MS
 const upTo = (steps: Step[], last: Step): Step[] => steps.slice(0, steps.findLastIndex(({ id }) => id === last.id) + 1);
 
 const isLoss = ({ rule }: Sighting): boolean => rule === 'handler.server-survives' || rule === 'handler.answers';
+/** Such a refusal is seen only beside a call that went otherwise, which shows that the tool still works. */
+const isRefusal = ({ rule }: Sighting): boolean =>
+  rule === 'handler.optional-arguments' || rule === 'handler.listed-values';
 const hangs = ({ view }: Sighting): boolean => view.exchange.end === 'timeout';
 const stepIn = (played: Played[], { view }: Sighting): Step => played.find((one) => one.view === view)?.step as Step;
 
@@ -123,8 +126,12 @@ export class Failures {
   /** The shortest of the likely ways to show the failure, on a new process if there can be one. */
   async #reproduce(ways: Step[][], sighting: Sighting): Promise<Step[] | undefined> {
     this.player.spoil();
-    for (const steps of new Map(ways.map((way) => [jsonText(way.map(({ id }) => id)), way])).values())
-      if (steps.length > 0 && (await this.#shows(steps, sighting)).sighting) return steps;
+    for (const steps of new Map(ways.map((way) => [jsonText(way.map(({ id }) => id)), way])).values()) {
+      const shown = steps.length > 0 ? await this.#shows(steps, sighting) : undefined;
+      if (shown?.sighting) return steps;
+      // The next way must not owe its failure to what this one wrote.
+      if (shown?.played.some(({ step, view }) => writes(step) && succeeded(view))) this.player.spoil();
+    }
     return undefined;
   }
 
@@ -132,7 +139,8 @@ export class Failures {
   async #isInArguments(failing: Step[], own: Step[], sighting: Sighting): Promise<boolean> {
     if (isLoss(sighting) || own.slice(0, -failing.length).some(writes) || failing.some(writes)) return false;
     if (failing.length === 1 && this.player.wasServed(sighting.view)) return false;
-    if (!this.answered.has(failing[0]?.subject as Subject) && this.player.history.some(writes)) return false;
+    const hasControl = isRefusal(sighting) || this.answered.has(failing[0]?.subject as Subject);
+    if (!hasControl && this.player.history.some(writes)) return false;
     return (
       (await this.#stillServes(failing[0] as Step)) && (await this.#shows(failing, sighting)).sighting !== undefined
     );

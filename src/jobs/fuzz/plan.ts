@@ -1,6 +1,8 @@
+import { isSuccess } from '../../arguments/results.ts';
 import { groupBy } from '../../model/collections.ts';
 import { dig, entriesOf, type JsonObject, jsonText } from '../../model/json.ts';
-import { succeeded } from '../../protocol/outcome.ts';
+import { OTHER_WRAPPERS, PYTHON_WRAPPER } from '../../protocol/crash-wording.ts';
+import { errorText, succeeded } from '../../protocol/outcome.ts';
 import type { View } from '../../protocol/view.ts';
 import { sizeOf } from '../../replay/discovered.ts';
 import { applied, type Change, changesOf, inTurn, keyOf } from '../server/handlers/changes.ts';
@@ -17,7 +19,7 @@ export interface Trial {
   continues?: true;
 }
 
-export interface Outcome {
+interface Outcome {
   played: Played[];
   failed: boolean;
 }
@@ -25,9 +27,11 @@ export interface Outcome {
 export type Trials<T = void> = Generator<Trial, T, Outcome>;
 
 const MOST_GUESSES = 8;
+const MOST_PAGES = 25;
 const MOST_RECORDS = 500;
 const MOST_PAIRS = 300;
 const MOST_OVERLAPS = 4;
+const MOST_REFUSALS = 5;
 const MOST_ANSWERS = 30;
 const BURST = 8;
 
@@ -61,6 +65,8 @@ export class Plan {
   readonly #served = new Map<string, [Change, number]>();
   /** The first change that led to each answer. */
   readonly #answers = new Map<string, Change | undefined>();
+  /** How the refusals began after which the usual call was sent. */
+  readonly #refusals = new Set<string>();
 
   constructor(
     readonly subject: Subject,
@@ -100,18 +106,55 @@ export class Plan {
       if (first.failed || second?.failed || !view?.reply) this.#failing.add(keyOf(only));
       else if (isServed) this.#served.set(keyOf(only), [only, sizeOf(view)]);
     }
+    if (view?.reply && !isServed && !first.failed) yield* this.#afterRefusal(view);
     if (!isServed || !values) return view;
     if (this.#answers.size < MOST_ANSWERS && others.length === 0 && !this.#answers.has(answerIn(view)))
       this.#answers.set(answerIn(view), only);
+    if (!isSuccess(view)) return view;
     if (!subject.hasSucceeded) Object.assign(subject, { base: values, hasSucceeded: true });
     if (/read|change/.test(subject.operation.effect) && calls.length === 1 && changes.every(mayRevealRecords))
       subject.source.learn(subject.operation, values, view);
     return view;
   }
 
+  /** The usual call after each new kind of refusal, whose path may have left a lock held or work half done. */
+  *#afterRefusal(view: View): Trials {
+    const { subject, sequences } = this;
+    const kind = (errorText(view) ?? '')
+      .replace(PYTHON_WRAPPER, '')
+      .replace(OTHER_WRAPPERS, '')
+      .replace(/\d+/g, '')
+      .slice(0, 12);
+    if (!subject.hasSucceeded || this.#refusals.has(kind) || this.#refusals.size >= MOST_REFUSALS) return;
+    this.#refusals.add(kind);
+    if (subject.operation.effect !== 'destroy')
+      yield { steps: sequences.episode(subject, subject.base, []).calls, continues: true };
+  }
+
   *#each(sets: Change[][]): Trials {
     const { base } = this.subject;
     for (const changes of base ? sets : []) yield* this.#call(applied(base as JsonObject, ...changes), changes);
+  }
+
+  /** Seeks arguments that succeed, if none have yet. */
+  *#guesses(): Trials {
+    const { subject } = this;
+    const { operation, source } = subject;
+    for (let guesses = 0; !subject.hasSucceeded && guesses < MOST_GUESSES; guesses++) {
+      const values = source.next(operation);
+      const view = values && (yield* this.#call(values));
+      if (!values || !view) break;
+      if (!subject.hasSucceeded) source.learn(operation, values, view);
+    }
+  }
+
+  /** Goes on through a tool's own pages, whose records the other tools are then given. */
+  *#pages(): Trials {
+    const { operation, source } = this.subject;
+    for (let page = 0; page < MOST_PAGES; page++) {
+      const values = source.nextPage(operation);
+      if (!values || !(yield* this.#call(values))) return;
+    }
   }
 
   /** Every record and page that the pool knows, those that this brings to light included. */
@@ -159,14 +202,10 @@ export class Plan {
   /** The calls that went wrong before fuzzing began, the usual call, and each choice that the schema offers. */
   *choices(earlier: JsonObject[]): Trials {
     const { subject, sequences } = this;
-    const { operation, source } = subject;
+    const { operation } = subject;
     for (const values of earlier) yield* this.#call(values);
-    for (let guesses = 0; !subject.hasSucceeded && guesses < MOST_GUESSES; guesses++) {
-      const values = source.next(operation);
-      const view = values && (yield* this.#call(values));
-      if (!values || !view) break;
-      if (!subject.hasSucceeded) source.learn(operation, values, view);
-    }
+    if (operation.effect === 'read') yield* this.#pages();
+    yield* this.#guesses();
     if (!subject.base) return;
     if (operation.effect === 'create') {
       const { played } = yield {
@@ -193,6 +232,8 @@ export class Plan {
 
   *edges(): Trials {
     const hadOthers = this.#answers.size > 1;
+    // Other tools may since have given what this one lacked.
+    yield* this.#guesses();
     yield* this.#records();
     yield* this.#each(this.#changes.map((change) => [change]));
     if (!hadOthers) yield* this.#overlaps();

@@ -89,7 +89,7 @@ export class Sequences {
     const isNear = ({ operation }: Subject): number =>
       Number(operation.topic.some((word) => about.operation.topic.includes(word)));
     const isBare = ({ base }: Subject): number => Number(jsonText(base) === '{}');
-    const users = this.#users(made, 'read');
+    const users = this.#users(made, 'read').sort((a, b) => isNear(b) - isNear(a));
     const others = this.subjects
       .filter((one) => one.operation.effect === 'read' && one.base && one !== about && !users.includes(one))
       .filter((one) => Math.min(...one.recentMs) < 100 && (most === Infinity || isNear(one) || isBare(one)))

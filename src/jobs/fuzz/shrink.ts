@@ -56,7 +56,10 @@ function* smallerArguments({ subject, values, links = [] }: Step, present: Set<n
 function* fewerSteps(steps: Step[]): Generator<Step[]> {
   const last = steps.length - 1;
   const changing = steps.filter((step, index) => writes(step) || index === last);
-  if (changing.length < steps.length) yield changing;
+  // Each sequence that still fails costs a restart, so the likeliest short ones go first.
+  const topic = steps[last]?.subject?.operation.topic.at(-1);
+  const alike = changing.filter(({ subject }) => subject?.operation.topic.at(-1) === topic);
+  for (const some of [alike.slice(-3), changing.slice(-3), changing]) if (some.length < steps.length) yield some;
   for (let size = Math.ceil(last / 2); size >= 1; size = size > 1 ? Math.ceil(size / 2) : 0)
     for (let start = 0; start < last; start += size) yield steps.toSpliced(start, Math.min(size, last - start));
 }

@@ -162,6 +162,11 @@ function addCalculators(tool, bug, { shared }) {
     if (given.refresh && bug('blocks')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
     return say('In stock.');
   });
+  tool('get_discount', { percent: z.number().int().min(0).max(9) }, async ({ percent }) => {
+    if (shared.isLocked) await new Promise(() => {});
+    shared.isLocked = bug('lock-kept') && percent > 8;
+    return percent > 8 ? refuse('That is too much.') : say('Granted.');
+  });
   tool('get_tax', { region: z.enum(['eu', 'us']) }, ({ region }) => {
     const cached = shared.taxes.get(region);
     shared.taxes.set(region, bug('second-call') ? '{}' : { rates: [20] });

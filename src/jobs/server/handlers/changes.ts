@@ -1,3 +1,4 @@
+import type { Offer } from '../../../arguments/knowledge.ts';
 import { hazardOf } from '../../../arguments/meaning.ts';
 import type { Operation } from '../../../arguments/operation.ts';
 import { isHarmless } from '../../../arguments/safety.ts';
@@ -77,15 +78,23 @@ class Walk {
     );
   }
 
-  *#scalars(reading: JsonObject[], path: JsonPath, types: Json[]): Generator<Pick<Change, 'value' | 'kind' | 'free'>> {
+  *#scalars(
+    reading: JsonObject[],
+    path: JsonPath,
+    types: Json[],
+    current: Json | undefined,
+  ): Generator<Pick<Change, 'value' | 'kind' | 'free'>> {
     const { source, bold, operation } = this.varying;
     const slot = this.#slot(reading, path);
     const offers = source.offers(slot);
+    // Where an id with a prefix is in use, the others with that prefix are the records, and a name is a long shot.
+    const kin = operation.mayWrite || hazardOf(slot) ? [] : source.pool.kinOf(current ?? offers[0]?.value);
+    const isRecord = ({ likely, seen, value }: Offer) => likely && seen && (kin.length < 2 || /\d/.test(String(value)));
     // A tool that destroys is not tried on each of the server's records.
-    const records = operation.effect === 'destroy' ? [] : offers.filter(({ likely, seen }) => likely && seen);
+    const records = operation.effect === 'destroy' ? [] : offers.filter(isRecord);
     const others = offers.filter((offer) => !records.includes(offer) && (!offer.seen || operation.effect === 'read'));
     for (const { value } of offers.slice(0, 1)) yield { value, kind: 'choice' };
-    for (const { value } of records) yield { value, kind: 'record' };
+    for (const { value } of [...records, ...kin]) yield { value, kind: 'record' };
     for (const { value } of others.slice(0, OTHER_OFFERS)) yield { value, kind: 'edge' };
 
     const usual = String(offers[0]?.value ?? '');
@@ -160,7 +169,7 @@ class Walk {
         yield* this.#inside(reading, path, value, value === current ? within : [...within, [path, value]]);
       }
       if (types.length === 0 || types.some((type) => ['string', 'number', 'integer'].includes(type as string)))
-        for (const scalar of this.#scalars(reading, path, types))
+        for (const scalar of this.#scalars(reading, path, types, current))
           if (fitsAll(this.#tree, reading, scalar.value as Json)) yield { path, within, ...scalar };
     }
   }
