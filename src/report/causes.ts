@@ -50,5 +50,9 @@ export function causesOf(entries: Entry[], job: Presentation): Cause[] {
   return [...causes.values()];
 }
 
+/** The eras in which a cause showed, where the evidence holds both. */
+export const erasOf = ({ entries }: Cause): string =>
+  [...new Set(entries.flatMap(({ era }) => era ?? []))].join(' and ');
+
 /** The rules that a cause broke besides its own. */
 export const alsoBroken = ({ consequences }: Cause): string[] => [...new Set(consequences.map(([{ rule }]) => rule))];

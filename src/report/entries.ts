@@ -17,6 +17,8 @@ export interface Entry extends Finding {
   /** Its position in the evidence. */
   index: number;
   bearing: Bearing;
+  /** Its era, where the evidence holds both. */
+  era?: string;
   /** The part at fault, in words. */
   party?: string;
   /** The fault of an SDK that it looks like, and what to do about that. */
@@ -31,6 +33,7 @@ export interface Entry extends Finding {
 export function entriesOf(evidence: Evidence, { boundaries, knownFault }: Presentation): Entry[] {
   const { findings, settings, baseline, exchanges } = evidence;
   const excuses = new Map(baseline?.excused.map((excuse) => [excuse.finding, excuse]));
+  const legacyCases = new Set(evidence.cases.filter(({ second }) => second).map(({ name }) => name));
   const entries = findings.map((recorded, index): Entry => {
     const { boundary } = recorded;
     const exchange = exchanges[recorded.exchange ?? -1];
@@ -38,7 +41,8 @@ export function entriesOf(evidence: Evidence, { boundaries, knownFault }: Presen
       boundary && boundaries && Object.hasOwn(boundaries, boundary)
         ? `${boundaries[boundary]} (${boundary})`
         : boundary;
-    const finding = { ...recorded, index, party, known: exchange && knownFault?.(recorded, exchange) };
+    const era = evidence.secondEra?.chosen && (legacyCases.has(recorded.case) ? 'legacy' : 'modern');
+    const finding = { ...recorded, index, era, party, known: exchange && knownFault?.(recorded, exchange) };
     const excused = excuses.get(index);
     if (excused) {
       const until = excused.expires ? ` (until ${excused.expires})` : '';

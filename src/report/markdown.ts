@@ -1,5 +1,5 @@
 import type { CaseResult, Evidence, Summary } from '../model/evidence.ts';
-import { alsoBroken, type Cause } from './causes.ts';
+import { alsoBroken, type Cause, erasOf } from './causes.ts';
 import { BEARINGS, type Entry } from './entries.ts';
 import {
   byReason,
@@ -87,7 +87,7 @@ function inFull(cause: Cause, outline: Outline): string[] {
     `#### ${code(first.rule)} ${prose(first.message)}`,
     ...list([
       ...(rule ? [`**Rule:** ${prose(rule.summary)}`] : []),
-      ...particularsOf(first).map(
+      ...particularsOf({ ...first, era: erasOf(cause) }).map(
         ([label, text]) => `**${label}:** ${text === first.known || text === first.party ? prose(text) : code(text)}`,
       ),
       `**Cases:** ${casesOf(cause.entries)}${first.exchange === undefined ? '' : ` (first in exchange ${first.exchange})`}`,

@@ -170,6 +170,7 @@ export function commandsFor(
 export function particularsOf(entry: Entry): Field[] {
   return stated([
     ['At fault', entry.party],
+    ['Era', entry.era],
     ['File', entry.place],
     ['Subject', entry.subject],
     ['Path', entry.path],

@@ -67,7 +67,9 @@ describe('an auditor', () => {
     const page = await open(faulty);
     const paper = execFileSync('pdftotext', ['-raw', '-', '-'], { input: await page.pdf(), encoding: 'utf8' });
     const text = paper.replace(/\s+/g, '');
-    const cited = faulty.findings.map(({ exchange }) => `xchange${exchange}`).filter((words) => /\d/.test(words));
+    const cited = faulty.findings.flatMap(({ severity, exchange }) =>
+      severity === 'error' ? `xchange${exchange}` : [],
+    );
     const names = [...faulty.results, ...faulty.derived.coverage.tools].map(({ name }) => name);
     const wanted = [...cited, ...names, 'Thisprintedcopyleavesout', faulty.digest];
     expect(wanted.filter((words) => !text.includes(words))).toEqual([]);
@@ -154,7 +156,9 @@ describe('a developer', () => {
     const against = join(scratch({ 'before.json': JSON.stringify(faulty) }), 'before.json');
     const args = ['--era', 'all', '--hosts', 'all', '--against', against, '--only', 'hosts.*,against.*'];
     const page = await open((await runCli(['run', example('buggy.js'), ...args])).evidence, PHONE);
-    expect(await top(page)).toMatch(/tool is gone .*list_cities .*\d+ breaking.* modern \S+ and legacy \S+ tested/i);
+    expect(await top(page)).toMatch(
+      /tool is gone .*list_cities .*more like it · era: modern.*\d+ breaking.* modern \S+ and legacy \S+ tested/i,
+    );
     const result = page.locator('#summary tr', { hasText: 'OpenAI API (strict)' }).first().getByText('refuses');
     await result.scrollIntoViewIfNeeded();
     expect(await isInView(result)).toBe(true);

@@ -1,4 +1,4 @@
-import type { Cause } from '../causes.ts';
+import { type Cause, erasOf } from '../causes.ts';
 import { type Content, lines, type Markup, markup } from '../markup.ts';
 import { factsOf, type Outline, remarksOn, serverName, tallyOf, tallyWords } from '../outline.ts';
 import { counted, shortened } from '../terminal/text.ts';
@@ -10,7 +10,8 @@ const MOST_REASONS = 5;
 const REASON_LENGTH = 240;
 const VALUE_LENGTH = 80;
 
-function reason({ entries }: Cause): Markup {
+function reason(cause: Cause): Markup {
+  const { entries } = cause;
   const [first] = entries;
   const { rule, message, subject, party, known, expected, actual, place, diff } = first;
   const notes = [
@@ -19,6 +20,8 @@ function reason({ entries }: Cause): Markup {
       actual &&
       !diff &&
       `expected ${shortened(expected, VALUE_LENGTH)}, got ${shortened(actual, VALUE_LENGTH)}`,
+    entries.length > 1 && `${entries.length - 1} more like it`,
+    erasOf(cause) && `era: ${erasOf(cause)}`,
     party && `at fault: ${shortened(party, REASON_LENGTH)}`,
     known && 'looks like a known fault of an SDK',
   ].filter(Boolean);
@@ -50,7 +53,7 @@ export function banner(outline: Outline, sections: Set<string>): Markup {
     const [section, words] =
       text === unfinished
         ? [decides ? 'summary' : 'could-not-run', 'Details']
-        : [{ Tools: 'tools', Rules: 'not-tested' }[text.slice(0, 5)], 'See which'];
+        : [{ 'Tools:': 'tools', 'Rules:': 'not-tested' }[text.slice(0, 6)], 'See which'];
     return markup`<p class="remark">${brief(text)} ${section && sections.has(section) && link(section, words)}</p>`;
   };
   const remarks = [...remarksOn(outline), rulesLine(outline) ?? []].flat();

@@ -1,5 +1,5 @@
 import type { Rule } from '../../judge/define.ts';
-import { alsoBroken, type Cause } from '../causes.ts';
+import { alsoBroken, type Cause, erasOf } from '../causes.ts';
 import { BEARINGS, type Entry } from '../entries.ts';
 import { type Content, lines, type Markup, markup } from '../markup.ts';
 import { commandsFor, isLink, type Outline, particularsOf } from '../outline.ts';
@@ -117,11 +117,11 @@ function card(cause: Cause, index: number, outline: Outline): Markup {
     term('Rule', rule?.summary),
     term('Clause', rule && clause(rule)),
     term(outline.decides ? 'Check' : 'Case', caseLink(first.case)),
-    term('Share', link(findingId(first), 'Link to this finding')),
+    markup`<div class="share"><dt>Share</dt><dd>${link(findingId(first), 'Link to this finding')}</dd></div>`,
   ];
   return markup`<details id="${findingId(first)}" class="card ${bearing}" data-kind="${bearing}" data-area="${areas}"${open}>
 <summary>${badge(bearing, BEARINGS[bearing])} <code>${first.rule}</code> <span class="muted">${traits.filter(Boolean).join(' · ')}</span> <span class="says">${brief(first.message)}${subject && markup` <span class="muted">${brief(subject)}</span>`}</span></summary>
-<div class="inside"><div class="account">${fields(particularsOf({ ...first, known: undefined }))}<dl class="fields advice">${advice}</dl></div>
+<div class="inside"><div class="account">${fields(particularsOf({ ...first, era: erasOf(cause), known: undefined }))}<dl class="fields advice">${advice}</dl></div>
 ${first.diff && difference(first.diff)}${proof(first, outline)}${commands(first, outline)}${instances(`${others.length} more like it`, others)}${cause.consequences.map(
   (alike) => instances(`As a consequence, ${alike[0].rule} (${counted(alike.length, 'finding')})`, alike),
 )}</div></details>`;

@@ -39,7 +39,7 @@ reveal(location.hash)?.scrollIntoView();
 
 let opened = [];
 addEventListener('beforeprint', () => {
-  opened = [...document.querySelectorAll(':is(.card, .fold, .printed):not([open])')];
+  opened = [...document.querySelectorAll(':is(.card:not(.info), .fold, .printed):not([open])')];
   for (const fold of opened) fold.open = true;
 });
 addEventListener('afterprint', () => {

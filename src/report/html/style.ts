@@ -175,7 +175,7 @@ const MEDIA = `
 @media print {
   html { font-size: 12px; print-color-adjust: exact; -webkit-print-color-adjust: exact; }
   body { max-width: none; padding: 0; background: none; }
-  nav, .filters:not(.active), .remark a, .row > .inside > .caption { display: none; }
+  nav, .filters:not(.active), .remark a, .fields > .share, .row > .inside > .caption { display: none; }
   .on-paper { display: block; font-style: italic; }
   a { color: inherit; text-decoration: none; }
   header, .box, .account, tr, .row:not([open]), .tools li { break-inside: avoid; }

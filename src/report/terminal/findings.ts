@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections.ts';
 import type { BaselineEntry, Finding } from '../../model/evidence.ts';
-import { alsoBroken, type Cause } from '../causes.ts';
+import { alsoBroken, type Cause, erasOf } from '../causes.ts';
 import type { Bearing, Entry } from '../entries.ts';
 import { commandsFor } from '../outline.ts';
 import { ownFailureLines } from './own-failures.ts';
@@ -50,6 +50,7 @@ function inFull(cause: Cause, mark: string, page: Page): string[] {
       ...field('actual', value(finding.actual)),
     ]),
     ...field('', instances.length > shown.length ? `and ${instances.length - shown.length} more like it` : undefined),
+    ...field('era', erasOf(cause)),
     ...field('at fault', first.party),
     ...field('cases', notes.some(Boolean) ? `${cases} (${notes.filter(Boolean).join('; ')})` : cases),
     ...field('clause', rule?.clause),
