@@ -134,6 +134,9 @@ export const DEFAULT_SETTINGS: Settings = {
   limits: DEFAULT_LIMITS,
 };
 
+/** The name of a target that was given to the library as a function or an object. */
+export const UNNAMED_HANDLER = 'an in-process handler';
+
 /** What a command observed: the whole input of the judge. */
 export interface Recording {
   /** The command that made it, which selects the rules that judge it. */

@@ -1,5 +1,5 @@
 import { messageOf, TargetError } from '../model/errors.ts';
-import type { Recording } from '../model/recording.ts';
+import { type Recording, UNNAMED_HANDLER } from '../model/recording.ts';
 import { now } from '../model/wire.ts';
 import { openTransport } from '../transport/open.ts';
 import type { Target, Transport } from '../transport/types.ts';
@@ -23,7 +23,7 @@ export const forEra = (era: string): string => `it is for the ${era} era`;
 function targetName(target: Target): string {
   if (target.kind === 'http') return target.url;
   if (target.kind === 'stdio') return target.listed?.file ?? target.command.join(' ');
-  return target.kind === 'path' ? target.file : (target.module ?? 'an in-process handler');
+  return target.kind === 'path' ? target.file : (target.module ?? UNNAMED_HANDLER);
 }
 
 /** What the recording says of a target. `found` is what a path turned out to be. */

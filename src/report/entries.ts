@@ -29,6 +29,16 @@ export interface Entry extends Finding {
   accept?: string;
 }
 
+const looksOf = (text: string): string => text.normalize('NFKC').replace(/\p{Default_Ignorable_Code_Point}/gu, '');
+const spelled = (text: string): string =>
+  text.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** Values that differ but look the same are written as escapes. */
+function legible({ expected, actual }: Finding): Partial<Finding> {
+  if (!expected || !actual || expected === actual || looksOf(expected) !== looksOf(actual)) return {};
+  return { expected: spelled(expected), actual: spelled(actual) };
+}
+
 /** The findings as readers get them, gravest first. */
 export function entriesOf(evidence: Evidence, { boundaries, knownFault }: Presentation): Entry[] {
   const { findings, settings, baseline, exchanges } = evidence;
@@ -42,7 +52,14 @@ export function entriesOf(evidence: Evidence, { boundaries, knownFault }: Presen
         ? `${boundaries[boundary]} (${boundary})`
         : boundary;
     const era = evidence.secondEra?.chosen && (legacyCases.has(recorded.case) ? 'legacy' : 'modern');
-    const finding = { ...recorded, index, era, party, known: exchange && knownFault?.(recorded, exchange) };
+    const finding = {
+      ...recorded,
+      ...legible(recorded),
+      index,
+      era,
+      party,
+      known: exchange && knownFault?.(recorded, exchange),
+    };
     const excused = excuses.get(index);
     if (excused) {
       const until = excused.expires ? ` (until ${excused.expires})` : '';

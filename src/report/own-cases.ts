@@ -1,5 +1,6 @@
 import { plainName } from '../model/eras.ts';
 import type { CaseResult, Evidence, Finding } from '../model/evidence.ts';
+import { UNNAMED_HANDLER } from '../model/recording.ts';
 import { shellWord } from './terminal/reproduce.ts';
 
 /** The results to count. With `--only-cases`, ours only prepare the run, and count only if they went wrong. */
@@ -32,7 +33,7 @@ export function rerunCommand(evidence: Evidence, finding: Finding): string | und
   const { job, settings, ownCases } = evidence;
   const name = plainName(finding.case, evidence);
   const isSaved = job === 'fuzz' && name.startsWith('fuzz-') && name !== 'fuzz-calls';
-  if (job !== 'run' && !isSaved) return undefined;
+  if ((job !== 'run' && !isSaved) || evidence.target.name === UNNAMED_HANDLER) return undefined;
   const own = ownCases?.names.some((one) => plainName(one, evidence) === name) ? casesFlags(evidence) : [];
   return runCommand(evidence, [
     ...(isSaved ? ['--only-cases', '--cases', `EVIDENCE_FOLDER/cases/${name}.yaml`] : [...own, '--only', name]),

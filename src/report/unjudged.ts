@@ -86,6 +86,6 @@ export function rulesLine(outline: Outline): string | undefined {
   if (outline.decides) return undefined;
   const waiting = waitingRules(outline);
   const unlockable = rulesIn(waiting.filter(({ lever }) => lever === 'user'));
-  const rest = unlockable > 0 ? `, of which ${unlockable} wait for a flag or the config` : '';
+  const rest = unlockable > 0 ? `, of which a flag or the config unlocks ${unlockable}` : '';
   return `Rules: ${outline.evidence.exercised.length} judged, ${rulesIn(waiting)} not judged${rest}`;
 }

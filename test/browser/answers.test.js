@@ -190,6 +190,18 @@ describe('an operator', () => {
     expect(await page.locator('.card.failure .pane :is(del, ins):visible').count()).toBeGreaterThan(0);
   });
 
+  test('sees which awkward payload the proxy damaged, and on which side', async () => {
+    const message = ({ result }) => {
+      for (const block of result?.content ?? []) block.text = block.text?.normalize('NFC');
+    };
+    const page = await open(await judgeRelay({ message }, { only: ['proxy-payload-text'], skip: [] }));
+    expect(await top(page)).toMatch(
+      /proxy\.payload-text .*expected .*e\\u0301.*, got .*at fault: the proxy changed the reply/,
+    );
+    expect(await page.locator('.card.failure .pane :is(del, ins):visible').count()).toBeGreaterThan(0);
+    expect(await deadLinks(page)).toEqual([]);
+  });
+
   test('is told that the authorization server is at fault', async () => {
     const after = ({ path, body }) => path.startsWith('/.well-known/') && delete body.response_types_supported;
     const chain = await chainFor({ after });

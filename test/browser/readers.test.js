@@ -70,6 +70,7 @@ test("Microsoft's SARIF validator, with its rules for GitHub, objects only to a 
 test("GitHub's Markdown parser makes nothing but text of hostile text", async () => {
   const html = python(RENDER_MARKDOWN, await rendered('markdown', samples.hostile));
   const outsideCode = html
+    .replace(/<pre lang="sh"><code>[^<]*<\/code><\/pre>/g, '')
     .replace(/<code>[^<]*<\/code>/g, '')
     .replace(/<a href="https:\/\/modelcontextprotocol.*?<\/a>/g, '');
   expect(outsideCode).not.toMatch(/<(a|img|script|h1|hr|ol|em|pre|!--)|<strong>b|@someone|www\.|<li>\s*<ul>/);

@@ -115,7 +115,7 @@ function toolList(evidence: Evidence): Content {
     const why =
       (detail !== undefined || tools.length <= TOOLS_OPEN) &&
       markup` <span><b>${TOOL_KINDS[outcome]}</b>${detail && `: ${brief(detail)}`}${remedy && markup`. To reach it: <code>${brief(remedy)}</code>`}</span>`;
-    return markup`<li data-kind="${outcome}"${index >= TOOLS_AT_ONCE && markup` hidden`}>${label}${why}</li>`;
+    return markup`<li data-kind="${outcome}"${why && markup` class="explained"`}${index >= TOOLS_AT_ONCE && markup` hidden`}>${label}${why}</li>`;
   });
   const byOutcome = groupBy(tools, ({ outcome }): string => outcome);
   const kinds = Object.entries(TOOL_KINDS).filter(([outcome]) => byOutcome.has(outcome));

@@ -99,7 +99,9 @@ tbody td { border-top: 1px solid var(--line); }
 #verify .fields { margin-top: 1rem; }
 .tools { display: grid; grid-template-columns: repeat(auto-fill, minmax(14rem, 1fr)); gap: 0 1rem; padding: 0 1rem 1rem; font: 0.8125rem/1.7 var(--mono); }
 .fold > .filters[hidden] + .tools { padding-top: 1rem; }
-.tools li:has(span) { grid-column: 1 / -1; margin-bottom: 0.4rem; }
+/* A browser numbers all list items again for each one that is hidden. */
+.tools li { display: block; }
+.tools .explained { grid-column: 1 / -1; margin-bottom: 0.4rem; }
 .tools span { margin-left: 0.5rem; font-family: system-ui, "Liberation Sans", sans-serif; }
 .tools b { color: var(--amber); }
 .tools [data-kind=succeeded] b { color: var(--green); }
