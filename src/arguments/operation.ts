@@ -45,7 +45,9 @@ function seemsToCreate({ name, description, inputSchema }: JsonObject): boolean 
   const [said = ''] = wordsOf(textOf(description));
   const members = entriesOf(dig(inputSchema, 'properties')).map(([member]) => wordsOf(member));
   const namesOwnRecord = (words: string[]): boolean =>
-    topicOf(words).length === 0 ? /^(id|path)$/.test(keyKind(words) ?? '') : topicOf(words).at(-1) === rest.at(-1);
+    topicOf(words).length === 0
+      ? /^(id|path)$/.test(keyKind(words) ?? '')
+      : topicOf(words).at(-1) === topicOf(rest).at(-1);
   return (MAY_CREATE.has(verb) || said === 'create') && members.length > 0 && !members.some(namesOwnRecord);
 }
 

@@ -51,11 +51,27 @@ test('a write is read back at once, though other tools take turns and have many 
   expect(given(ran.slice(0, at), 'get_room').length).toBeLessThan(100);
 });
 
+test('a tool that takes two ids gets each from the tool that made it', async () => {
+  let made = 0;
+  const ran = await fuzzed(
+    {
+      create_project: writes({ title: text }, () => ({ projectId: `project-${++made}` })),
+      add_task: writes({ projectId: text }, () => ({ added: [{ id: `task-${++made}` }] })),
+      update_task: writes({ projectId: text, taskId: text }),
+    },
+    '--calls',
+    'all',
+  );
+  const at = ran.findIndex(([name]) => name === 'update_task');
+  expect(ran[at][1]).toEqual({ projectId: `project-${at - 1}`, taskId: `task-${at}` });
+});
+
 test.for([
   ['book_visit', 'patientId', 'create'],
   ['open_ticket', 'title', 'create'],
   ['start_task', 'task_id', 'change'],
   ['start_task', 'id', 'change'],
+  ['open_task_details', 'taskId', 'change'],
   ['open_file', 'path', 'change'],
   ['book_search', 'title', 'read'],
 ])('%s with %s seems to %s', ([name, member, effect]) => {

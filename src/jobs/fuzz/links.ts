@@ -1,7 +1,7 @@
 import { hazardOf } from '../../arguments/meaning.ts';
 import type { Seen } from '../../arguments/pool.ts';
 import { isReference, type Slot, slotAt, slotsOf } from '../../arguments/slots.ts';
-import { keyKind, wordsOf } from '../../arguments/words.ts';
+import { keyKind, topicOf, wordsOf } from '../../arguments/words.ts';
 import { selected } from '../../cases/select.ts';
 import type { Selector } from '../../model/case.ts';
 import { childPath, dig, entriesOf, type Json, type JsonPath, mapScalars } from '../../model/json.ts';
@@ -77,9 +77,15 @@ export function relationsAmong(subjects: Subject[], run: RunState): Relation[] {
         .filter(({ likely, isNew, seen }) => (likely || seen?.name === slot.name) && !isNew);
       const isAbout = ({ operation }: Subject): number => Number(operation.topic.at(-1) === slot.topic.at(-1));
       const kind = keyKind(slot.words);
+      // The `project_id` that `add_task` was given is no task.
+      const isOfOtherThing = ({ name }: Seen): number => {
+        const topic = topicOf(wordsOf(name));
+        return Number(topic.length > 0 && topic.at(-1) !== slot.topic.at(-1));
+      };
       // An id is what the server gave, and a name is often what we sent.
       const fit = ({ seen, creator }: { seen: Seen; creator: Subject }): number =>
-        8 * isAbout(creator) +
+        8 * isAbout(creator) -
+        9 * isOfOtherThing(seen) +
         4 * Number(seen.name === slot.name) +
         3 * Number(kind === 'id' && seen.source === 'server') +
         2 * Number(keyKind(wordsOf(seen.name)) === kind);
