@@ -1,5 +1,6 @@
 import { verdictAfterBaseline } from '../evidence/after-baseline.ts';
 import { narrowingFlags } from '../evidence/narrowing.ts';
+import { rulesAsCited } from '../judge/legacy-clause.ts';
 import { groupBy } from '../model/collections.ts';
 import type { BaselineEntry, CaseResult, Evidence, Outcome, Summary, Verdict } from '../model/evidence.ts';
 import { dig } from '../model/json.ts';
@@ -80,6 +81,7 @@ export function outlineOf(evidence: Evidence, job: Presentation): Outline {
   const entries = entriesOf(evidence, job);
   return {
     ...job,
+    rules: rulesAsCited(job.rules, evidence),
     evidence,
     summary,
     afterBaseline,

@@ -93,3 +93,12 @@ test.each([
   const { evidence } = await sealed(mutation, { era });
   expect([evidence.verdict, erasLine(evidence)]).toEqual([verdict, `Eras: ${line}`]);
 });
+
+test('a rule of both eras cites the legacy text if only that era breaks it', async () => {
+  const cited = async (mutation) => {
+    const { evidence } = await sealed({ ...DUAL, ...mutation });
+    return /specification\/(\S+)\/schema#listpromptsresult/.exec(terminalReport(evidence, judge))?.[1];
+  };
+  expect(await cited(NAMELESS)).toBe('2025-11-25');
+  expect(await cited(result('prompts/list', ({ prompts }) => delete prompts[0].name))).toBe('2026-07-28');
+});
