@@ -43,11 +43,15 @@ function earlierLogin(endpoint: URL): Login | undefined {
 
 async function mayRegister(issuer: string): Promise<boolean> {
   if (!process.stdin.isTTY) return false;
-  const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-  const question = `Register mcp-conform as a client at ${inert(issuer)}? [y/N] `;
-  const answer = await lines.question(question, { signal: interruption() }).catch(() => '');
-  lines.close();
-  return /^y(es)?$/i.test(answer.trim());
+  const lines = createInterface({ input: process.stdin, signal: interruption() });
+  process.stderr.write(`Register mcp-conform as a client at ${inert(issuer)}? [y/N] `);
+  // The end of input, like an interruption, means no.
+  for await (const answer of lines) {
+    lines.close();
+    return /^y(es)?$/i.test(answer.trim());
+  }
+  process.stderr.write('\n');
+  return false;
 }
 
 /** The user's headers and TLS settings are for the endpoint's origin alone. */

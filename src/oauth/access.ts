@@ -2,7 +2,7 @@ import { decodeJwt } from 'jose';
 import { FOREIGN_ORIGIN, isSameIssuer } from '../protocol/oauth.ts';
 import { Bearer, isDue, type Token } from './bearer.ts';
 import { type ClientCredentials, OAuthClient, type Wanted } from './client.ts';
-import { discoverIssuer } from './discovery.ts';
+import { discoverIssuer, isOwnIssuer, type Protection } from './discovery.ts';
 import { type Ask, OAuthError } from './http.ts';
 import type { OAuthSettings } from './settings.ts';
 import { type Login, readLogin, saveLogin } from './store.ts';
@@ -42,11 +42,12 @@ export async function accessByClientCredentials(
   ask: Ask,
   settings: OAuthSettings,
   credentials: ClientCredentials,
-  named: Wanted,
+  named: Protection,
   onAudiences: OnAudiences,
 ): Promise<Access> {
   const { issuer, otherResource, narrowScope, broaderScope } = settings;
-  const client = new OAuthClient({ ask, metadata: await discoverIssuer(ask, issuer) }, credentials);
+  const metadata = await discoverIssuer(ask, issuer, isOwnIssuer(issuer, named));
+  const client = new OAuthClient({ ask, metadata }, credentials);
   const wanted = { resource: settings.resource ?? named.resource, scope: settings.scope ?? named.scope };
   const bearerFor = async (change?: Partial<Wanted>): Promise<Bearer> => {
     const obtain = () => client.clientCredentials({ ...wanted, ...change });
@@ -85,7 +86,7 @@ export async function accessByClientCredentials(
 /** The issuer is asked nothing until the token has to be renewed. */
 export function accessByLogin(ask: Ask, endpoint: URL, login: Login, credentials: ClientCredentials): Access {
   const { issuer, resource, expiresAt = Number.POSITIVE_INFINITY } = login;
-  const again = (cause: string) => new OAuthError(`${cause}; run mcp-conform login again`);
+  const again = (cause: string, how = '') => new OAuthError(`${cause}; run mcp-conform login again${how}`);
   let client: OAuthClient | undefined;
   const refresh = async (old: Token): Promise<Token> => {
     // Another run may have refreshed meanwhile, and a refresh token may be good for one use only.
@@ -94,9 +95,13 @@ export function accessByLogin(ask: Ask, endpoint: URL, login: Login, credentials
       throw again('the sign-in was forgotten or replaced');
     if (stored.accessToken !== old.accessToken && !isDue(stored)) return stored;
     if (!stored.refreshToken) throw again('the issuer gave no refresh token');
-    client ??= new OAuthClient({ ask, metadata: await discoverIssuer(ask, issuer) }, credentials);
+    const isOwn = isSameIssuer(issuer, endpoint.origin);
+    client ??= new OAuthClient({ ask, metadata: await discoverIssuer(ask, issuer, isOwn) }, credentials);
     const token = await client.refresh(stored.refreshToken, { resource }).catch((error) => {
-      throw error instanceof OAuthError && error.code ? again(error.message) : error;
+      if (!(error instanceof OAuthError && error.code)) throw error;
+      // A plain login would use the same client again.
+      const isClientLost = login.redirectUri && ['invalid_client', 'unauthorized_client'].includes(error.code);
+      throw again(error.message, isClientLost ? ' with --register' : '');
     });
     saveLogin(endpoint, { ...stored, ...token, refreshToken: token.refreshToken ?? stored.refreshToken });
     return token;

@@ -70,6 +70,7 @@ export function endpointOf({ metadata }: Issuer, name: string, value: unknown = 
   throw new OAuthError(`the issuer's ${name} is at ${url.origin}, which is not a safe place for credentials`);
 }
 
+/** `what` must not end in a word like "token", since redaction would take the error code after it for one. */
 export function refusalOf(what: string, { error, error_description: why }: JsonObject, status?: number): OAuthError {
   const code = typeof error === 'string' ? error.slice(0, 100) : undefined;
   const said = [code ?? `HTTP ${status}`, typeof why === 'string' && why.length <= 300 && `(${why})`].filter(Boolean);
@@ -184,7 +185,8 @@ export class OAuthClient {
     } catch (error) {
       if (!(error instanceof oauth.AuthorizationResponseError))
         throw new OAuthError(`the issuer's authorization response cannot be trusted: ${messageOf(error)}`);
-      const what = error.error === 'access_denied' ? 'consent was refused' : 'the issuer refused the authorization';
+      const what =
+        error.error === 'access_denied' ? 'consent was refused' : 'the issuer refused the authorization request';
       throw refusalOf(what, Object.fromEntries(parameters));
     }
   }
@@ -204,7 +206,7 @@ export class OAuthClient {
       const proof = signingKey ? ' or its key' : clientSecret ? ' or its secret' : '';
       throw refusalOf(`the issuer does not accept the client ${clientId}${proof}`, body, status);
     }
-    if (status !== 200 || body.error) throw refusalOf('the issuer gave no token', body, status);
+    if (status !== 200 || body.error) throw refusalOf('the issuer refused the token request', body, status);
     this.#ways = [way];
     return this.#tokenIn(body, askedAt);
   }

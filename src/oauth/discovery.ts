@@ -71,9 +71,25 @@ export async function fetchIssuerMetadata(ask: Ask, issuer: string): Promise<Jso
   return undefined;
 }
 
-/** Metadata that a client may act on. */
-export async function discoverIssuer(ask: Ask, issuer: string): Promise<JsonObject> {
+/** Under 2025-03-26 a server has no resource metadata, and is its own issuer. */
+export function isOwnIssuer(issuer: string, protection: Protection | undefined): boolean {
+  return protection?.issuers.length === 0 && isSameIssuer(issuer, new URL(protection.resource).origin);
+}
+
+/** What 2025-03-26 has a client assume of a server that publishes no metadata. */
+const defaultMetadata = ({ origin }: URL): JsonObject => ({
+  issuer: origin,
+  authorization_endpoint: `${origin}/authorize`,
+  token_endpoint: `${origin}/token`,
+  registration_endpoint: `${origin}/register`,
+  token_endpoint_auth_methods_supported: ['client_secret_post', 'client_secret_basic'],
+  code_challenge_methods_supported: ['S256'],
+});
+
+/** Metadata that a client may act on. Only a server that is its own issuer may do without publishing any. */
+export async function discoverIssuer(ask: Ask, issuer: string, isOwn: boolean): Promise<JsonObject> {
   const metadata = await fetchIssuerMetadata(ask, issuer);
+  if (!metadata && isOwn) return defaultMetadata(new URL(issuer));
   if (!metadata) {
     const tried = issuerMetadataUrls(new URL(issuer)).join(' or ');
     throw new OAuthError(`the issuer ${issuer} has no metadata at ${tried}`);

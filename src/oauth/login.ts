@@ -3,7 +3,7 @@ import type { Header, Trip } from '../model/wire.ts';
 import { isSameIssuer, isSecure, Step } from '../protocol/oauth.ts';
 import { authorizationRequest, type Browse, openCallback, withOfflineAccess } from './authorize.ts';
 import { type ClientCredentials, configuredClient, type Issuer, OAuthClient, register } from './client.ts';
-import { discoverIssuer, discoverProtection } from './discovery.ts';
+import { discoverIssuer, discoverProtection, isOwnIssuer } from './discovery.ts';
 import { type Ask, assertAnswered, OAuthError } from './http.ts';
 import type { OAuthSettings } from './settings.ts';
 import type { Login } from './store.ts';
@@ -66,11 +66,12 @@ export async function logIn(options: LoginOptions): Promise<Login> {
   say(`Issuer:   ${name}`);
   say(`Resource: ${resource}`);
 
-  const issuer = { ask, metadata: await discoverIssuer(ask, name) };
+  const issuer = { ask, metadata: await discoverIssuer(ask, name, isOwnIssuer(name, protection)) };
   const wanted = withOfflineAccess({ resource, scope: settings.scope ?? protection.scope }, issuer.metadata);
   if (wanted.scope) say(`Scope:    ${wanted.scope}`);
   const known = await knownClient(name, options);
   if (!known) await assertMayRegister(issuer, options);
+  else if (known.redirectUri) say('Client:   the one registered last time; if the issuer has lost it, add --register');
   const callback = await openCallback(known?.redirectUri ?? settings.redirectUri);
   try {
     const { redirectUri } = callback;

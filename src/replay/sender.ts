@@ -156,7 +156,7 @@ export class Sender {
   async #persist(outgoing: Outgoing, replies: View[], watch?: Watch): Promise<View> {
     const { run } = this;
     for (let [tries, waited] = [0, 0]; ; tries++) {
-      const view = await withValidToken(run, outgoing, () => {
+      const send = (): Promise<View> => {
         const id = run.exchanges.length;
         return this.#once(outgoing, watch).catch((error) => {
           // The request went out, and it was its watcher that failed.
@@ -164,7 +164,8 @@ export class Sender {
           if (sent) replies.push(viewOf(sent));
           throw error;
         });
-      });
+      };
+      const view = await withValidToken(run, outgoing, send, isSafeToRepeat);
       const { exchange } = view;
       replies.push(view);
       if (outgoing.once) return view;
@@ -321,7 +322,8 @@ export class Sender {
       const retry = events.findLast((event) => event.retry !== undefined)?.retry ?? 0;
       await this.run.pause(Math.min(retry, this.run.options.timeoutMs));
       const outgoing = { httpMethod: 'GET', headers: { 'Last-Event-ID': lastId }, label: 'resumed stream', identity };
-      const { exchange, sse } = await this.#once(outgoing, (live) => live.until(() => live.messages.some(isResponse)));
+      const send = () => this.#once(outgoing, (live) => live.until(() => live.messages.some(isResponse)));
+      const { exchange, sse } = await withValidToken(this.run, outgoing, send, isSafeToRepeat);
       first.exchange.resumed = [...(first.exchange.resumed ?? []), exchange.id];
       view = viewOf(first.exchange, this.run.exchanges);
       if (!sse || exchange.end !== 'complete') break;

@@ -66,6 +66,12 @@ describe('client credentials', () => {
     expect(leaksIn(chain, JSON.stringify(evidence))).toEqual([]);
   });
 
+  test("the issuer's error code is not taken for a credential", async () => {
+    const refusal = { status: 400, body: { error: 'unsupported_grant_type' } };
+    const chain = await chainFor({ after: (context) => context.path === '/token' && Object.assign(context, refusal) });
+    expect((await run(chain.url, { oauth: oauthFor(chain) })).reason).toContain('unsupported_grant_type');
+  });
+
   test('a wrong secret and an unreachable issuer are named', async () => {
     const chain = await chainFor();
     const wrong = await run(chain.url, { oauth: oauthFor(chain, { clientSecret: 'not-the-secret-1' }) });
@@ -121,7 +127,7 @@ describe('a token that is refused during a run', () => {
     });
     const evidence = await run(chain.url, { oauth: oauthFor(chain) });
     expect(evidence).toMatchObject({ verdict: 'inconclusive', findings: [] });
-    expect(evidence.reason).toBe('the token could not be renewed: the issuer gave no token: no_more');
+    expect(evidence.reason).toBe('the token could not be renewed: the issuer refused the token request: no_more');
   });
 
   test('is not renewed for ever by a server that refuses every token', async () => {

@@ -20,8 +20,8 @@ export const oauthFor = ({ issuer }, more) => ({ issuer, ...CLIENT, ...more });
 export function userWith(config, files) {
   const cwd = scratch({ ...(config && { 'mcp-conform.yaml': JSON.stringify(config) }), ...files });
   const state = scratch();
-  const start = (args, env) =>
-    startCli(args, { cwd, input: '', env: { XDG_STATE_HOME: state, BROWSER: 'true', ...env } });
+  const start = (args, env, input = '') =>
+    startCli(args, { cwd, input, env: { XDG_STATE_HOME: state, BROWSER: 'true', ...env } });
   const logins = join(state, 'mcp-conform/logins');
   return {
     cwd,

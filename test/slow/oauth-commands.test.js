@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { CLIENT_DOCUMENT, CLIENT_PEM, leaksIn, SECRET } from '../oauth/chain.js';
-import { chainFor, logIn, oauthFor, outputsOf, SKIP, userWith } from '../oauth/support.js';
+import { AUTHORIZATION_URL, chainFor, logIn, oauthFor, outputsOf, SKIP, userWith, visit } from '../oauth/support.js';
 
 const REPORTS = ['--verbose', '--format', 'html,junit,sarif,markdown'];
 const LISTING = ['--only', 'golden-list-tools'];
@@ -56,6 +56,21 @@ describe('login', () => {
     expect((await logIn(user, chain, '--register')).code).toBe(0);
     expect((await logIn(user, chain)).code).toBe(0);
     expect(registrations()).toHaveLength(1);
+  });
+
+  test('at a terminal, registers a client only if the answer is yes', async () => {
+    const [chain, user] = [await chainFor(), userWith()];
+    const terminal = { NODE_OPTIONS: '--import=data:text/javascript,process.stdin.isTTY=true' };
+    const answering = (input) => user.start(['login', chain.url], terminal, input);
+    for (const input of ['', '\n', 'no\n'])
+      expect(await answering(input).done).toMatchObject({
+        code: 2,
+        stderr: expect.stringMatching(/\[y\/N\].*add --register/s),
+      });
+    expect(chain.requests.filter(({ path }) => path === '/reg')).toEqual([]);
+    const command = answering('Y\n');
+    await visit((await command.waitFor(AUTHORIZATION_URL))[0]);
+    expect((await command.done).code).toBe(0);
   });
 
   test('keeps its tokens private, for one URL, until they are forgotten', async () => {

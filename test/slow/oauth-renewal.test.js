@@ -1,4 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { decodeJwt } from 'jose';
 import { expect, onTestFinished, test } from 'vitest';
+import { run } from '../../src/index.ts';
 import { chainFor, oauthFor } from '../oauth/support.js';
 import { guarded, promote } from '../rules/credentials.js';
 import { complaints, judgedTarget } from '../support/judged.js';
@@ -21,8 +24,29 @@ test.for(['strict', 'legacy'])(
     const server = await startMutant({ before, options: { ...guarded().options, legacy: true } });
     onTestFinished(server.close);
     const facts = { oauth: oauthFor(chain, { scope: 'mcp' }) };
-    const run = await judgedTarget(server.target, { era, facts, concurrency: 1, skip: ['golden-audience-case'] });
-    expect([run.verdict, complaints(run)], JSON.stringify(run.findings)).toEqual(['pass', []]);
+    const judged = await judgedTarget(server.target, { era, facts, concurrency: 1, skip: ['golden-audience-case'] });
+    expect([judged.verdict, complaints(judged)], JSON.stringify(judged.findings)).toEqual(['pass', []]);
     expect(revoked.size).toBeGreaterThan(10);
   },
 );
+
+test.for([
+  ['subscriptions/listen', 'golden-listen-one-kind'],
+  ['tools/call', 'golden-call-tools'],
+])('a stream of %s that ends is excused only as its token expires', async ([method, name]) => {
+  async function verdictWith({ seconds, waits }) {
+    let hasCut = false;
+    async function onRequest({ headers }) {
+      if (hasCut || headers.get('mcp-method') !== method) return;
+      hasCut = true;
+      if (waits) await sleep(decodeJwt(headers.get('authorization').split(' ')[1]).exp * 1000 - Date.now());
+      return new Response(': open\n\n', { headers: { 'content-type': 'text/event-stream' } });
+    }
+    const chain = await chainFor({ seconds, onRequest });
+    const { verdict } = await run(chain.url, { only: [name], oauth: oauthFor(chain) });
+    expect(hasCut).toBe(true);
+    return verdict;
+  }
+  expect(await verdictWith({ seconds: 3, waits: true })).toBe('pass');
+  expect(await verdictWith({ seconds: 600 })).toBe('fail');
+});

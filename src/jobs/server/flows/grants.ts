@@ -10,7 +10,7 @@ import {
   register,
   type Wanted,
 } from '../../../oauth/client.ts';
-import { discoverIssuer, type Protection, resourceOf } from '../../../oauth/discovery.ts';
+import { discoverIssuer, isOwnIssuer, type Protection, resourceOf } from '../../../oauth/discovery.ts';
 import { type Arrival, assertAnswered, follow, OAuthError } from '../../../oauth/http.ts';
 import { headerValues } from '../../../protocol/headers.ts';
 import { FOREIGN_ORIGIN, isOutage, offersCodes, Step } from '../../../protocol/oauth.ts';
@@ -29,7 +29,7 @@ interface Trial {
 export async function trialAt(name: string, sender: Sender, protection: Protection | undefined): Promise<Trial> {
   const { run } = sender;
   const ask = askerFor(run, sender.name);
-  const metadata = await discoverIssuer(ask, name);
+  const metadata = await discoverIssuer(ask, name, isOwnIssuer(name, protection));
   if (!offersCodes(metadata)) notApplicable('the issuer does not offer the authorization code flow');
   const { resource = protection?.resource ?? resourceOf(endpointOf(run)), scope = protection?.scope } =
     run.options.facts.oauth ?? {};

@@ -1,4 +1,4 @@
-import { fetchIssuerMetadata, type Protection } from '../../../oauth/discovery.ts';
+import { fetchIssuerMetadata, isOwnIssuer, type Protection } from '../../../oauth/discovery.ts';
 import { OAuthError } from '../../../oauth/http.ts';
 import { isSameIssuer } from '../../../protocol/oauth.ts';
 import { has } from '../../../protocol/revisions.ts';
@@ -31,14 +31,14 @@ async function readMetadata(sender: Sender): Promise<void> {
   const { origin } = endpointOf(run);
   const ask = askerFor(run, sender.name);
   const issuer = namedIssuer(sender, listed) ?? listed.find((name) => new URL(name).origin === origin);
-  if (issuer) {
+  // Such a server is its own issuer, and need not publish metadata.
+  const isOld = protection && run.era.revision && !has(run.era.revision, 'resourceServer');
+  if (issuer && !(isOld && isOwnIssuer(issuer, protection))) {
     sender.observe(listed.includes(issuer) ? 'issuer' : 'impliedIssuer', issuer);
     await fetchIssuerMetadata(ask, issuer);
     return;
   }
   if (listed[0]) notApplicable(`${listed[0]} is asked only if you name it as oauth.issuer in the config, or sign in`);
-  // Such a server is its own issuer, and need not publish metadata.
-  const isOld = protection && run.era.revision && !has(run.era.revision, 'resourceServer');
   const metadata = isOld && (await fetchIssuerMetadata(ask, origin));
   if (!metadata) notApplicable('the server names no authorization server');
   sender.observe('impliedIssuer', origin);
