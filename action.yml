@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: run, check, proxy, client, gateway, health or gate.
+    description: run, fuzz, check, proxy, client, gateway, health or gate.
     default: run
   target:
     description: A URL, a module or a file. Leave it out when the config or `args` names the target.

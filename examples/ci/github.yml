@@ -20,6 +20,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/setup-node@v5
         with:
           node-version: 22
@@ -44,6 +46,7 @@ jobs:
         with:
           name: mcp-conformance
           path: ${{ steps.conform.outputs.out }}
+      # A private repository needs GitHub Code Security for this step. Without that, remove it: it would fail the job.
       - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && steps.conform.outputs.out }}
         with:
