@@ -6,6 +6,7 @@ import {
   commandsFor,
   factsOf,
   isLink,
+  mismatchOf,
   type Outline,
   particularsOf,
   remarksOn,
@@ -104,7 +105,7 @@ function inBrief(causes: Cause[]): string[] {
   const rows = causes.map((cause) => {
     const [{ bearing, rule, message, excuse, party }] = cause.entries;
     const rules = [rule, ...alsoBroken(cause)].map(code).join(', ');
-    const found = [message, party, excuse].filter(Boolean).join('; ');
+    const found = [message, mismatchOf(cause.entries[0]), party, excuse].filter(Boolean).join('; ');
     return [BEARINGS[bearing], rules, prose(found), casesOf(cause.entries)];
   });
   return rows.length > 0 ? table(['Kind', 'Rule', 'Found', 'Cases'], rows) : [];

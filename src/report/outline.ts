@@ -12,7 +12,7 @@ import { eraNames, erasLine } from './eras.ts';
 import { countedResults, rerunCommand } from './own-cases.ts';
 import type { Presentation } from './presentation.ts';
 import { reproduction } from './terminal/reproduce.ts';
-import { counted } from './terminal/text.ts';
+import { counted, shortened } from './terminal/text.ts';
 import { coverageLines } from './tool-coverage.ts';
 
 export const OUTCOMES: Record<Outcome, string> = {
@@ -125,7 +125,10 @@ export function serverName({ era, exchanges }: Evidence): string | undefined {
 export function factsOf(evidence: Evidence): Field[] {
   const { target, era, settings, startedAt, durationMs, digest } = evidence;
   return stated([
-    ['Server', serverName(evidence) ?? (era?.chosen && 'it does not name itself')],
+    [
+      evidence.job === 'proxy' ? 'Origin' : 'Server',
+      serverName(evidence) ?? (era?.chosen && 'it does not name itself'),
+    ],
     ['Target', target.name],
     ['Build', target.subject ?? 'none was given (--subject)'],
     ['Era', era && (eraNames(evidence) || 'not established')],
@@ -168,6 +171,14 @@ export function commandsFor(
   if (!reproducible || rules.get(entry.rule)?.needs?.startsWith('--')) return {};
   return { wire: exchange && reproduction(evidence, exchange), rerun: rerunCommand(evidence, entry) };
 }
+
+const VALUE_LENGTH = 80;
+
+/** What tells a finding from others with the same message, where there is room for one line. */
+export const mismatchOf = ({ expected, actual, diff }: Entry): string | undefined =>
+  expected && actual && !diff
+    ? `expected ${shortened(expected, VALUE_LENGTH)}, got ${shortened(actual, VALUE_LENGTH)}`
+    : undefined;
 
 export function particularsOf(entry: Entry): Field[] {
   return stated([

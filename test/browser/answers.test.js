@@ -50,6 +50,15 @@ describe('an auditor', () => {
   test('is told that a pass was narrowed', async () => {
     const page = await open(await sealed([discover(), listing()], { settings: { calls: 'none' } }));
     expect(await top(page)).toMatch(/Pass .*Narrowed by --calls none.* Rules: \d+ judged, \d+ not judged/);
+    await page.locator('.remark', { hasText: 'Rules:' }).getByRole('link').click();
+    expect(await textOf(page.locator('#not-tested'))).toContain('without --calls none');
+  });
+
+  test('is not told that --calls read-only alone reaches a tool that writes', async () => {
+    const page = await open(await run(example('index.js'), { calls: 'none', only: ['golden-list-tools'] }));
+    const remedy = (name) => textOf(page.locator('.tools li', { hasText: name }));
+    expect(await remedy('list_cities')).toMatch(/--calls read-only$/);
+    expect(await remedy('add_note')).toContain('tools: { add_note: { call: true } }');
   });
 
   test('learns which tools and rules were left out, and what to paste', async () => {
@@ -97,6 +106,12 @@ describe('a developer', () => {
     expect(await textOf(page.locator(':target'))).toMatch(/prompts\/list .*packing_list/);
   });
 
+  test('reads what was expected and what came without opening a finding', async () => {
+    const summary = (await open(faulty)).locator('.card.failure > summary');
+    await summary.click();
+    expect(await textOf(summary)).toContain('expected "complete", got nothing');
+  });
+
   test('can send a colleague the address of any finding, case or exchange', async () => {
     const { page, url } = await openIn(browser, faulty);
     expect(await deadLinks(page)).toEqual([]);
@@ -141,6 +156,9 @@ describe('a developer', () => {
   test('sees the input that crashes a tool, and the case that replays it', async () => {
     const page = await open((await runCli(['fuzz', example('buggy.js'), '--seed', '1'])).evidence);
     expect(await top(page)).toMatch(/threw an exception .*search_notes .*\{"query":".+"\}, got Invalid regular/);
+    const marks = await page.locator('.card.failure mark').allTextContents();
+    expect(marks.join()).toContain('Invalid regular');
+    expect(marks).not.toContain('HTTP 200');
     await page.locator('.card.failure').getByText('Reproduce it').click();
     expect(await textOf(page.locator('.card.failure .rerun'))).toMatch(/--cases \S+\/fuzz-search_notes-no-crash.yaml/);
   });
@@ -172,6 +190,7 @@ describe('an operator', () => {
     };
     const page = await open(await judgeRelay({ request }, { only: ['golden-call-tools', 'negative-unknown-*'] }));
     expect(await top(page)).toMatch(/Fail The proxy changed a request header.* Mcp-Name .*at fault: the proxy/);
+    expect(await top(page)).toContain('Origin mcp-conform-reference');
     expect(await page.locator('.card.failure > summary code').allTextContents()).toEqual(['proxy.request-header']);
     const card = page.locator('.card.failure');
     expect(await textOf(card)).toMatch(/Fix Forward the header as it is.* As a consequence, error\.defined-meaning/);
@@ -238,6 +257,7 @@ describe('a release manager', () => {
     expect(await top(page)).toMatch(
       /Rollback The sdk evidence blocks the release .*dropped result.hint.* Roll back from/,
     );
+    expect(await textOf(page.locator('header .paste'))).toContain('1.4.2');
     const row = page.getByRole('group', { name: 'Inputs' }).locator('tr.fault');
     expect(await textOf(row)).toMatch(/sdk blocks the release client: pass/);
     await row.scrollIntoViewIfNeeded();

@@ -1,6 +1,6 @@
 import { type Cause, erasOf } from '../causes.ts';
 import { type Content, lines, type Markup, markup } from '../markup.ts';
-import { factsOf, type Outline, remarksOn, serverName, tallyOf, tallyWords } from '../outline.ts';
+import { factsOf, mismatchOf, type Outline, remarksOn, serverName, tallyOf, tallyWords } from '../outline.ts';
 import { counted, shortened } from '../terminal/text.ts';
 import { rulesLine } from '../unjudged.ts';
 import { findingId } from './findings.ts';
@@ -8,18 +8,14 @@ import { badge, brief, fields, link } from './parts.ts';
 
 const MOST_REASONS = 5;
 const REASON_LENGTH = 240;
-const VALUE_LENGTH = 80;
 
 function reason(cause: Cause): Markup {
   const { entries } = cause;
   const [first] = entries;
-  const { rule, message, subject, party, known, expected, actual, place, diff } = first;
+  const { rule, message, subject, party, known, place } = first;
   const notes = [
     ...[place, subject].map((text) => text && shortened(text, REASON_LENGTH)),
-    expected &&
-      actual &&
-      !diff &&
-      `expected ${shortened(expected, VALUE_LENGTH)}, got ${shortened(actual, VALUE_LENGTH)}`,
+    mismatchOf(first),
     entries.length > 1 && `${entries.length - 1} more like it`,
     erasOf(cause) && `era: ${erasOf(cause)}`,
     party && `at fault: ${shortened(party, REASON_LENGTH)}`,
@@ -50,6 +46,8 @@ export function banner(outline: Outline, sections: Set<string>): Markup {
   };
   const tally = tallyOf(evidence).map((count) => badge(count[0], tallyWords(count, outline)));
   const remark = (text: string): Markup => {
+    // An indented line is a command, such as the one that rolls back.
+    if (text.startsWith('  ')) return markup`<pre class="paste">${brief(text.slice(2))}</pre>`;
     const [section, words] =
       text === unfinished
         ? [decides ? 'summary' : 'could-not-run', 'Details']

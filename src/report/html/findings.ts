@@ -2,7 +2,7 @@ import type { Rule } from '../../judge/define.ts';
 import { alsoBroken, type Cause, erasOf } from '../causes.ts';
 import { BEARINGS, type Entry } from '../entries.ts';
 import { type Content, lines, type Markup, markup } from '../markup.ts';
-import { commandsFor, isLink, type Outline, particularsOf } from '../outline.ts';
+import { commandsFor, isLink, mismatchOf, type Outline, particularsOf } from '../outline.ts';
 import { blanksIn } from '../terminal/reproduce.ts';
 import { counted } from '../terminal/text.ts';
 import { areaOf } from './coverage.ts';
@@ -60,7 +60,7 @@ function commands(entry: Entry, outline: Outline): Content {
       'Reproduce it',
       [
         rerun &&
-          markup`<p class="caption">Play its case again, with your usual config and credentials:</p><pre class="paste rerun">${rerun}</pre>`,
+          markup`<p class="caption">Play its case again, with your usual config and credentials${rerun.includes('EVIDENCE_FOLDER') && ' (EVIDENCE_FOLDER is the folder of evidence.json)'}:</p><pre class="paste rerun">${rerun}</pre>`,
         wire &&
           markup`<p class="caption">Send the request again${earlier} ${blanksIn(wire.join(' '))}</p><pre class="paste wire">${lines(wire)}</pre>`,
       ],
@@ -105,10 +105,11 @@ function card(cause: Cause, index: number, outline: Outline): Markup {
   const open = bearing === 'failure' && index < OPEN_CAUSES && markup` open`;
   const also = alsoBroken(cause).length;
   const traits = [
-    severity,
+    severity !== bearing && severity,
     others.length > 0 && counted(others.length + 1, 'finding'),
     also > 0 && `breaks ${counted(also, 'more rule')}`,
   ];
+  const mismatch = mismatchOf(first);
   const areas = [...new Set([first.rule, ...alsoBroken(cause)].map(areaOf))].join(' ');
   const term = (label: string, text: Content) => text && markup`<div><dt>${label}</dt><dd>${text}</dd></div>`;
   const advice = [
@@ -120,7 +121,7 @@ function card(cause: Cause, index: number, outline: Outline): Markup {
     markup`<div class="share"><dt>Share</dt><dd>${link(findingId(first), 'Link to this finding')}</dd></div>`,
   ];
   return markup`<details id="${findingId(first)}" class="card ${bearing}" data-kind="${bearing}" data-area="${areas}"${open}>
-<summary>${badge(bearing, BEARINGS[bearing])} <code>${first.rule}</code> <span class="muted">${traits.filter(Boolean).join(' · ')}</span> <span class="says">${brief(first.message)}${subject && markup` <span class="muted">${brief(subject)}</span>`}</span></summary>
+<summary>${badge(bearing, BEARINGS[bearing])} <code>${first.rule}</code> <span class="muted">${traits.filter(Boolean).join(' · ')}</span> <span class="says">${brief(first.message)}${subject && markup` <span class="muted">${brief(subject)}</span>`}</span>${mismatch && markup` <span class="mismatch muted">${mismatch}</span>`}</summary>
 <div class="inside"><div class="account">${fields(particularsOf({ ...first, era: erasOf(cause), known: undefined }))}<dl class="fields advice">${advice}</dl></div>
 ${first.diff && difference(first.diff)}${proof(first, outline)}${commands(first, outline)}${instances(`${others.length} more like it`, others)}${cause.consequences.map(
   (alike) => instances(`As a consequence, ${alike[0].rule} (${counted(alike.length, 'finding')})`, alike),

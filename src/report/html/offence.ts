@@ -2,6 +2,8 @@ import type { Finding } from '../../model/evidence.ts';
 import { dig, isObject, jsonText, parseJson, splitPath } from '../../model/json.ts';
 import type { Exchange } from '../../model/recording.ts';
 import type { StreamEvent, Trip, WireRequest, WireResponse } from '../../model/wire.ts';
+import { errorText } from '../../protocol/outcome.ts';
+import { viewOf } from '../../protocol/view.ts';
 import type { Path } from './json-lines.ts';
 
 export type Message = WireRequest | WireResponse | StreamEvent;
@@ -16,6 +18,8 @@ export interface Offence {
 }
 
 const MOST_HOLDERS = 4;
+/** A finding may quote only the start of an error. */
+const QUOTED_LENGTH = 60;
 
 const textOf = (message: Message): string => ('data' in message ? message.data : message.body);
 
@@ -40,14 +44,23 @@ function holdersOf(path: Path, { actual }: Finding, exchange: Exchange, inReques
   return suspects.filter((_, index) => fits[index] === best).slice(0, MOST_HOLDERS);
 }
 
+/** Where the reply holds the error whose text a finding quotes. */
+function quotedError(exchange: Exchange, actual: string): Path {
+  const view = viewOf(exchange);
+  if (!actual || errorText(view)?.slice(0, QUOTED_LENGTH) !== actual.slice(0, QUOTED_LENGTH)) return [];
+  const holder = view.method === 'tasks/get' && view.result ? ['result'] : [];
+  return [...holder, ...(dig(view.reply, ...holder, 'error') ? ['error', 'message'] : ['result', 'content'])];
+}
+
 export function offenceOf(finding: Finding, exchange: Exchange, inRequest: boolean): Offence {
   const { message, subject, expected, actual = '', rule } = finding;
   const text = [message, subject, finding.path, expected].join(' ').toLowerCase();
-  const path = splitPath(finding.path ?? '');
+  const path = finding.path ? splitPath(finding.path) : quotedError(exchange, actual);
   if (path.length > 0) {
     const named = [subject, path.at(-1)].map((name) => String(name).toLowerCase());
     return { messages: holdersOf(path, finding, exchange, inRequest), path, words: new Set(named) };
   }
   const words = new Set(text.match(/[\w-]+/g));
-  return { words, status: exchange.expect?.rule === rule || words.has('status') || /^HTTP \d/.test(actual) };
+  const isUnexpected = exchange.expect?.rule === rule && exchange.expect.anyOf.some(({ reply }) => reply !== 'any');
+  return { words, status: isUnexpected || words.has('status') || /^HTTP \d/.test(actual) };
 }

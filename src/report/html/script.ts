@@ -29,7 +29,7 @@ function reveal(hash) {
   for (const control of bar?.querySelectorAll('[name]') ?? []) control.value = '';
   bar?.dispatchEvent(new Event('input'));
   for (let part = target; part; part = part.parentElement) if (part.matches('details')) part.open = true;
-  if (target.matches('#tools')) target.querySelector('details').open = true;
+  if (target.matches('#tools, #not-tested')) target.querySelector('details')?.setAttribute('open', '');
   return target;
 }
 // Before the browser follows a link, so that it can scroll there and move the focus.

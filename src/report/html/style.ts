@@ -117,6 +117,7 @@ summary::marker { color: var(--muted); font-size: 0.8em; }
 .card > summary code { margin: 0 0.35rem; font-size: 0.875rem; font-weight: 700; }
 .card > summary .muted, .row > summary .muted { display: inline-block; font-size: 0.8125rem; }
 .card > summary .says .muted { font-weight: 400; }
+.card[open] > summary .mismatch { display: none; }
 .says { display: block; margin-top: 0.25rem; font-weight: 600; }
 .fold > summary { font-weight: 600; }
 .fold > .table { border: 0; border-radius: 0; }

@@ -36,8 +36,13 @@ function withArguments(name: string, traffic: Traffic): string {
 
 const permit = (name: string): string => `${configLine(name, 'call: true')}, or --calls all on a disposable server`;
 
+const withCalls = (name: string, traffic: Traffic): string =>
+  dig(traffic.tool(name), 'annotations', 'readOnlyHint') === true
+    ? '--calls read-only'
+    : `--calls read-only with ${permit(name)}`;
+
 const OBSTACLES: Record<NotCalled, [reason: string, remedy: (name: string, traffic: Traffic) => string]> = {
-  'calls-none': ['no tool may be called', () => '--calls read-only'],
+  'calls-none': ['no tool may be called', withCalls],
   forbidden: ['the config forbids it', (name) => `remove ${configLine(name, 'call: false')}`],
   'not-read-only': ['it is not marked readOnlyHint', permit],
   'says-both': ['it is marked both readOnlyHint and destructiveHint', permit],
