@@ -28,6 +28,9 @@ function summaryOf(text: string): string {
   return `${text.slice(0, PREFIX_LENGTH)}… [length ${text.length}${whereIrregular(text)}, sha256:${digest}]`.toWellFormed();
 }
 
+/** Whether a text holds such a summary, and so is not what was sent. */
+export const isAbridged = (text: string): boolean => /… \[length \d+.{0,99}, sha256:[\da-f]{64}\]/s.test(text);
+
 /**
  * Replaces each long string in JSON text by its prefix, length and digest. These are taken from its value, so two
  * texts mean the same afterwards exactly if they did before. What is not JSON stays so.

@@ -14,8 +14,12 @@ function joined(members: Payload[]): string {
   return `${parts[0]?.[1]}${parts.map(([, , inner]) => inner).join()}${parts[0]?.[3]}`;
 }
 
-const canJoin = ({ part, family, bytes }: Payload): boolean =>
-  !bytes && (family === 'text' || family === 'values' || (part === 'tools' && family !== 'framing'));
+function canJoin({ part, family, carrier, bytes }: Payload): boolean {
+  if (bytes) return false;
+  // Much code handles only the first or the only block of a result, so in one carrier each text travels alone.
+  if (family === 'text') return part !== 'result' || carrier === 'sse';
+  return family === 'values' || (part === 'tools' && family !== 'framing');
+}
 
 export const BATCHES: Batch[] = [...groupBy(CORPUS.filter(canJoin), ({ family, route }) => `${family} in ${route}`)]
   .map(([name, alike]) => {

@@ -54,6 +54,10 @@ export const RESULTS: Entry[] = [
   ...combinations,
   ...notObjects,
   result('error-false', 'The presence of isError gets taken for its truth.', { content: [text], isError: false }),
+  result('sole-result-key', 'Some SDKs wrap a plain value in this way, so it gets unwrapped.', {
+    content: [text],
+    structuredContent: { result: { a: 1 } },
+  }),
   result('empty-text', 'An empty text gets omitted, which makes its block invalid.', {
     content: [{ ...text, text: '' }],
   }),

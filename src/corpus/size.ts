@@ -1,7 +1,8 @@
 import { PERIOD } from './abridge.ts';
 import { type Entry, inEveryPart, KIB, tool } from './entry.ts';
 
-const PATTERN = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ .,;!?-_+'.slice(0, PERIOD);
+/** No step ends in the space, which would be a second awkward feature. */
+const PATTERN = 'abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ.,;!?-_+'.slice(0, PERIOD);
 /** In KiB. Each but the first is just over a usual limit, and under the next. */
 const STEPS = [3, 5, 9, 17, 33, 65, 257, 1025, 4097];
 const MANY = 300;

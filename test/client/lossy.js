@@ -53,6 +53,13 @@ export const LOSSY = {
       return byBlock(Buffer.from(await super.text(response))).join('');
     },
   }),
+  'fails on a block that ends inside a character': lossy('payloads-modern-text', /^across-blocks/, {
+    async text(response) {
+      const text = await super.text(response);
+      if (byBlock(Buffer.from(text)).join('') !== text) throw new Error('invalid UTF-8');
+      return text;
+    },
+  }),
   'ends a line at U+2028': lossy('payloads-legacy-text', /^unicode-line-ends in .* as SSE$/, {
     events(text) {
       return super.events(text.replaceAll('\u2028', '\n'));

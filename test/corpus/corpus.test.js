@@ -47,6 +47,11 @@ describe('the corpus', () => {
     }
   });
 
+  it('has no size that ends in a space', () => {
+    const sizes = CORPUS.filter(({ family, part }) => family === 'size' && part === 'arguments');
+    expect(sizes.filter(({ json }) => json().endsWith(' "}')).map(({ name }) => name)).toEqual([]);
+  });
+
   it('has only valid schemas', () => {
     for (const payload of small.filter(({ part }) => part === 'tools'))
       for (const { inputSchema } of readJson(payload.json()))

@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { FAMILIES } from '../../src/corpus/entry.ts';
 import { verify } from '../../src/jobs/index.ts';
 import { jsonText, parseJson } from '../../src/model/json.ts';
+import { reproduction } from '../../src/report/terminal/reproduce.ts';
 import {
   editing,
   failuresIn,
@@ -31,6 +32,7 @@ const emptySuccess = ({ id, method }) => {
   const result = method === 'tools/list' ? { tools: [], ttlMs: 0, cacheScope: 'private' } : { content: [] };
   return jsonText({ jsonrpc: '2.0', id, result: { resultType: 'complete', ...result } });
 };
+const refusal = ({ id }, message) => jsonText({ jsonrpc: '2.0', id, error: { code: 1, message } });
 const dataLines = (bytes, type) =>
   /^text\/event-stream/i.test(type) ? [read(bytes, type)[0]?.split('\n')[0]] : read(bytes, type);
 
@@ -48,6 +50,10 @@ const FAULTS = {
       ),
       '33-kib in a result as JSON',
     ],
+    'gives up waiting for a large reply': [
+      { reply: (text, asked) => (text.length > KIB * KIB ? refusal(asked, 'context deadline exceeded') : text) },
+      '1025-kib in a result as JSON',
+    ],
     'lists 128 tools at most': [onResult(({ tools }) => tools?.splice(128)), 'many-items in a tool list as JSON'],
   },
   text: {
@@ -60,6 +66,10 @@ const FAULTS = {
       /^across-blocks-16-kib-. in a result as SSE$/,
     ],
     'ends a line at U+2028': [{ reply: (text) => text.split('\u2028')[0] }, 'unicode-line-ends in a result as SSE'],
+    'trims the first block of a result': [
+      onResult(({ content: [block] = [] }) => block?.text && Object.assign(block, { text: block.text.trim() })),
+      'outer-space in a result as JSON',
+    ],
     'normalises Unicode': [{ request: (bytes) => String(bytes).normalize() }, 'not-normalised in a request'],
   },
   values: {
@@ -95,6 +105,13 @@ const FAULTS = {
     'drops the structured content of an error': [
       onResult((result) => result.isError && delete result.structuredContent),
       'text-structured-error in a result as JSON',
+    ],
+    'unwraps structured content': [
+      onResult((result) => {
+        if (Object.keys(result.structuredContent ?? {}).join() === 'result')
+          result.structuredContent = result.structuredContent.result;
+      }),
+      'sole-result-key in a result as JSON',
     ],
     'drops audio': [
       onResult((result) => Object.assign(result, { content: result.content?.filter(({ type }) => type !== 'audio') })),
@@ -140,14 +157,20 @@ describe.each(Object.entries(JOBS))('a %s', (job, through) => {
   });
 
   it('may refuse what is large, and the report states the limit', async () => {
-    const tooLarge = ({ id }) => jsonText({ jsonrpc: '2.0', id, error: { code: 1, message: 'Too large' } });
     const evidence = await through({
       request: (bytes) => (bytes.length > 100 * KIB ? 413 : bytes),
-      reply: (text, asked) => (text.length > KIB * KIB ? tooLarge(asked) : text),
+      reply: (text, asked) => (text.length > KIB * KIB ? refusal(asked, 'Too large') : text),
     });
     expect([complaints(evidence), evidence.verdict]).toEqual([[], 'pass']);
     const { rows } = evidence.derived.summary.tables.find(({ title }) => title === 'Size limits');
     expect(rows.map(([, entry]) => entry)).toEqual(['257-kib', ...Array(4).fill('1025-kib')]);
+  });
+
+  it('may refuse a large text for its size when the sizes are left out', async () => {
+    const reply = (text, asked) =>
+      asked.method === 'tools/call' && Buffer.byteLength(text) > 100 * KIB ? refusal(asked, 'Too large') : text;
+    const evidence = await through({ reply }, only('text'));
+    expect([complaints(evidence), evidence.verdict]).toEqual([[], 'pass']);
   });
 
   it('fails when it hangs on a large reply', async () => {
@@ -179,6 +202,18 @@ describe.each(Object.entries(JOBS))('a %s', (job, through) => {
 
 it('a proxy that parses, reformats and compresses everything passes', async () => {
   expect(placesOf(await judgeRelay({ gzip: 'flush' }, { only: ['proxy-payload-*'], skip: [] }))).toEqual([]);
+});
+
+it('offers no command that would send the abridged form of a request', async () => {
+  const request = (bytes) => (bytes.length > 4 * KIB ? 500 : bytes);
+  const evidence = await throughProxy({ request }, { only: ['proxy-payload-size'] });
+  const commandFor = (name) =>
+    reproduction(
+      evidence,
+      evidence.exchanges.find(({ label }) => label === name),
+    );
+  expect(commandFor('5-kib in a request')).toBeUndefined();
+  expect(commandFor('plain in a request').join()).toContain('An ordinary payload.');
 });
 
 it('record passes everything on, and writes transcripts that load', async () => {

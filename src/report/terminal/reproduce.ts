@@ -1,3 +1,4 @@
+import { isAbridged } from '../../corpus/abridge.ts';
 import type { Evidence } from '../../model/evidence.ts';
 import type { Exchange } from '../../model/recording.ts';
 import { headerValue } from '../../protocol/headers.ts';
@@ -79,7 +80,8 @@ function overStdio(chain: Exchange[], { command, name }: Evidence['target']): st
  */
 export function reproduction(evidence: Evidence, exchange: Exchange): string[] | undefined {
   const chain = requestsLeadingTo(exchange, evidence);
-  if (!chain || chain.some(({ request }) => request.body.length > LONGEST_BODY)) return undefined;
+  if (!chain || chain.some(({ request }) => request.body.length > LONGEST_BODY || isAbridged(request.body)))
+    return undefined;
   // The link to an authorization server is named by its origin.
   if (exchange.link) return URL.canParse(exchange.link) ? overHttp(chain, exchange.link) : undefined;
   return exchange.transport === 'stdio' ? overStdio(chain, evidence.target) : overHttp(chain, evidence.target.name);

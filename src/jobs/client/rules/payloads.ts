@@ -1,4 +1,5 @@
 import { type Payload, payloadNamed } from '../../../corpus/index.ts';
+import { speaksOfSize, speaksOfTimeout } from '../../../corpus/refusal.ts';
 import { type Check, defineRules, policy, type Reporter, type RuleSet } from '../../../judge/define.ts';
 import type { Traffic } from '../../../judge/traffic.ts';
 import { groupBy } from '../../../model/collections.ts';
@@ -14,7 +15,6 @@ import { changesIn, isRounding } from './payload-loss.ts';
 const DOCS = 'docs/clients.md#awkward-payloads';
 const KEPT = 'policy.client-payload-kept';
 const UNREADABLE = 'policy.client-unreadable-reply';
-const TIMED_OUT = /timed? ?out|deadline/i;
 /** A client need know only 2020-12. */
 const OTHER_DIALECT = /"\$schema":"[^"]*(?:draft-07|2019-09)/;
 
@@ -65,6 +65,9 @@ function fateOf({ payload: name, given, line, fault }: Delivery, caseName: strin
 const arrived = ({ error, fault, changes }: Fate): boolean =>
   error === undefined && fault === undefined && losses(changes).length === 0;
 
+const fixFor = ({ family, why }: Payload): string | undefined =>
+  family === 'plain' ? undefined : `${why} Pass it on unchanged, or report a limit as an error.`;
+
 function reportChange(check: Check, rule: string, { payload }: Fate, change: Change | undefined): void {
   check(rule, !change, () => ({
     message: `the client ${change?.kind} this on its way to the ${payload.part === 'arguments' ? 'server' : 'caller'}`,
@@ -73,7 +76,7 @@ function reportChange(check: Check, rule: string, { payload }: Fate, change: Cha
     expected: change?.wire === undefined ? 'nothing' : jsonText(change.wire).slice(0, 200).toWellFormed(),
     actual: change?.given,
     severity: change && isRounding(change) ? 'warning' : undefined,
-    fix: payload.family === 'plain' ? undefined : `${payload.why} Pass it on unchanged, or report a limit as an error.`,
+    fix: fixFor(payload),
   }));
 }
 
@@ -82,20 +85,21 @@ function isLimit({ payload, error, changes }: Fate, route: Fate[]): boolean {
   const withheld = losses(changes).some(({ path }) => /^result\.tools\[\d+\]$/.test(path));
   if (payload.family === 'schemas') return (error !== undefined || withheld) && OTHER_DIALECT.test(payload.json());
   const { bytes } = payload;
-  if (bytes === undefined || error === undefined || TIMED_OUT.test(error)) return false;
-  return !route.some(
-    (other) => arrived(other) && other.payload.family === 'size' && (other.payload.bytes ?? 0) > bytes,
-  );
+  if (bytes === undefined || error === undefined || speaksOfTimeout(error)) return false;
+  const sizes = route.filter((other) => other.payload.family === 'size');
+  // Without the size family, only the error can tell a limit from the payload's own awkward feature.
+  if (sizes.length === 0) return speaksOfSize(error);
+  return !sizes.some((other) => arrived(other) && (other.payload.bytes ?? 0) > bytes);
 }
 
 function checkLegal(fate: Fate, traffic: Traffic, check: Check): void {
   const { payload, error, fault, changes } = fate;
   const rule = payload.family === 'framing' && fate.view ? 'client.http-both-forms' : KEPT;
-  const subject = payload.name;
+  const about = { subject: payload.name, fix: rule === KEPT ? fixFor(payload) : undefined };
   if (fault !== undefined)
-    check(rule, false, { message: 'the call did not end', subject, actual: `the probe ${fault}` });
+    check(rule, false, { message: 'the call did not end', ...about, actual: `the probe ${fault}` });
   else if (error !== undefined)
-    check(rule, false, { message: 'a legal payload made the call fail', subject, actual: error });
+    check(rule, false, { message: 'a legal payload made the call fail', ...about, actual: error });
   else {
     const lost = losses(changes);
     reportChange(check, rule, fate, lost.find((change) => !isRounding(change)) ?? lost[0]);

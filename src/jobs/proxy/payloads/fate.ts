@@ -1,5 +1,6 @@
 import { counterpartOf, lossOf } from '../../../corpus/compare.ts';
 import type { Payload } from '../../../corpus/index.ts';
+import { speaksOfSize, speaksOfTimeout } from '../../../corpus/refusal.ts';
 import type { Change } from '../../../model/changes.ts';
 import { entriesOf, type Json, type JsonObject, objectsOf } from '../../../model/json.ts';
 import { MetaKey } from '../../../protocol/constants.ts';
@@ -30,7 +31,6 @@ export type Step = Payload & { bytes: number };
 export const isStep = (payload: Payload): payload is Step =>
   payload.family === 'size' && payload.entry.endsWith('-kib');
 
-const ABOUT_SIZE = /large|limit|exceed|size|too (long|big|many)/i;
 /** A server that refuses a body this long may close the connection before we have finished writing it. */
 const UNFINISHED_UPLOAD_BYTES = 2 ** 18;
 
@@ -44,19 +44,27 @@ function sentTools(back: View | undefined): JsonObject[] {
   return objectsOf(back?.result?.tools).filter(({ name }) => String(name).startsWith('payload_'));
 }
 
-/** Only the size entries find a limit. The others are sent where their size is known to pass. */
+function wordsOf({ error, result }: View): string {
+  if (error) return String(error.message);
+  const blocks = result?.isError === true ? objectsOf(result.content) : [];
+  return blocks.map(({ text }) => text).join(' ');
+}
+
+/** A large entry of another family has a second awkward feature, so its refusal must name the size as the cause. */
 function isHonestRefusal({ family, bytes = 0, part }: Payload, view: View): boolean {
   const { status = 0, error, result, exchange } = view;
   if (status === 413) return bytes > 0;
-  if (family !== 'size') return false;
+  if (family !== 'size') return bytes > 0 && speaksOfSize(wordsOf(view));
   if (!exchange.response) return part === 'arguments' && exchange.end === 'reset' && bytes > UNFINISHED_UPLOAD_BYTES;
-  if (status >= 500) return ABOUT_SIZE.test(String(error?.message));
+  if (status >= 500) return speaksOfSize(wordsOf(view));
   return status >= 400 || error !== undefined || result?.isError === true;
 }
 
 function failure(payload: Payload, view: View): Fate {
   const { end } = view.exchange;
   if (saysTooSoon(view) || end === 'interrupted' || end === 'limit') return { is: 'untried' };
+  if (view.status === 408 || speaksOfTimeout(wordsOf(view)))
+    return { is: 'lost', how: `a timeout, reported as ${describeReply(view)}` };
   const how = end === 'timeout' ? 'no answer in time' : describeReply(view);
   return { is: isHonestRefusal(payload, view) ? 'over-limit' : 'lost', how };
 }
