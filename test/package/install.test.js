@@ -27,7 +27,8 @@ describe('a fresh clone', () => {
     ['fuzz ./examples/sdk-server/buggy.js', 0],
     ['run ./examples/sdk-server/faulty.js', 1],
   ])('prints for %s the failure that the README shows', async (command, block) => {
-    const timeless = (text) => text.replace(/[\d.]+ s\)/, '').split('\n');
+    // A slow call is repeated less often, so the number of exchanges depends on the machine too.
+    const timeless = (text) => text.replace(/\d+ exchanges, [\d.]+ s\)/, '').split('\n');
     const { code, output } = await bash(`node bin/mcp-conform.js ${command}`, clone);
     expect(code).toBe(1);
     expect(timeless(output)).toEqual(expect.arrayContaining(timeless(blocksOf('README.md', 'text')[block])));
