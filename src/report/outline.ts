@@ -101,16 +101,14 @@ export function narrowingLine(evidence: Evidence): string | undefined {
 
 /** What stands under the verdict: the baseline's effect, the reason, the job's own lines, and the eras and tools covered. */
 export function remarksOn({ qualifier, unfinished, evidence, summary }: Outline): string[] {
+  const reasons = new Set([qualifier, unfinished, evidence.reason]);
   return [
-    ...new Set([
-      qualifier,
-      unfinished,
-      evidence.reason,
-      ...(summary.lines ?? []),
-      narrowingLine(evidence),
-      erasLine(evidence),
-      ...coverageLines(evidence),
-    ]),
+    ...reasons,
+    // The job's lines may repeat each other, as the steps of a rollback do.
+    ...(summary.lines ?? []).filter((line) => !reasons.has(line)),
+    narrowingLine(evidence),
+    erasLine(evidence),
+    ...coverageLines(evidence),
   ].filter((line) => line !== undefined);
 }
 

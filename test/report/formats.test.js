@@ -100,3 +100,9 @@ test('Markdown fits a job summary', async () => {
   expect(Buffer.byteLength(text)).toBeLessThan(2 ** 20);
   expect(text).toContain('result.type-present');
 });
+
+test.each(['html', 'markdown'])('%s keeps a step that a rollback repeats', async (format) => {
+  const evidence = await SAMPLES.rollback();
+  const summary = { ...evidence.derived.summary, lines: ['Roll back:', '  settle', '  switch', '  settle'] };
+  expect((await rendered(format, { ...evidence, derived: { summary } })).match(/settle/g)).toHaveLength(2);
+});
