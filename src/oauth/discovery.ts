@@ -71,12 +71,12 @@ export async function fetchIssuerMetadata(ask: Ask, issuer: string): Promise<Jso
   return undefined;
 }
 
-/** Under 2025-03-26 a server has no resource metadata, and is its own issuer. */
+/** Before resource metadata existed, a server was its own issuer. */
 export function isOwnIssuer(issuer: string, protection: Protection | undefined): boolean {
   return protection?.issuers.length === 0 && isSameIssuer(issuer, new URL(protection.resource).origin);
 }
 
-/** What 2025-03-26 has a client assume of a server that publishes no metadata. */
+/** What the first revision with OAuth has a client assume of a server that publishes no metadata. */
 const defaultMetadata = ({ origin }: URL): JsonObject => ({
   issuer: origin,
   authorization_endpoint: `${origin}/authorize`,

@@ -27,7 +27,7 @@ function chooseIssuer(listed: string[], refusal: Trip, { endpoint, settings }: L
   const status = refusal.response?.status;
   if (!settings.issuer && listed.length === 0 && status !== 401)
     throw new OAuthError(`the server asks for no token (HTTP ${status}) and names no authorization server`);
-  // Under 2025-03-26 a server has no resource metadata, and is its own issuer.
+  // Before resource metadata existed, a server was its own issuer.
   const issuer = settings.issuer ?? listed[0] ?? endpoint.origin;
   if (isSecure(new URL(issuer))) return issuer;
   throw new OAuthError(`the issuer ${issuer} uses plain HTTP, which is allowed on loopback only`);

@@ -27,6 +27,7 @@ const TABLE = [
       'toolNameFormat',
       'defaultDialect',
       'scopeChallenges',
+      'wellKnownResource', // A client looks for resource metadata at the well-known URIs too.
       'clientDocuments', // A client's id may be the URL of its metadata.
       'originStatus', // A foreign Origin gets 403, not just any refusal.
       'streamPolling', // A stream opens with a priming event, and may be closed before its response.

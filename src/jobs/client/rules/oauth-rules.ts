@@ -1,4 +1,5 @@
 import { defineRules, must, type Rule, should } from '../../../judge/define.ts';
+import { firstWith } from '../../../protocol/revisions.ts';
 
 const AUTH = 'basic/authorization/index';
 const DISCOVERY = 'basic/authorization/authorization-server-discovery';
@@ -43,7 +44,7 @@ export const oauthRules: Rule[] = [
     },
   ),
   ...defineRules(
-    { ...shared, era: 'both', since: '2025-06-18' },
+    { ...shared, era: 'both', since: firstWith('resourceServer') },
     {
       'client.oauth-resource-metadata': must(
         `${DISCOVERY}#protected-resource-metadata-discovery-requirements`,
@@ -73,7 +74,7 @@ export const oauthRules: Rule[] = [
     },
   ),
   ...defineRules(
-    { ...shared, era: 'both', since: '2025-11-25' },
+    { ...shared, era: 'both', since: firstWith('scopeChallenges') },
     {
       'client.oauth-issuer-metadata': must(
         `${DISCOVERY}#authorization-server-metadata-discovery`,

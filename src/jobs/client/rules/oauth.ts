@@ -2,7 +2,7 @@ import type { Check, Reporter, RuleSet } from '../../../judge/define.ts';
 import { dig, parseJson } from '../../../model/json.ts';
 import { headerValue } from '../../../protocol/headers.ts';
 import { bodyOf, coversPath, issuerMetadataUrls, resourceMetadataUrls, Step, webUrl } from '../../../protocol/oauth.ts';
-import { isAtLeast } from '../../../protocol/revisions.ts';
+import { has } from '../../../protocol/revisions.ts';
 import type { View } from '../../../protocol/view.ts';
 import {
   CLIENT_DOCUMENT,
@@ -112,8 +112,7 @@ function checkDiscovery(signIn: SignIn): boolean {
   const { setup, resource, issuer, labelled, check, first } = signIn;
   const [ofResource, ofIssuer] = ['client.oauth-resource-metadata', 'client.oauth-issuer-metadata'];
   const found = labelled(Step.resourceMetadata).length > 0;
-  // The well-known URLs of a resource came with this revision.
-  if (!setup.pointer && !isAtLeast(first.revision, '2025-11-25')) return false;
+  if (!setup.pointer && !has(first.revision, 'wellKnownResource')) return false;
   if (!check(ofResource, found, { message: 'the client never asked for it', expected: setup.resourceMetadata }))
     return false;
   if (!setup.pointer)

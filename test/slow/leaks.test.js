@@ -7,10 +7,10 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, describe, expect, test } from 'vitest';
 import { verify } from '../../src/jobs/index.ts';
+import { leaky, RECORDS } from '../cli/leaky.js';
 import { ROOT, runCli, scratch } from '../support/cli.js';
 import { startMutant } from '../support/mutant.js';
 import { freePort } from '../support/port.js';
-import { leaky, RECORDS } from './leaky.js';
 
 const FORMATS = ['--format', 'html,junit,sarif,markdown', '--verbose'];
 const part = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { check } from '../../src/index.ts';
+import { anyChangeIsCaught, changing, copyOf } from '../goldens/changes.js';
+import { CONFIG, connect, FACTS, recordHttp, recordMorning, replay, textsIn } from '../goldens/loop.js';
+import { PASSWORD, serveTickets, TOKENS } from '../goldens/tickets.js';
 import { runCli, scratch } from '../support/cli.js';
-import { anyChangeIsCaught, changing, copyOf } from './changes.js';
-import { CONFIG, connect, FACTS, recordHttp, recordMorning, replay, textsIn } from './loop.js';
-import { PASSWORD, serveTickets, TOKENS } from './tickets.js';
 
 function edit(folder, prefix, change) {
   const file = join(

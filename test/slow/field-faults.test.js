@@ -1,10 +1,7 @@
 // Faults that real servers have shipped, and mistakes that other checkers have made.
 import { describe, test } from 'vitest';
 import { MetaKey } from '../../src/protocol/constants.ts';
-import { runCli } from '../support/cli.js';
-import { complaints, judged } from '../support/judged.js';
-import { freePort } from '../support/port.js';
-import { carries, guarded, TOKEN } from './credentials.js';
+import { carries, guarded, TOKEN } from '../rules/credentials.js';
 import {
   agreesTo,
   always,
@@ -21,8 +18,11 @@ import {
   response,
   result,
   TOOL_ERROR,
-} from './mutations.js';
-import { error, info, LEGACY, play, STDIO, severitiesOf, warning } from './proof.js';
+} from '../rules/mutations.js';
+import { error, info, LEGACY, play, STDIO, severitiesOf, warning } from '../rules/proof.js';
+import { runCli } from '../support/cli.js';
+import { complaints, judged } from '../support/judged.js';
+import { freePort } from '../support/port.js';
 
 const FALLBACK = { era: 'fallback', options: { legacy: true } };
 const [apiPort, upstreamPort] = [await freePort(), await freePort()];
@@ -272,7 +272,7 @@ describe.concurrent("another checker's mistake is not ours", () => {
       only,
       '--',
       process.execPath,
-      `${import.meta.dirname}/${probe}`,
+      `${import.meta.dirname}/../rules/${probe}`,
     ]);
     expect([code, evidence.findings]).toEqual([0, []]);
   });

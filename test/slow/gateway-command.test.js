@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { backendUrl, freePorts, portFlags, referenceSettings, suiteConfig } from '../gateway/rig.js';
 import { BIN, runCli, scratch, startCli } from '../support/cli.js';
 import { gatewayConfig, listenOn } from '../support/gateway.js';
-import { backendUrl, freePorts, portFlags, referenceSettings, suiteConfig } from './rig.js';
 
 describe('the reference gateway, served from its config file', () => {
   it('passes gateway and run under the hardened profile', async () => {

@@ -1,7 +1,7 @@
 // Servers that fail outright. Those that exhaust a limit are in test/slow/limits.test.js.
 import { expect, test } from 'vitest';
+import { against, except, serve, whoami } from '../replay/bad-servers.js';
 import { mutantHandler } from '../support/mutant.js';
-import { against, except, serve, whoami } from './bad-servers.js';
 
 const PROMPTS = ['--only', 'golden-*-prompts,golden-list-*'];
 

@@ -8,8 +8,8 @@ import { describe, expect, it, vi } from 'vitest';
 import { z } from 'zod';
 import { createServer } from '../../examples/sdk-server/server.js';
 import { referenceListener } from '../../src/reference/server/index.ts';
+import { serve } from '../proxy/relay.js';
 import { runCli, scratch, startCli } from '../support/cli.js';
-import { serve } from './relay.js';
 
 const TOKEN = 'tok-4f9c2b7e1d8a';
 const PASSWORD = 'correct-horse-battery';
