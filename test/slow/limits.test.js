@@ -25,12 +25,12 @@ test.each([
 });
 
 test.each([
-  ['never end', ({ id }) => `after-${id}`],
-  ['go round', () => 'again'],
-])('pages that %s', async (_, cursorOf) => {
+  ['never end', ({ id }) => `after-${id}`, { code: 3, broken: [] }],
+  ['go round', () => 'again', { code: 1, broken: ['page.listing-ends'] }],
+])('pages that %s', async (_, cursorOf, outcome) => {
   const before = (call) => call.method === 'prompts/list' && delete call.params.cursor;
   const results = { 'prompts/list': (result, call) => Object.assign(result, { nextCursor: cursorOf(call) }) };
-  expect(await against(mutantHandler({ before, results }))).toMatchObject({ code: 1, broken: ['page.listing-ends'] });
+  expect(await against(mutantHandler({ before, results }))).toMatchObject(outcome);
 });
 
 test.each(['server/discover', 'tools/list', 'tools/call', 'prompts/get'])(
