@@ -120,6 +120,17 @@ const PLAYS = {
     expect((await run([runs, ...blocks])).match(/^VERIFIED/gm)).toHaveLength(2);
   },
 
+  async 'docs/fuzz.md'({ blocks: [search, replay], write, run }) {
+    write({
+      'src/server.ts': `export { default } from '${EXAMPLE}/buggy.js';`,
+      python: executable('mcp-conform serve --stdio'),
+    });
+    const [buggy, sound] = search.split('\n');
+    const failing = (command) => `${command.trim()} || [ $? = 1 ]\n`;
+    const output = await run([failing(`${buggy} --out .`), failing(replay), sound.replace('fuzz', 'fuzz --time 10')]);
+    expect(output.match(/^(PASS|FAIL)/gm)).toEqual(['FAIL', 'FAIL', 'PASS']);
+  },
+
   async 'docs/proxy.md'({ blocks: [proxy], relay, run }) {
     expect(passes(await run(proxy.replace('http://localhost:8080/mcp', (await relay()).url)))).toBe(1);
   },
