@@ -107,7 +107,7 @@ test("a write is given neither a command, an address nor a file from the server'
   expect(JSON.stringify(ran)).not.toContain('zebra');
 });
 
-const FOLDER = resolve('/work/here');
+const FOLDER = resolve('/srv/here');
 const HARMLESS = {
   path: (value) => !relative(FOLDER, resolve(FOLDER, value)).startsWith('..') && !/^~|\*/.test(value),
   url: (value) => /^data:|(\.invalid|example\.com)(\/|$)/.test(value),

@@ -107,8 +107,11 @@ function account(lane: Lane, one: Played, isClean: boolean, { player, answered }
     lane.spentMs += one.view.reply ? took : Math.max(took, 500);
 }
 
-/** Plays one whole episode of a lane, so that nothing comes between its steps, and then looks into what failed. */
-async function takeTurn(lane: Lane, failures: Failures): Promise<void> {
+/**
+ * Plays one whole episode of a lane, so that nothing comes between its steps, and then looks into what failed.
+ * Returns how long that looking took.
+ */
+async function takeTurn(lane: Lane, failures: Failures): Promise<number> {
   const trials = lane.stages[0]?.[1] as Trials;
   const episode: Played[] = [];
   const sightings: Sighting[] = [];
@@ -123,14 +126,17 @@ async function takeTurn(lane: Lane, failures: Failures): Promise<void> {
   }
   if (next.done) Object.assign(lane, { stages: lane.stages.slice(1), next: undefined, turns: 0 });
   else Object.assign(lane, { next, turns: lane.turns + 1 });
+  const start = now();
   for (const sighting of sightings) await failures.investigate(sighting, episode);
+  return now() - start;
 }
 
 export async function explore(sender: Sender, exploration: Exploration): Promise<void> {
   const { run } = sender;
   const { seed, seconds, rules, kept } = exploration;
   const budgetMs = seconds * 1000;
-  const deadline = now() + budgetMs;
+  const planned = now() + budgetMs;
+  let [deadline, investigatingMs] = [planned, 0];
   const earlier = run.exchanges.map((exchange) => viewOf(exchange, run.exchanges)).filter(isOperation);
   const known = someOf(subjectsOf(run, earlier), 'no tool, prompt or template may be called');
   const subjects = known.map(([subject]) => subject);
@@ -151,7 +157,9 @@ export async function explore(sender: Sender, exploration: Exploration): Promise
     while (now() < deadline - Math.min(failures.waiting * GRACE_MS, budgetMs / 4)) {
       const lane = nextLane(lanes, budgetMs / lanes.length, now() > deadline - budgetMs * 0.3);
       if (!lane) break;
-      await takeTurn(lane, failures);
+      investigatingMs += await takeTurn(lane, failures);
+      // Tracing one death can take dozens of restarts, which must not cost the other tools their turns.
+      deadline = planned + Math.min(Math.max(0, investigatingMs - budgetMs / 4), budgetMs / 2);
     }
     await failures.finish(Math.max(deadline, now() + GRACE_MS));
     for (const steps of await failures.settleHangs()) {
