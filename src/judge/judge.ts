@@ -10,7 +10,7 @@ import { isHardenedOnly, rulesOf } from './define.ts';
 import { addSecondRun } from './eras.ts';
 import { judgeExpectations } from './expectation.ts';
 import type { Examination, OnJudged } from './ledger.ts';
-import { Ledger } from './ledger.ts';
+import { emptyExamination, Ledger } from './ledger.ts';
 import { Traffic } from './traffic.ts';
 import { conclude } from './verdict.ts';
 import { doubtsAmong, isUnread, testsAmong, whyUnjudgeable } from './views.ts';
@@ -60,14 +60,7 @@ export function judgeOf(job: JobRules): Judge {
   };
 
   const examineRun = (recording: Recording, onJudged?: OnJudged): Examination => {
-    const examination: Examination = {
-      findings: [],
-      exercised: new Map(),
-      stalls: new Map(),
-      derived: {},
-      breaches: new Set(),
-      onJudged,
-    };
+    const examination = emptyExamination(onJudged);
     const all = recording.exchanges.map((exchange) => viewOf(exchange, recording.exchanges));
     const byCase = groupBy(all, ({ exchange }) => exchange.case);
     for (const cases of split?.(recording) ?? [recording.cases])

@@ -20,6 +20,10 @@ export interface Examination {
   onJudged?: OnJudged;
 }
 
+export function emptyExamination(onJudged?: Examination['onJudged']): Examination {
+  return { findings: [], exercised: new Map(), stalls: new Map(), derived: {}, breaches: new Set(), onJudged };
+}
+
 /** Is told each time a rule in force judges an exchange, or a case as a whole. */
 export type OnJudged = (rule: string, caseName: string, view: View | undefined) => void;
 

@@ -1,6 +1,6 @@
 import { isSelected } from '../../cases/selection.ts';
 import { type JobRules, rulesOf } from '../../judge/define.ts';
-import { type Examination, Ledger } from '../../judge/ledger.ts';
+import { emptyExamination, Ledger } from '../../judge/ledger.ts';
 import { Traffic } from '../../judge/traffic.ts';
 import { isFailure } from '../../judge/verdict.ts';
 import { testsAmong, whyUnjudgeable } from '../../judge/views.ts';
@@ -39,13 +39,7 @@ export function screenFor(run: RunState, job: JobRules): Screen {
 
   const ofOneReply = (view: View): Sighting[] => {
     if (whyUnjudgeable(view, recording)) return [];
-    const examination: Examination = {
-      findings: [],
-      exercised: new Map(),
-      stalls: new Map(),
-      derived: {},
-      breaches: new Set(),
-    };
+    const examination = emptyExamination();
     const check = new Ledger(rules, traffic, examination).on(view);
     for (const set of job.sets) set.exchange?.(view, check, traffic);
     return examination.findings
